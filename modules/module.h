@@ -1,0 +1,88 @@
+/* The whole interface between perftest and a memory module.
+ *
+ * A module is a shared object, NAME.so, that exports one symbol: `perftest_module`. It offers the
+ * memory types NAME and NAME-SOMETHING. It needs no UCX header and never calls into perftest.
+ * perftest loads it in the process that measures, which does not fork afterwards.
+ *
+ * Within one ABI number, members are only ever added at the end of struct perftest_module. */
+#ifndef PERFTEST_MODULE_H
+#define PERFTEST_MODULE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PERFTEST_MODULE_ABI 1
+
+/* What UCX must take a buffer for. perftest refuses to run if UCX sees something else. */
+enum perftest_memory_class {
+    PERFTEST_CLASS_HOST = 0,
+    PERFTEST_CLASS_CUDA = 1,
+    PERFTEST_CLASS_CUDA_MANAGED = 2,
+    PERFTEST_CLASS_ROCM = 3,
+    PERFTEST_CLASS_ROCM_MANAGED = 4,
+};
+
+enum perftest_memory_flag {
+    /* Plain loads and stores work. Without it, perftest only uses read() and write(). */
+    PERFTEST_MEMORY_CPU_ACCESSIBLE = 1 << 0,
+    /* UCX is also right if it takes the buffer for host memory. */
+    PERFTEST_MEMORY_MAY_APPEAR_AS_HOST = 1 << 1,
+};
+
+struct perftest_memory_kind {
+    const char *name; /* as given to -m: lower-case letters, digits, '_' and '-' */
+    const char *description;
+    uint32_t memory_class; /* enum perftest_memory_class */
+    uint32_t flags;        /* enum perftest_memory_flag */
+};
+
+struct perftest_device_info {
+    char name[128];
+    char pci[32]; /* "0000:c1:00.0", or empty if the device has no PCI address */
+};
+
+/* A function that fails says here what failed and what the user can do about it. */
+struct perftest_module_error {
+    char text[512];
+};
+
+/* Functions that return int give 0, or -1 after filling in `error`. Sizes are in bytes. Once a
+ * thread has called bind_thread(), it may call the functions below that one at any time. */
+struct perftest_module {
+    uint32_t abi;  /* PERFTEST_MODULE_ABI */
+    uint32_t size; /* sizeof(struct perftest_module) */
+    const struct perftest_memory_kind *kinds;
+    size_t kind_count;
+
+    /* Called first. Fails if there is no driver or no device. A module whose memory belongs to
+     * no device leaves this and the next four NULL, and is passed a NULL `device`. */
+    int (*count)(unsigned *count, struct perftest_module_error *error);
+    int (*describe)(unsigned index, struct perftest_device_info *info,
+                    struct perftest_module_error *error);
+    int (*open)(unsigned index, void **device, struct perftest_module_error *error);
+    void (*close)(void *device);
+    /* Makes `device` the calling thread's current one. */
+    int (*bind_thread)(void *device, struct perftest_module_error *error);
+
+    /* `kind` indexes `kinds`. `size` is never 0. */
+    int (*allocate)(void *device, size_t kind, size_t size, void **address,
+                    struct perftest_module_error *error);
+    void (*release)(void *device, size_t kind, void *address);
+    /* Copies between the module's memory and plain host memory, complete when they return. */
+    int (*read)(void *device, void *host, const void *address, size_t size,
+                struct perftest_module_error *error);
+    int (*write)(void *device, void *address, const void *host, size_t size,
+                 struct perftest_module_error *error);
+};
+
+__attribute__((visibility("default"))) extern const struct perftest_module perftest_module;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
