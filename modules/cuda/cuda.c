@@ -1,0 +1,182 @@
+/* The memory of NVIDIA GPUs, through the driver calls that are the same in CUDA 12 and 13. */
+#include "module.h"
+#include "support.h"
+
+#include <cuda.h>
+#include <stdlib.h>
+
+enum {
+    KIND_DEVICE,
+    KIND_MANAGED,
+    KIND_PINNED
+};
+
+/* Managed memory is not flagged CPU-accessible, because a load or store would pull its pages to
+ * the host. */
+static const struct perftest_memory_kind kinds[] = {
+    [KIND_DEVICE] = {"cuda", "NVIDIA GPU memory", PERFTEST_CLASS_CUDA, 0},
+    [KIND_MANAGED] = {"cuda-managed", "managed memory of an NVIDIA GPU",
+                      PERFTEST_CLASS_CUDA_MANAGED, 0},
+    [KIND_PINNED] = {"cuda-pinned", "host memory pinned for an NVIDIA GPU", PERFTEST_CLASS_HOST,
+                     PERFTEST_MEMORY_CPU_ACCESSIBLE},
+};
+
+struct cuda_device {
+    CUdevice handle;
+    CUcontext context; /* the primary one, which UCX uses too */
+};
+
+static const char *advice(CUresult status)
+{
+    switch (status) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return "; use smaller messages, or a GPU with more free memory";
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+        return "; install the libcuda.so.1 that belongs to the loaded NVIDIA driver, or reboot "
+               "after an update";
+    case CUDA_ERROR_SYSTEM_NOT_READY:
+        return "; check that nvidia-fabricmanager is running";
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+        return "; the GPU's compute mode may allow only one process, so give each side its own";
+    default:
+        return "";
+    }
+}
+
+static int check(CUresult status, const char *call, struct perftest_module_error *error)
+{
+    const char *text = NULL;
+
+    if (status == CUDA_SUCCESS)
+        return 0;
+    if (cuGetErrorString(status, &text) != CUDA_SUCCESS || !text)
+        text = "unknown error";
+    return module_fail(error, "%s failed: %s (%d)%s", call, text, (int)status, advice(status));
+}
+
+static int cuda_count(unsigned *count, struct perftest_module_error *error)
+{
+    int found = 0;
+    CUresult status = cuInit(0);
+
+    if (status == CUDA_ERROR_STUB_LIBRARY)
+        return module_fail(error, "no NVIDIA driver: libcuda.so.1 is the toolkit's stub; install "
+                                  "the driver, and take the stubs folder out of LD_LIBRARY_PATH");
+    if (status != CUDA_ERROR_NO_DEVICE &&
+        (check(status, "cuInit", error) ||
+         check(cuDeviceGetCount(&found), "cuDeviceGetCount", error)))
+        return -1;
+    if (found <= 0)
+        return module_fail(error, "the CUDA driver finds no device; check that nvidia-smi lists a "
+                                  "GPU, and that CUDA_VISIBLE_DEVICES does not hide it");
+    *count = (unsigned)found;
+    return 0;
+}
+
+static int cuda_describe(unsigned index, struct perftest_device_info *info,
+                         struct perftest_module_error *error)
+{
+    CUdevice handle;
+    char bus_id[sizeof info->pci] = "";
+
+    *info = (struct perftest_device_info){0};
+    if (check(cuDeviceGet(&handle, (int)index), "cuDeviceGet", error) ||
+        check(cuDeviceGetName(info->name, sizeof info->name - 1, handle), "cuDeviceGetName", error))
+        return -1;
+    if (cuDeviceGetPCIBusId(bus_id, sizeof bus_id - 1, handle) == CUDA_SUCCESS)
+        module_set_pci(info, bus_id);
+    return 0;
+}
+
+static int cuda_open(unsigned index, void **device, struct perftest_module_error *error)
+{
+    struct cuda_device *gpu = malloc(sizeof *gpu);
+
+    if (!gpu)
+        return module_fail(error, "out of host memory");
+    if (check(cuDeviceGet(&gpu->handle, (int)index), "cuDeviceGet", error) ||
+        check(cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle), "cuDevicePrimaryCtxRetain",
+              error)) {
+        free(gpu);
+        return -1;
+    }
+    *device = gpu;
+    return 0;
+}
+
+static void cuda_close(void *device)
+{
+    struct cuda_device *gpu = device;
+    cuDevicePrimaryCtxRelease(gpu->handle);
+    free(gpu);
+}
+
+static int cuda_bind_thread(void *device, struct perftest_module_error *error)
+{
+    const struct cuda_device *gpu = device;
+    return check(cuCtxSetCurrent(gpu->context), "cuCtxSetCurrent", error);
+}
+
+static int cuda_allocate(void *device, size_t kind, size_t size, void **address,
+                         struct perftest_module_error *error)
+{
+    CUdeviceptr pointer = 0;
+    int result;
+
+    /* CUDA allocates in the thread's current context, which may be another open device's. */
+    if (cuda_bind_thread(device, error))
+        return -1;
+    if (kind == KIND_PINNED)
+        return check(cuMemHostAlloc(address, size, 0), "cuMemHostAlloc", error);
+    if (kind == KIND_MANAGED)
+        result = check(cuMemAllocManaged(&pointer, size, CU_MEM_ATTACH_GLOBAL), "cuMemAllocManaged",
+                       error);
+    else
+        result = check(cuMemAlloc(&pointer, size), "cuMemAlloc", error);
+    *address = (void *)pointer;
+    return result;
+}
+
+static void cuda_release(void *device, size_t kind, void *address)
+{
+    (void)device;
+    if (kind == KIND_PINNED)
+        cuMemFreeHost(address);
+    else
+        cuMemFree((CUdeviceptr)address);
+}
+
+static int cuda_read(void *device, void *host, const void *address, size_t size,
+                     struct perftest_module_error *error)
+{
+    (void)device;
+    return check(cuMemcpy((CUdeviceptr)host, (CUdeviceptr)address, size), "cuMemcpy", error);
+}
+
+static int cuda_write(void *device, void *address, const void *host, size_t size,
+                      struct perftest_module_error *error)
+{
+    (void)device;
+    if (check(cuMemcpy((CUdeviceptr)address, (CUdeviceptr)host, size), "cuMemcpy", error))
+        return -1;
+    /* A copy from pageable memory returns once it is staged, and UCX's streams do not wait for
+     * the default one. */
+    return check(cuStreamSynchronize(NULL), "cuStreamSynchronize", error);
+}
+
+const struct perftest_module perftest_module = {
+    .abi = PERFTEST_MODULE_ABI,
+    .size = sizeof(struct perftest_module),
+    .kinds = kinds,
+    .kind_count = sizeof kinds / sizeof kinds[0],
+    .count = cuda_count,
+    .describe = cuda_describe,
+    .open = cuda_open,
+    .close = cuda_close,
+    .bind_thread = cuda_bind_thread,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .read = cuda_read,
+    .write = cuda_write,
+};
