@@ -1,0 +1,3 @@
+# Scripts that are shipped in the tarball but never installed.
+
+EXTRA_DIST += contrib/check contrib/quickstart contrib/setup.bash

@@ -1,0 +1,30 @@
+# The GPU modules, and what a module built outside this tree needs. The host module is part of the
+# program.
+
+pkginclude_HEADERS = modules/module.h
+pkgconfig_DATA = modules/gpu-perftest.pc
+noinst_HEADERS += modules/support.h
+
+# A module is a plain shared object, so automake can link it like a program, without libtool.
+moduleexecdir = $(pkglibdir)
+moduleexec_PROGRAMS =
+module_cflags = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+module_ldflags = -shared
+
+if HAVE_ROCM
+moduleexec_PROGRAMS += modules/rocm.so
+modules_rocm_so_SOURCES = modules/rocm/rocm.c
+modules_rocm_so_CPPFLAGS = $(AM_CPPFLAGS) $(ROCM_CPPFLAGS)
+modules_rocm_so_CFLAGS = $(module_cflags)
+modules_rocm_so_LDFLAGS = $(module_ldflags)
+modules_rocm_so_LDADD = $(ROCM_LIBS)
+endif
+
+if HAVE_CUDA
+moduleexec_PROGRAMS += modules/cuda.so
+modules_cuda_so_SOURCES = modules/cuda/cuda.c
+modules_cuda_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+modules_cuda_so_CFLAGS = $(module_cflags)
+modules_cuda_so_LDFLAGS = $(module_ldflags)
+modules_cuda_so_LDADD = $(CUDA_LIBS)
+endif

@@ -1,0 +1,17 @@
+# `make check` runs every test; `make test-programs` only builds what test/run needs.
+
+EXTRA_DIST += test/cli test/doubles test/lane test/run
+
+include test/unit/Makefile.am
+
+.PHONY: test-programs print-compile-flags
+
+test-programs: all $(check_PROGRAMS)
+
+check-local: test-programs
+	$(top_srcdir)/test/run $(top_builddir)
+
+# Flags under which any C file of the tree compiles, from any folder: for the linters.
+print-compile-flags:
+	@echo $(DEFS) -I$(abs_top_builddir) $(AM_CPPFLAGS) $(AM_CFLAGS) $(UCX_CPPFLAGS) \
+	    $(ROCM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)
