@@ -1,0 +1,172 @@
+/* The libcuda double: allocation, pointer queries and legacy IPC. */
+#include "../gpu/settings.h"
+#include "../gpu/vram.h"
+#include "context.h"
+
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert(sizeof(struct vram_ticket) <= sizeof(CUipcMemHandle), "a ticket fits in a handle");
+
+static CUresult allocate(size_t size, enum vram_kind kind, void **address)
+{
+    if (!context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (size == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    *address = vram_allocate(size, context_gpu(context_current()), kind);
+    return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+static CUresult allocate_on_device(size_t size, enum vram_kind kind, CUdeviceptr *pointer)
+{
+    void *address = NULL;
+    CUresult status = allocate(size, kind, &address);
+    *pointer = (CUdeviceptr)address;
+    return status;
+}
+
+/* Each way of freeing takes only its own kinds of block, given as a mask. */
+static CUresult release(void *address, unsigned kinds)
+{
+    const struct vram_block *block = vram_find(address);
+    return block && (kinds & 1U << block->kind) && vram_free(address) ? CUDA_SUCCESS
+                                                                      : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size)
+{
+    return allocate_on_device(size, VRAM_DEVICE, pointer);
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, UNUSED unsigned flags)
+{
+    return allocate_on_device(size, VRAM_MANAGED, pointer);
+}
+
+CUresult cuMemHostAlloc(void **address, size_t size, UNUSED unsigned flags)
+{
+    return allocate(size, VRAM_PINNED, address);
+}
+
+CUresult cuMemAllocHost(void **address, size_t size)
+{
+    return allocate(size, VRAM_PINNED, address);
+}
+
+CUresult cuMemFree(CUdeviceptr pointer)
+{
+    return release((void *)pointer, 1U << VRAM_DEVICE | 1U << VRAM_MANAGED);
+}
+
+CUresult cuMemFreeHost(void *address)
+{
+    return release(address, 1U << VRAM_PINNED);
+}
+
+CUresult cuMemHostRegister(UNUSED void *address, UNUSED size_t size, UNUSED unsigned flags)
+{
+    return context_current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuMemHostUnregister(UNUSED void *address)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr pointer)
+{
+    const struct vram_block *block = vram_find((void *)pointer);
+
+    if (!context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (!block)
+        return CUDA_ERROR_NOT_FOUND;
+    if (base)
+        *base = (CUdeviceptr)block->address;
+    if (size)
+        *size = block->size;
+    return CUDA_SUCCESS;
+}
+
+static unsigned memory_type(const struct vram_block *block)
+{
+    if (!block)
+        return 0;
+    return block->kind == VRAM_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+}
+
+/* `block` is NULL for memory that the driver does not know. */
+static CUresult describe(const struct vram_block *block, CUpointer_attribute attribute, void *value)
+{
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(unsigned *)value = memory_type(block);
+        break;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)value = block && block->kind == VRAM_MANAGED;
+        break;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)value = block ? block->gpu : CU_DEVICE_INVALID;
+        break;
+    case CU_POINTER_ATTRIBUTE_CONTEXT:
+        *(CUcontext *)value = block ? context_of_gpu(block->gpu) : NULL;
+        break;
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+        *(uint64_t *)value = block ? block->serial : 0;
+        break;
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        *(int *)value = block && block->kind == VRAM_DEVICE;
+        break;
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+        *(uint64_t *)value = 0;
+        break;
+    default:
+        fprintf(stderr, "fakegpu: pointer attribute %d is not modelled\n", (int)attribute);
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer)
+{
+    const struct vram_block *block = vram_find((void *)pointer);
+    return block ? describe(block, attribute, value) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr pointer)
+{
+    const struct vram_block *block = vram_find((void *)pointer);
+    CUresult status = CUDA_SUCCESS;
+
+    for (unsigned i = 0; i < count && status == CUDA_SUCCESS; i++)
+        status = describe(block, attributes[i], values[i]);
+    return status;
+}
+
+CUresult cuPointerSetAttribute(UNUSED const void *value, UNUSED CUpointer_attribute attribute,
+                               CUdeviceptr pointer)
+{
+    return vram_find((void *)pointer) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr pointer)
+{
+    memset(handle, 0, sizeof *handle);
+    return vram_export((void *)pointer, handle) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *pointer, CUipcMemHandle handle, UNUSED unsigned flags)
+{
+    if (!context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    *pointer = (CUdeviceptr)vram_import(&handle);
+    return *pointer ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr pointer)
+{
+    return release((void *)pointer, 1U << VRAM_IMPORTED);
+}

@@ -1,0 +1,55 @@
+/* Reads the FAKEGPU_* environment variables. */
+#include "settings.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct fakegpu_settings settings;
+
+void fakegpu_die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("fakegpu: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    abort();
+}
+
+static long number(const char *name, long fallback, long most)
+{
+    const char *text = getenv(name);
+    char *end;
+
+    if (!text || !*text)
+        return fallback;
+    errno = 0;
+    long value = strtol(text, &end, 10);
+    if (errno || *end || value < 0 || value > most)
+        fakegpu_die("%s must be a number from 0 to %ld", name, most);
+    return value;
+}
+
+static void read_settings(void)
+{
+    settings = (struct fakegpu_settings){
+        .count = (int)number("FAKEGPU_COUNT", 2, FAKEGPU_MAX_COUNT),
+        .delay = (int)number("FAKEGPU_DELAY", 2, INT_MAX),
+        .max_alloc = (size_t)number("FAKEGPU_MAX_ALLOC", 4L << 30, LONG_MAX),
+        .bar = number("FAKEGPU_BAR", 0, 1),
+        .corrupt = number("FAKEGPU_CORRUPT", 0, 1),
+        .stats = number("FAKEGPU_STATS", 0, 1),
+    };
+}
+
+const struct fakegpu_settings *fakegpu_settings(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+    return &settings;
+}

@@ -1,0 +1,38 @@
+/* The FAKEGPU_* environment variables, which shape the pretend machine. */
+#ifndef FAKEGPU_SETTINGS_H
+#define FAKEGPU_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A double keeps the vendor's signatures, and has no use for many of the parameters. */
+#define UNUSED __attribute__((unused))
+
+#define FAKEGPU_NAME "FAKE GPU (test double)"
+
+enum {
+    FAKEGPU_MAX_COUNT = 16,
+    FAKEGPU_FIRST_PCI_BUS = 0xc0
+};
+
+struct fakegpu_settings {
+    int count;        /* FAKEGPU_COUNT: GPUs */
+    int delay;        /* FAKEGPU_DELAY: polls that an asynchronous copy outlasts */
+    size_t max_alloc; /* FAKEGPU_MAX_ALLOC: bytes in the largest allocation */
+    bool bar;         /* FAKEGPU_BAR: the CPU may touch device memory */
+    bool corrupt;     /* FAKEGPU_CORRUPT: flip a bit in each IPC copy of over 64 bytes */
+    bool stats;       /* FAKEGPU_STATS: print the tally at exit */
+};
+
+/* Read once. Aborts on a value that is no number in range, so that no test passes by a typo. */
+const struct fakegpu_settings *fakegpu_settings(void);
+
+static inline bool fakegpu_exists(int gpu)
+{
+    return gpu >= 0 && gpu < fakegpu_settings()->count;
+}
+
+/* Reports a misuse that real hardware would punish less clearly, and aborts. */
+__attribute__((noreturn, format(printf, 1, 2))) void fakegpu_die(const char *format, ...);
+
+#endif

@@ -1,0 +1,49 @@
+/* Pretend device memory. A block is a memfd mapped twice: once to be handed out, where the CPU
+ * faults on device memory, and once for the double's own copies. */
+#ifndef FAKEGPU_VRAM_H
+#define FAKEGPU_VRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum vram_kind {
+    VRAM_DEVICE,
+    VRAM_PINNED,
+    VRAM_MANAGED,
+    VRAM_IMPORTED
+};
+
+struct vram_block {
+    char *address; /* what the program sees */
+    char *backing; /* the same bytes, always readable and writable */
+    size_t size;
+    int fd;
+    int gpu;
+    enum vram_kind kind;
+    uint64_t serial; /* never reused within a process */
+    struct vram_block *next;
+};
+
+/* The contents of an IPC handle. Addresses and descriptors are reused after a free, so the serial
+ * makes each allocation's handle different, and the inode exposes a stale one. */
+struct vram_ticket {
+    uint64_t serial;
+    uint64_t inode;
+    int32_t pid, fd, gpu, padding;
+};
+
+/* NULL if there is no room. */
+void *vram_allocate(size_t size, int gpu, enum vram_kind kind);
+/* Frees or un-imports the block that starts at `address`; false if none does. */
+bool vram_free(void *address);
+/* The block that holds `address`, valid until it is freed; NULL for ordinary host memory. */
+const struct vram_block *vram_find(const void *address);
+
+/* `handle` has room for a struct vram_ticket. False unless `address` is this process's device
+ * memory. */
+bool vram_export(const void *address, void *handle);
+/* NULL if the owner has freed the block, or has ended. */
+void *vram_import(const void *handle);
+
+#endif

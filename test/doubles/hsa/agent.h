@@ -1,0 +1,10 @@
+/* How the HSA double numbers its agents. Each agent has one memory pool, with the same handle. */
+#ifndef FAKEGPU_HSA_AGENT_H
+#define FAKEGPU_HSA_AGENT_H
+
+enum {
+    AGENT_CPU = 1,
+    AGENT_FIRST_GPU = 2
+};
+
+#endif

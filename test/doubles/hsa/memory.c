@@ -1,0 +1,98 @@
+/* The libhsa-runtime64 double: allocation, pointer queries and IPC. */
+#include "../gpu/settings.h"
+#include "../gpu/vram.h"
+#include "agent.h"
+
+#include <hsa/hsa_ext_amd.h>
+#include <string.h>
+
+_Static_assert(sizeof(struct vram_ticket) == sizeof(hsa_amd_ipc_memory_t),
+               "a ticket fills a handle");
+
+/* UCX calls this, but ROCm 5.2's headers do not have it yet. */
+hsa_status_t hsa_amd_portable_export_dmabuf(const void *address, size_t size, int *fd,
+                                            uint64_t *offset);
+
+static hsa_status_t valid_if(bool valid)
+{
+    return valid ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+}
+
+hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size,
+                                          UNUSED uint32_t flags, void **address)
+{
+    *address = vram_allocate(size, (int)pool.handle - AGENT_FIRST_GPU,
+                             pool.handle == AGENT_CPU ? VRAM_PINNED : VRAM_DEVICE);
+    return *address ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+}
+
+hsa_status_t hsa_amd_memory_pool_free(void *address)
+{
+    return valid_if(vram_free(address));
+}
+
+hsa_status_t hsa_amd_pointer_info(const void *address, hsa_amd_pointer_info_t *info,
+                                  UNUSED void *(*allocator)(size_t), UNUSED uint32_t *agent_count,
+                                  UNUSED hsa_agent_t **agents)
+{
+    const struct vram_block *block = vram_find(address);
+    /* The caller may have been built against a shorter or a longer struct. */
+    hsa_amd_pointer_info_t answer = {.size =
+                                         info->size < sizeof answer ? info->size : sizeof answer};
+
+    if (block) {
+        answer.type =
+            block->kind == VRAM_IMPORTED ? HSA_EXT_POINTER_TYPE_IPC : HSA_EXT_POINTER_TYPE_HSA;
+        answer.agentBaseAddress = block->address;
+        answer.hostBaseAddress = block->address;
+        answer.sizeInBytes = block->size;
+        answer.agentOwner.handle =
+            block->kind == VRAM_PINNED ? AGENT_CPU : AGENT_FIRST_GPU + (uint64_t)block->gpu;
+    }
+    memcpy(info, &answer, answer.size);
+    return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_amd_memory_lock(void *address, UNUSED size_t size, UNUSED hsa_agent_t *agents,
+                                 UNUSED int agent_count, void **agent_address)
+{
+    *agent_address = address;
+    return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_amd_memory_unlock(UNUSED void *address)
+{
+    return HSA_STATUS_SUCCESS;
+}
+
+hsa_status_t hsa_amd_agents_allow_access(UNUSED uint32_t agent_count,
+                                         UNUSED const hsa_agent_t *agents,
+                                         UNUSED const uint32_t *flags, const void *address)
+{
+    return valid_if(vram_find(address));
+}
+
+hsa_status_t hsa_amd_ipc_memory_create(void *address, UNUSED size_t size,
+                                       hsa_amd_ipc_memory_t *handle)
+{
+    return valid_if(vram_export(address, handle));
+}
+
+hsa_status_t hsa_amd_ipc_memory_attach(const hsa_amd_ipc_memory_t *handle, UNUSED size_t size,
+                                       UNUSED uint32_t agent_count,
+                                       UNUSED const hsa_agent_t *agents, void **address)
+{
+    *address = vram_import(handle);
+    return valid_if(*address);
+}
+
+hsa_status_t hsa_amd_ipc_memory_detach(void *address)
+{
+    return valid_if(vram_free(address));
+}
+
+hsa_status_t hsa_amd_portable_export_dmabuf(UNUSED const void *address, UNUSED size_t size,
+                                            UNUSED int *fd, UNUSED uint64_t *offset)
+{
+    return HSA_STATUS_ERROR;
+}
