@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# The test harness itself: that lanes are what they claim, and that test/run lets no failure by.
+
+load helpers
+
+# lane_transports LANE
+lane_transports() {
+    "$TOP/test/lane" "$1" "$("$TOP/test/lane" --prefix "$1")/bin/ucx_info" -d | grep Transport:
+}
+
+# run_unit_script LINE...: gives test/run a build whose one unit program is this shell script.
+run_unit_script() {
+    local build=$BATS_TEST_TMPDIR/build
+    mkdir -p "$build/perftest" "$build/test/unit"
+    ln -sf "$PERFTEST" "$build/perftest/perftest"
+    printf '%s\n' '#!/bin/bash' "$@" >"$build/test/unit/test_script"
+    chmod +x "$build/test/unit/test_script"
+    run "$TOP/test/run" "$build" test_script.c
+}
+
+@test "the ROCm lane has UCX's ROCm transports, and keeps the process id" {
+    require_lane rocm
+    run -0 lane_transports rocm
+    [[ $output == *rocm_copy*rocm_ipc* ]]
+    spawn "$TOP/test/lane" rocm sh -c 'echo $$' >"$BATS_TEST_TMPDIR/pid"
+    wait "$SPAWNED_PID"
+    [[ $(<"$BATS_TEST_TMPDIR/pid") == "$SPAWNED_PID" ]]
+}
+
+@test "the CUDA lane has UCX's CUDA transports" {
+    require_lane cuda
+    run -0 lane_transports cuda
+    [[ $output == *cuda_copy*cuda_ipc* ]]
+}
+
+@test "a lane that cannot be set up gives its reason in one line, and CI may not skip it" {
+    export XDG_CACHE_HOME=$BATS_TEST_TMPDIR CC=no-such-compiler
+    run -3 "$TOP/test/lane" --prepare rocm
+    [[ ${#lines[@]} == 1 && $output == "lane rocm: there is no C compiler"* ]]
+    CI=true run -1 require_lane rocm
+    [[ $output == "lane rocm: there is no C compiler"* ]]
+}
+
+@test "test/run counts passes, failures and skips" {
+    run_unit_script 'printf "1..4\nok 1 - a\nok 2 - b\nnot ok 3 - c\nnot ok 4 # SKIP d\n"' 'exit 1'
+    [[ $status == 1 && ${lines[-1]} == "2 passed, 1 failed, 1 skipped" ]]
+}
+
+@test "test/run fails a program that stops early, runs nothing or hangs" {
+    run_unit_script 'printf "1..2\nok 1 - a\n"'
+    [[ $status == 1 && ${lines[-1]} == "1 passed, 1 failed, 0 skipped" ]]
+    run_unit_script true
+    [[ $status == 1 && ${lines[-1]} == "0 passed, 1 failed, 0 skipped" ]]
+    PERFTEST_FILE_TIMEOUT=0.2 run_unit_script 'sleep 30'
+    [[ $status == 1 && $output == *"stopped after 0.2 s"* ]]
+}
+
+@test "test/run fails on a sanitizer report from a child whose exit status nobody checks" {
+    cd "$BATS_TEST_TMPDIR"
+    echo 'int main(int count, char **words) { char one[1]; return one[count] + !words; }' >bad.c
+    cc -fsanitize=address bad.c -o bad || skip "the compiler has no AddressSanitizer"
+    run_unit_script "$PWD/bad 2>/dev/null" 'printf "1..1\nok 1 - a\n"'
+    [[ $status == 1 && $output == *stack-buffer-overflow* ]]
+    [[ ${lines[-1]} == "1 passed, 1 failed, 0 skipped" ]]
+}
