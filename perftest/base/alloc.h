@@ -1,0 +1,18 @@
+/* Allocation for bookkeeping, which ends the process with exit status 4 rather than return NULL.
+ * Message buffers, whose size the user picks, do not come from here. */
+#ifndef PERFTEST_BASE_ALLOC_H
+#define PERFTEST_BASE_ALLOC_H
+
+#include <stddef.h>
+
+void *alloc_bytes(size_t size) __attribute__((returns_nonnull));
+void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
+/* Zeroed, too. `size` must be a multiple of `alignment`. */
+void *alloc_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
+void *alloc_resize(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+char *alloc_string(const char *text) __attribute__((returns_nonnull));
+
+/* Makes room for element number `count` in an array that has only ever been grown by this. */
+void *alloc_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+#endif

@@ -1,0 +1,14 @@
+/* Short names for the compiler extensions that gcc and clang share. */
+#ifndef PERFTEST_BASE_COMPILER_H
+#define PERFTEST_BASE_COMPILER_H
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define COLD __attribute__((cold, noinline))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

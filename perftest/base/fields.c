@@ -1,0 +1,164 @@
+/* Conveniences on top of Jansson. */
+#include "base/fields.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void fields_init(void)
+{
+    json_set_alloc_funcs(alloc_bytes, free);
+    json_object_seed(0);
+}
+
+json_t *fields_string(const char *text)
+{
+    char *printable = alloc_string(text);
+    text_make_printable(printable);
+    json_t *string = json_string(printable);
+    free(printable);
+    return string;
+}
+
+const char *field_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+uint64_t field_count(const json_t *object, const char *key)
+{
+    /* Tools such as jq may write a large whole number with an exponent. */
+    const json_t *value = json_object_get(object, key);
+    double number = json_number_value(value);
+    if (number <= 0 || number >= 0x1p64)
+        return 0;
+    return json_is_integer(value) ? (uint64_t)json_integer_value(value) : (uint64_t)number;
+}
+
+double field_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+bool field_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
+void *field_bytes(const json_t *object, const char *key, size_t least)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    size_t digits = text ? strlen(text) : 0;
+    if (!text || digits % 2 != 0 || strspn(text, hex_digits) != digits)
+        return NULL;
+    unsigned char *bytes = alloc_zeroed(digits / 2 > least ? digits / 2 : least, 1);
+    for (size_t i = 0; i < digits; i++)
+        bytes[i / 2] =
+            (unsigned char)(bytes[i / 2] << 4 | (strchr(hex_digits, text[i]) - hex_digits));
+    return bytes;
+}
+
+void field_set_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, fields_string(text));
+}
+
+void field_set_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key,
+                        json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count));
+}
+
+void field_set_number(json_t *object, const char *key, double number)
+{
+    json_object_set_new(object, key, isfinite(number) ? json_real(number) : json_null());
+}
+
+void field_set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+void field_set_bytes(json_t *object, const char *key, const void *bytes, size_t size)
+{
+    char *text = alloc_zeroed(2 * size + 1, 1);
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = ((const unsigned char *)bytes)[i];
+        text[2 * i] = hex_digits[byte >> 4];
+        text[2 * i + 1] = hex_digits[byte & 15];
+    }
+    json_object_set_new(object, key, json_string(text));
+    free(text);
+}
+
+void field_set_outcome(json_t *object, const struct error *error)
+{
+    field_set_text(object, "status", status_name(error->status));
+    if (error->status != STATUS_OK)
+        field_set_text(object, "text", error->text);
+}
+
+bool field_outcome(const json_t *object, struct error *error)
+{
+    error_set(error, status_from_name(field_text(object, "status")), "%s",
+              field_text(object, "text"));
+    return error->status == STATUS_OK;
+}
+
+/* The fewest digits that read back as the same number. */
+static void append_real(char *text, size_t size, double number)
+{
+    char digits[32];
+    for (int precision = 15; precision <= 17; precision++) {
+        TEXT_FORMAT(digits, "%.*g", precision, number);
+        if (strtod(digits, NULL) == number)
+            break;
+    }
+    text_append(text, size, "%s", digits);
+}
+
+static bool append_scalar(const json_t *value, char *text, size_t size)
+{
+    if (json_is_string(value))
+        text_append(text, size, "%s", json_string_value(value));
+    else if (json_is_integer(value))
+        text_append(text, size, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        append_real(text, size, json_real_value(value));
+    else if (json_is_boolean(value))
+        text_append(text, size, "%s", json_is_true(value) ? "true" : "false");
+    else
+        return false;
+    return strlen(text) + 1 < size;
+}
+
+bool fields_to_text(const json_t *value, const char *separator, char *text, size_t size)
+{
+    *text = '\0';
+    if (!json_is_array(value))
+        return append_scalar(value, text, size);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        text_append(text, size, "%s", i ? separator : "");
+        if (!append_scalar(json_array_get(value, i), text, size))
+            return false;
+    }
+    return true;
+}
+
+void fields_add_unique(json_t *array, const char *text)
+{
+    json_t *string = fields_string(text);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (json_equal(string, json_array_get(array, i))) {
+            json_decref(string);
+            return;
+        }
+    }
+    json_array_append_new(array, string);
+}

@@ -1,0 +1,81 @@
+/* Lines on stderr, made printable because they quote files and peers. */
+#include "base/log.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static bool quiet_mode;
+static bool status_shown;
+
+void log_set_quiet(bool quiet)
+{
+    quiet_mode = quiet;
+}
+
+void log_clear_status(void)
+{
+    if (status_shown)
+        fputs(ERASE_LINE, stderr);
+    status_shown = false;
+}
+
+__attribute__((format(printf, 2, 0))) static void write_line(const char *label, const char *format,
+                                                             va_list arguments)
+{
+    char text[2 * ERROR_TEXT_MAX];
+    vsnprintf(text, sizeof text, format, arguments);
+    text_make_printable(text);
+    log_clear_status();
+    fprintf(stderr, "perftest: %s%s\n", label, text);
+}
+
+void log_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!quiet_mode)
+        write_line("", format, arguments);
+    va_end(arguments);
+}
+
+void log_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!quiet_mode)
+        write_line("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+void log_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_line("error: ", format, arguments);
+    va_end(arguments);
+}
+
+void log_status(const char *format, ...)
+{
+    struct winsize terminal;
+    if (quiet_mode || ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal) != 0)
+        return;
+
+    /* A line that wraps could not be erased. */
+    char text[256];
+    size_t room = terminal.ws_col > 1 && terminal.ws_col < sizeof text ? terminal.ws_col : 80;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, room, format, arguments);
+    va_end(arguments);
+    text_make_printable(text);
+    fprintf(stderr, ERASE_LINE "%s", text);
+    status_shown = true;
+}

@@ -1,0 +1,21 @@
+/* Messages for people. They all go to stderr, one line each. */
+#ifndef PERFTEST_BASE_LOG_H
+#define PERFTEST_BASE_LOG_H
+
+#include "base/compiler.h"
+
+#include <stdbool.h>
+
+/* Quiet drops notes and warnings. Errors are always shown. */
+void log_set_quiet(bool quiet);
+
+void log_note(const char *format, ...) PRINTF_LIKE(1);
+void log_warning(const char *format, ...) PRINTF_LIKE(1);
+void log_error(const char *format, ...) PRINTF_LIKE(1);
+
+/* Shows a line that the next one replaces, and only if stderr is a terminal. */
+void log_status(const char *format, ...) PRINTF_LIKE(1);
+/* Call this before writing to stdout, which may be the same terminal. */
+void log_clear_status(void);
+
+#endif

@@ -1,0 +1,33 @@
+/* Signals, and child processes that cannot outlive their parent. */
+#ifndef PERFTEST_BASE_PROCESS_H
+#define PERFTEST_BASE_PROCESS_H
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* From now on SIGINT and SIGTERM interrupt system calls and are noted, and SIGPIPE is ignored. */
+void process_catch_signals(void);
+/* The signal that was noted, or 0. */
+int process_interruption(void);
+/* Fails, naming the signal, once one was noted. */
+bool process_check_interruption(struct error *error);
+/* Ends the process by the noted signal, if there is one, so that the shell sees it as such. */
+void process_die_if_interrupted(void);
+
+struct child {
+    pid_t pid; /* 0 if there is none */
+    int socket;
+};
+
+/* Runs `body` in a forked child, joined to the parent by a socket that the parent then owns. The
+ * child keeps no other descriptor but stderr, which is also its stdout. It ignores SIGINT and
+ * SIGTERM, since the parent decides how it ends. */
+bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
+                  struct child *child, struct error *error);
+
+/* Gives the child `patience` seconds to exit, then kills it. Returns whether it exited with 0;
+ * otherwise `error` says how it ended, as in "exited with status 1". */
+bool process_reap(struct child *child, double patience, struct error *error);
+
+#endif

@@ -1,0 +1,70 @@
+/* What came of one case. */
+#ifndef PERFTEST_MODEL_RESULT_H
+#define PERFTEST_MODEL_RESULT_H
+
+#include "model/histogram.h"
+#include "model/spec.h"
+
+/* A stretch of a run. Rates are summed over threads and directions. */
+struct figures {
+    uint64_t iterations; /* per thread */
+    double seconds;
+    double latency; /* mean seconds per message, as one thread sees it */
+    double bytes_per_second;
+    double messages_per_second;
+};
+
+/* One line of the table. */
+struct row {
+    double percentile;     /* in seconds; of the whole run so far */
+    struct figures recent; /* since the previous row */
+    struct figures overall;
+};
+
+#define WARNINGS_MAX 32
+
+struct warning {
+    char topic[48]; /* a plan shows each topic once */
+    char text[400];
+};
+
+struct result {
+    const char *name; /* "" outside a batch or sweep */
+    const struct spec *spec;
+    struct error outcome;
+    bool measured;    /* whether there are figures; a failed case may have them */
+    bool interrupted; /* they cover only part of the run, and nothing has confirmed them */
+    bool verified;
+    struct row row;
+    struct figures directions[2]; /* by sending role; only if bidirectional */
+    uint64_t batch;
+    struct histogram histogram;
+    double latency_per_tick; /* turns the histogram's values into seconds per message */
+    char protocol[256];      /* "" if UCX cannot tell */
+    json_t *transports;      /* empty if UCX cannot tell */
+    json_t *sides[2];        /* by role */
+    size_t warning_count;
+    struct warning warnings[WARNINGS_MAX];
+};
+
+/* `name` and `spec` must outlive it. */
+void result_init(struct result *result, const char *name, const struct spec *spec);
+void result_release(struct result *result);
+
+void result_warn(struct result *result, const char *topic, const char *format, ...) PRINTF_LIKE(3);
+
+/* Seconds per message. */
+double result_percentile(const struct result *result, double percent);
+/* "eager short over sysv/memory" */
+void result_describe_path(const struct result *result, char *text, size_t size);
+
+static inline bool status_is_skip(enum status status)
+{
+    return status == STATUS_UNSUPPORTED || status == STATUS_UNAVAILABLE;
+}
+
+/* For `iterations` by each of `threads` in `seconds`. */
+struct figures figures_of(const struct spec *spec, unsigned threads, double iterations,
+                          double seconds);
+
+#endif

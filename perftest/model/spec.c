@@ -1,0 +1,98 @@
+/* The rules that a case must keep, and the values that follow from its options. */
+#include "model/spec.h"
+
+#include <inttypes.h>
+
+#define UCT_DEFAULT_HEADER 8
+
+const char *const role_names[] = {"client", "server"};
+const char *const uct_layout_names[] = {"short", "shortiov", "bcopy", "zcopy", NULL};
+
+bool spec_validate(const struct spec *spec, struct error *error)
+{
+    if (!spec->test)
+        return fail(error, STATUS_USAGE, "no test was named; add one, as in -t tag_bw");
+    if (test_is(spec->test, ALL_UCT) && (!*spec->transport || !*spec->device))
+        return fail(error, STATUS_USAGE,
+                    "%s is a UCT test and needs -x TRANSPORT and -d DEVICE; "
+                    "'perftest list' shows them",
+                    spec->test->name);
+
+    const struct message_size *size = &spec->size;
+    for (size_t i = 0; spec->stride && size->piece_count > 1 && i < size->piece_count; i++)
+        if (size->pieces[i] > spec->stride)
+            return fail(error, STATUS_USAGE,
+                        "pieces of %" PRIu64 " bytes would overlap at -i %" PRIu64
+                        "; raise -i or leave it out",
+                        size->pieces[i], spec->stride);
+    if (spec->bidirectional && spec->loopback)
+        return fail(error, STATUS_USAGE, "--bidirectional needs two sides; use --local, not -l");
+    if (spec->bidirectional && spec->one_sided)
+        return fail(error, STATUS_USAGE, "--bidirectional has no idle responder; leave out -o");
+    return true;
+}
+
+static bool check_size(const struct spec *spec, struct error *error)
+{
+    const struct test *test = spec->test;
+    uint64_t size = spec->size.total;
+    if (test_is(test, ALL_ATOMIC) && size != 4 && size != 8)
+        return fail(error, STATUS_UNSUPPORTED, "%s takes -s 4 or -s 8, not %" PRIu64, test->name,
+                    size);
+    if (test_is(test, ALL_PUT | ALL_GET | ONLY(STREAM)) && size == 0)
+        return fail(error, STATUS_UNSUPPORTED, "%s needs -s 1 or more", test->name);
+    return true;
+}
+
+bool spec_check_fit(const struct spec *spec, struct error *error)
+{
+    const struct test *test = spec->test;
+    if (spec->verify_all && test_has_passive_target(test))
+        return fail(error, STATUS_UNSUPPORTED,
+                    "-V cannot check every operation of %s, since each overwrites the last; "
+                    "the payload is checked after the run in any case",
+                    test->name);
+    if (spec->bidirectional && (test->pattern != PATTERN_STREAM || test_is(test, ALL_ATOMIC)))
+        return fail(error, STATUS_UNSUPPORTED, "--bidirectional is for bandwidth tests, not for %s",
+                    test->name);
+    bool polls = test_is(test, ALL_PUT) && test->pattern == PATTERN_PING_PONG;
+    if (spec->buffers > 1 && (polls || test_is(test, ALL_ATOMIC)))
+        return fail(error, STATUS_UNSUPPORTED, "%s works on one address, so it takes no --buffers",
+                    test->name);
+    if (spec->buffers > 1 && spec->verify_all)
+        return fail(error, STATUS_UNSUPPORTED,
+                    "-V pulls each message through the cache, which defeats --buffers");
+    return check_size(spec, error);
+}
+
+uint64_t spec_window(const struct spec *spec)
+{
+    return spec->window ? spec->window : spec->test->window;
+}
+
+uint64_t spec_header_size(const struct spec *spec)
+{
+    if (spec->header != OPTION_UNSET)
+        return spec->header;
+    return test_is(spec->test, ALL_UCT) ? UCT_DEFAULT_HEADER : 0;
+}
+
+bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction)
+{
+    if (spec->loopback || spec->bidirectional || spec->test->pattern == PATTERN_PING_PONG)
+        return true;
+    return direction == (role == ROLE_CLIENT ? SEND : RECEIVE);
+}
+
+bool spec_is_scattered(const struct spec *spec, enum direction direction)
+{
+    if (test_is(spec->test, ALL_UCP))
+        return spec->layout.iov[direction] && !test_is(spec->test, ALL_ONE_SIDED);
+    return direction == SEND && !test_is(spec->test, ALL_ATOMIC) &&
+           (spec->layout.uct == LAYOUT_ZCOPY || spec->layout.uct == LAYOUT_SHORT_IOV);
+}
+
+unsigned spec_crossings(const struct spec *spec)
+{
+    return spec->test->pattern == PATTERN_PING_PONG && !spec->loopback ? 2 : 1;
+}

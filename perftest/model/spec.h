@@ -1,0 +1,132 @@
+/* One case: everything that says what to measure, and what to demand of the result. */
+#ifndef PERFTEST_MODEL_SPEC_H
+#define PERFTEST_MODEL_SPEC_H
+
+#include "base/error.h"
+#include "base/units.h"
+#include "model/option.h"
+#include "model/test.h"
+
+#include <stdint.h>
+
+#define SPEC_PIECES_MAX 1024
+#define SPEC_THREADS_MAX 256
+#define SPEC_SIZE_MAX (1024 * TIB)
+
+/* A process that talks to itself is a client. */
+enum role {
+    ROLE_CLIENT,
+    ROLE_SERVER
+};
+enum direction {
+    SEND,
+    RECEIVE
+};
+
+/* Choices are stored as int, in the order of their names in the option table. */
+enum uct_layout {
+    LAYOUT_SHORT,
+    LAYOUT_SHORT_IOV,
+    LAYOUT_BCOPY,
+    LAYOUT_ZCOPY,
+    LAYOUT_COUNT
+};
+enum thread_mode {
+    THREAD_MODE_SINGLE,
+    THREAD_MODE_SERIALIZED,
+    THREAD_MODE_MULTI
+};
+enum stream_mode {
+    STREAM_RECV,
+    STREAM_RECV_DATA
+};
+enum wait_mode {
+    WAIT_POLL,
+    WAIT_SLEEP
+};
+enum error_mode {
+    ERROR_MODE_NONE,
+    ERROR_MODE_PEER,
+    ERROR_MODE_FAILOVER
+};
+enum async_mode {
+    ASYNC_THREAD,
+    ASYNC_THREAD_SPINLOCK,
+    ASYNC_THREAD_MUTEX,
+    ASYNC_SIGNAL
+};
+enum allocator {
+    ALLOCATOR_AUTO,
+    ALLOCATOR_UCX,
+    ALLOCATOR_MODULE
+};
+
+extern const char *const role_names[];
+extern const char *const uct_layout_names[];
+
+struct message_size {
+    uint64_t total;
+    size_t piece_count;
+    uint64_t pieces[SPEC_PIECES_MAX];
+};
+
+/* -n and --duration replace each other. */
+struct run_length {
+    uint64_t iterations; /* 0: until interrupted */
+    double seconds;      /* if not 0, this counts instead */
+};
+
+/* -D names a layout of either API, and leaves the other's alone. */
+struct layout {
+    int uct;
+    bool iov[2]; /* by direction */
+};
+
+/* 0 or "" demands nothing. */
+struct limits {
+    double bytes_per_second;
+    double latency_seconds;
+    double messages_per_second;
+    char transport[OPTION_WORD_SIZE];
+};
+
+struct spec {
+    const struct test *test;
+    struct message_size size;
+    struct run_length length;
+    uint64_t warmup;
+    uint64_t window;
+    uint64_t stride;
+    uint64_t header; /* or OPTION_UNSET */
+    uint64_t threads;
+    uint64_t flow_control;
+    uint64_t buffers;
+    uint64_t gpu[2], numa_node[2]; /* by role; or OPTION_UNSET */
+    double percentile;
+    double timeout;
+    char memory[2][OPTION_WORD_SIZE]; /* by direction */
+    char transport[OPTION_WORD_SIZE], device[OPTION_WORD_SIZE];
+    struct layout layout;
+    int thread_mode, stream_mode, wait_mode, error_mode, async_mode, allocator;
+    bool loopback, one_sided, nonblocking_map, wildcard, probe, wakeup, am_copy, preregistered;
+    bool verify_all, no_verify, bidirectional;
+    struct limits limits;
+};
+
+/* Fails for a spec that makes no sense, which stops a whole plan. */
+bool spec_validate(const struct spec *spec, struct error *error);
+/* Fails, as unsupported, for a size or mode that this test never takes. In a cross product of
+ * batch files that is to be expected, and costs only the case. */
+bool spec_check_fit(const struct spec *spec, struct error *error);
+
+uint64_t spec_window(const struct spec *spec);
+uint64_t spec_header_size(const struct spec *spec);
+
+/* A side has only the buffers that it uses. */
+bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction);
+/* Whether that buffer is handed to UCX as a list of pieces. */
+bool spec_is_scattered(const struct spec *spec, enum direction direction);
+/* How often an iteration carries the message between the sides, one after the other. */
+unsigned spec_crossings(const struct spec *spec);
+
+#endif
