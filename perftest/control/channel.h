@@ -1,0 +1,51 @@
+/* JSON objects over a stream socket, each behind its length as four big-endian bytes.
+ *
+ * Nothing here blocks but channel_await(), so two ends that send at once cannot deadlock. */
+#ifndef PERFTEST_CONTROL_CHANNEL_H
+#define PERFTEST_CONTROL_CHANNEL_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <poll.h>
+#include <stddef.h>
+
+/* Room for the addresses and keys of the most threads that a case can have. */
+#define CHANNEL_FRAME_MAX ((size_t)4 << 20)
+
+struct byte_queue {
+    char *bytes;
+    size_t size, capacity;
+};
+
+struct channel {
+    int socket; /* -1 when closed */
+    size_t frame_limit;
+    struct byte_queue incoming, outgoing;
+};
+
+/* Takes over `socket`. */
+void channel_open(struct channel *channel, int socket);
+void channel_close(struct channel *channel);
+
+/* Takes over `frame`. If the other end is gone, the next channel_receive() says so. */
+void channel_send(struct channel *channel, json_t *frame);
+void channel_send_bytes(struct channel *channel, const void *bytes, size_t size);
+
+/* Sends what is waiting, and gives the next frame, or NULL if none is complete yet. Fails when the
+ * connection has ended or broken the rules; the text then reads on from the other end's name. */
+bool channel_receive(struct channel *channel, json_t **frame, struct error *error);
+/* Reads until `incoming` holds `size` bytes or there are no more for now, and never further. */
+bool channel_fill(struct channel *channel, size_t size, struct error *error);
+
+/* What to wait for before calling channel_receive() again. */
+struct pollfd channel_pollfd(const struct channel *channel);
+
+/* Waits for a frame until `deadline` (by clock_seconds(); INFINITY is allowed) or a signal. */
+bool channel_await(struct channel *channel, double deadline, json_t **frame, struct error *error);
+
+/* For poll(): the time until `deadline`, but short enough that a signal is never missed for long.
+ */
+int channel_poll_milliseconds(double deadline);
+
+#endif

@@ -1,0 +1,133 @@
+/* Sorts the peer's frames, and keeps both sides sure that the other lives. */
+#include "control/peer.h"
+
+#include "base/clock.h"
+#include "base/fields.h"
+#include "base/process.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <sys/socket.h>
+
+/* A peer cannot get further ahead than this without our half of an agreement. */
+#define REPORTS_AHEAD_MAX 2
+/* So that a flood of frames cannot keep us from our other duties. */
+#define FRAMES_AT_ONCE 64
+
+void peer_open(struct peer *peer, const struct channel *channel, const char *name)
+{
+    *peer = (struct peer){.channel = *channel, .reports = json_array()};
+    TEXT_COPY(peer->name, name);
+}
+
+/* Closing with unread frames would reset the connection, and could lose our last words. */
+static void hang_up(struct peer *peer)
+{
+    const double patience = 0.2;
+    struct error ignored;
+    json_t *frame;
+    shutdown(peer->channel.socket, SHUT_WR);
+    for (double deadline = clock_seconds() + patience;
+         clock_seconds() < deadline && channel_await(&peer->channel, deadline, &frame, &ignored);)
+        json_decref(frame);
+}
+
+void peer_close(struct peer *peer)
+{
+    if (!peer->gone)
+        hang_up(peer);
+    channel_close(&peer->channel);
+    json_decref(peer->reports);
+    json_decref(peer->alarm);
+    peer->reports = peer->alarm = NULL;
+}
+
+static void set_alarm(struct peer *peer, json_t *alarm)
+{
+    json_decref(peer->alarm);
+    peer->alarm = json_incref(alarm);
+}
+
+static bool take_in(struct peer *peer, json_t *frame, struct error *error)
+{
+    const char *type = field_text(frame, "type");
+    peer->silence = 0;
+    if (text_equal(type, "beat")) {
+        peer->activity = field_count(frame, "activity");
+    } else if (text_equal(type, "alarm")) {
+        set_alarm(peer, frame);
+    } else if (text_equal(type, "report") && json_array_size(peer->reports) < REPORTS_AHEAD_MAX) {
+        set_alarm(peer, NULL);
+        json_array_append(peer->reports, frame);
+    } else if (text_equal(type, "abort")) {
+        peer->interrupted = field_flag(frame, "interrupted");
+        return fail(error, STATUS_BROKEN, "stopped: %s", field_text(frame, "text"));
+    } else {
+        return fail(error, STATUS_BROKEN, "sent a frame out of turn");
+    }
+    return true;
+}
+
+void peer_listen(struct peer *peer)
+{
+    for (int i = 0; i < FRAMES_AT_ONCE && !peer->gone; i++) {
+        json_t *frame;
+        bool well = channel_receive(&peer->channel, &frame, &peer->departure);
+        if (well && !frame)
+            return;
+        if (!well || !take_in(peer, frame, &peer->departure)) {
+            peer->gone = true;
+            error_prefix(&peer->departure, "%s ", peer->name);
+        }
+        json_decref(frame);
+    }
+}
+
+void peer_tick(struct peer *peer, double seconds, double timeout, uint64_t own_activity)
+{
+    peer->silence += seconds;
+    peer->since_beat += seconds;
+    if (peer->silence > timeout && !peer->gone) {
+        peer->gone = true;
+        error_set(&peer->departure, STATUS_BROKEN,
+                  "%s has been silent for %g s: it is stopped, or the network is cut. Raise "
+                  "--timeout if very large messages can delay it that long",
+                  peer->name, timeout);
+    }
+    /* The peer may have a shorter timeout than ours, so beat often whatever ours is. */
+    if (peer->since_beat >= fmin(timeout / 4, 0.09) && peer->channel.outgoing.size == 0) {
+        json_t *beat = json_object();
+        field_set_count(beat, "activity", own_activity);
+        peer_send(peer, "beat", beat);
+        peer->since_beat = 0;
+    }
+}
+
+void peer_send(struct peer *peer, const char *type, json_t *frame)
+{
+    field_set_text(frame, "type", type);
+    channel_send(&peer->channel, frame);
+}
+
+void peer_abort(struct peer *peer, const struct error *cause)
+{
+    json_t *frame = json_object();
+    field_set_outcome(frame, cause);
+    field_set_flag(frame, "interrupted", process_interruption() != 0);
+    peer_send(peer, "abort", frame);
+}
+
+json_t *peer_take_report(struct peer *peer)
+{
+    json_t *report = json_incref(json_array_get(peer->reports, 0));
+    json_array_remove(peer->reports, 0);
+    return report;
+}
+
+const json_t *peer_failure(const struct peer *peer)
+{
+    const json_t *report = json_array_get(peer->reports, 0);
+    if (report && status_from_name(field_text(report, "status")) != STATUS_OK)
+        return report;
+    return peer->alarm;
+}

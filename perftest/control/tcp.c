@@ -1,0 +1,160 @@
+/* Sockets. */
+#include "control/tcp.h"
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "control/channel.h"
+
+#include <errno.h>
+#include <math.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SOCKET_TYPE (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
+
+struct tcp_label tcp_label(const struct tcp_address *address)
+{
+    struct tcp_label label;
+    bool bracket = strchr(address->host, ':') != NULL;
+    TEXT_FORMAT(label.text, "%s%s%s:%u", bracket ? "[" : "", *address->host ? address->host : "*",
+                bracket ? "]" : "", address->port);
+    return label;
+}
+
+static bool resolve(const struct tcp_address *address, struct addrinfo **list, struct error *error)
+{
+    char port[8];
+    TEXT_FORMAT(port, "%u", address->port);
+    struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV,
+                             .ai_family =
+                                 address->ipv6 || strchr(address->host, ':') ? AF_INET6 : AF_INET,
+                             .ai_socktype = SOCK_STREAM};
+    int failure = getaddrinfo(*address->host ? address->host : NULL, port, &hints, list);
+    return failure == 0 || fail(error, STATUS_BROKEN, "cannot find an %s address for '%s': %s",
+                                hints.ai_family == AF_INET6 ? "IPv6" : "IPv4", address->host,
+                                gai_strerror(failure));
+}
+
+static void enable(int socket, int level, int option)
+{
+    setsockopt(socket, level, option, &(int){1}, sizeof(int));
+}
+
+bool tcp_listen(const struct tcp_address *address, int *listener, struct error *error)
+{
+    struct addrinfo *list;
+    if (!resolve(address, &list, error))
+        return false;
+    *listener = socket(list->ai_family, SOCKET_TYPE, 0);
+    if (*listener >= 0)
+        enable(*listener, SOL_SOCKET, SO_REUSEADDR);
+    bool listening = *listener >= 0 && bind(*listener, list->ai_addr, list->ai_addrlen) == 0 &&
+                     listen(*listener, SOMAXCONN) == 0;
+    if (!listening) {
+        error_set(error, STATUS_BROKEN, "cannot listen on %s: %s%s", tcp_label(address).text,
+                  strerror(errno), errno == EADDRINUSE ? "; pick another port" : "");
+        if (*listener >= 0)
+            close(*listener);
+        *listener = -1;
+    }
+    freeaddrinfo(list);
+    return listening;
+}
+
+int tcp_accept(int listener)
+{
+    int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (socket >= 0)
+        enable(socket, IPPROTO_TCP, TCP_NODELAY);
+    return socket;
+}
+
+/* Returns 0 or an errno. */
+static int finish_connecting(int socket, double deadline)
+{
+    struct pollfd watched = {socket, POLLOUT, 0};
+    while (poll(&watched, 1, channel_poll_milliseconds(deadline)) <= 0)
+        if (clock_seconds() >= deadline || process_interruption())
+            return ETIMEDOUT;
+    int failure = 0;
+    getsockopt(socket, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
+    if (failure)
+        return failure;
+
+    /* Retrying an unused local port can, by TCP's simultaneous open, connect a socket to itself. */
+    struct tcp_address local = tcp_local_address(socket), remote = tcp_remote_address(socket);
+    return local.port == remote.port && text_equal(local.host, remote.host) ? ECONNREFUSED : 0;
+}
+
+static int try_connecting(const struct addrinfo *target, double deadline, int *connected)
+{
+    int attempt = socket(target->ai_family, SOCKET_TYPE, 0);
+    if (attempt < 0)
+        return errno;
+    int failure = connect(attempt, target->ai_addr, target->ai_addrlen) == 0 || errno == EINPROGRESS
+                      ? finish_connecting(attempt, deadline)
+                      : errno;
+    if (failure) {
+        close(attempt);
+        return failure;
+    }
+    enable(attempt, IPPROTO_TCP, TCP_NODELAY);
+    *connected = attempt;
+    return 0;
+}
+
+bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
+                 struct error *error)
+{
+    /* One address that swallows packets must leave time for the host's others. */
+    const double attempt_seconds = 3;
+    const int pause_milliseconds = 20;
+    struct addrinfo *list;
+    if (!resolve(address, &list, error))
+        return false;
+
+    double deadline = clock_seconds() + patience;
+    int failure = ETIMEDOUT;
+    for (const struct addrinfo *target = list;; target = target->ai_next ? target->ai_next : list) {
+        failure = try_connecting(target, fmin(deadline, clock_seconds() + attempt_seconds), socket);
+        if (!failure || process_interruption() || clock_seconds() >= deadline)
+            break;
+        poll(NULL, 0, pause_milliseconds);
+    }
+    freeaddrinfo(list);
+    if (!failure)
+        return true;
+    return process_check_interruption(error) &&
+           fail(error, STATUS_BROKEN, "cannot connect to %s after trying for %g s: %s",
+                tcp_label(address).text, patience, strerror(failure));
+}
+
+static struct tcp_address describe(int socket, bool remote)
+{
+    struct tcp_address address = {.host = "?"};
+    struct sockaddr_storage storage = {0};
+    struct sockaddr *raw = (struct sockaddr *)&storage;
+    socklen_t size = sizeof storage;
+    char port[8] = "0";
+    if ((remote ? getpeername(socket, raw, &size) : getsockname(socket, raw, &size)) == 0)
+        getnameinfo(raw, size, address.host, sizeof address.host, port, sizeof port,
+                    NI_NUMERICHOST | NI_NUMERICSERV);
+    address.port = (uint16_t)strtoul(port, NULL, 10);
+    address.ipv6 = storage.ss_family == AF_INET6;
+    return address;
+}
+
+struct tcp_address tcp_local_address(int socket)
+{
+    return describe(socket, false);
+}
+
+struct tcp_address tcp_remote_address(int socket)
+{
+    return describe(socket, true);
+}

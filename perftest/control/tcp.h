@@ -1,0 +1,34 @@
+/* The TCP launcher: a listening socket on one side, a connected one on the other. */
+#ifndef PERFTEST_CONTROL_TCP_H
+#define PERFTEST_CONTROL_TCP_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define TCP_HOST_MAX 256
+
+struct tcp_address {
+    char host[TCP_HOST_MAX]; /* a name or a number; "" listens on every interface */
+    uint16_t port;           /* 0 listens on any free one */
+    bool ipv6;               /* insist on IPv6; otherwise IPv4 is preferred */
+};
+
+struct tcp_label {
+    char text[TCP_HOST_MAX + 16];
+};
+
+/* "host:port", or "[host]:port" */
+struct tcp_label tcp_label(const struct tcp_address *address);
+
+bool tcp_listen(const struct tcp_address *address, int *listener, struct error *error);
+/* -1 if nobody is waiting. */
+int tcp_accept(int listener);
+/* Keeps trying for `patience` seconds, since the other side may not be listening yet. */
+bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
+                 struct error *error);
+
+struct tcp_address tcp_local_address(int socket);
+struct tcp_address tcp_remote_address(int socket);
+
+#endif

@@ -1,0 +1,168 @@
+/* The module search path, and the checks on what is found there. */
+#include "memory/loader.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "model/case_values.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* ABI 1 as first released. Members added later are optional. */
+#define MODULE_LEAST_SIZE (offsetof(struct perftest_module, write) + sizeof(void (*)(void)))
+
+/* ucx_perftest has these, so asking for one is no typing mistake. */
+static const char *const foreign_types[] = {"rdma",       "ze-host", "ze-device",
+                                            "ze-managed", "gaudi",   NULL};
+
+struct module_name {
+    char text[OPTION_WORD_SIZE];
+};
+
+static struct module_name module_of(const char *type)
+{
+    struct module_name name;
+    TEXT_COPY(name.text, type);
+    name.text[strcspn(name.text, "-")] = '\0';
+    return name;
+}
+
+static json_t *search_folders(void)
+{
+    const char *variable = getenv("PERFTEST_MODULE_PATH");
+    char *copy = alloc_string(variable ? variable : ""), *rest = copy;
+    json_t *folders = json_array();
+    /* An empty entry is skipped: loading code from the current folder should never be implied. */
+    for (const char *folder; (folder = strsep(&rest, ":"));)
+        if (*folder)
+            json_array_append_new(folders, json_string_nocheck(folder));
+    json_array_append_new(folders, json_string_nocheck(PERFTEST_MODULE_DIR));
+    free(copy);
+    return folders;
+}
+
+static bool find_file(const char *name, char path[PATH_MAX], struct error *error)
+{
+    json_t *folders = search_folders();
+    bool found = false;
+    for (size_t i = 0; !found && i < json_array_size(folders); i++) {
+        text_format(path, PATH_MAX, "%s/%s.so", json_string_value(json_array_get(folders, i)),
+                    name);
+        found = access(path, F_OK) == 0;
+    }
+    char searched[ERROR_TEXT_MAX / 2];
+    fields_to_text(folders, ", ", searched, sizeof searched);
+    json_decref(folders);
+    return found || fail(error, STATUS_UNAVAILABLE,
+                         "the %s module is missing: there is no %s.so in %s. Build perftest where "
+                         "its SDK is installed, or add the module's folder to PERFTEST_MODULE_PATH",
+                         name, name, searched);
+}
+
+bool loader_check_type_name(const char *type, struct error *error)
+{
+    struct suggestion suggestion = {.typed = type};
+    struct module_name module = module_of(type);
+    char standard[256] = "", path[PATH_MAX];
+    bool standard_module = false;
+    for (const char *const *known = standard_memory_types; *known; known++) {
+        if (text_equal(type, *known))
+            return true;
+        standard_module |= text_equal(module.text, *known);
+        suggestion_offer(&suggestion, *known);
+        TEXT_JOIN(standard, ", ", *known);
+    }
+    for (const char *const *known = foreign_types; *known; known++)
+        if (text_equal(type, *known))
+            return true;
+    if (!standard_module && find_file(module.text, path, error))
+        return true;
+
+    error_set(error, STATUS_USAGE,
+              "expected one of %s, or a type of a module in PERFTEST_MODULE_PATH", standard);
+    if (suggestion.best)
+        error_prefix(error, "did you mean '%s'? ", suggestion.best);
+    error_prefix(error, "invalid value '%s' for -m/--memory: ", type);
+    return false;
+}
+
+static int is_module_file(const struct dirent *entry)
+{
+    size_t length = strspn(entry->d_name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    return length > 0 && length < OPTION_WORD_SIZE && text_equal(entry->d_name + length, ".so");
+}
+
+json_t *loader_module_names(void)
+{
+    json_t *names = json_array(), *folders = search_folders();
+    for (const char *const *type = standard_memory_types; *type; type++)
+        fields_add_unique(names, module_of(*type).text);
+    for (size_t i = 0; i < json_array_size(folders); i++) {
+        struct dirent **entries = NULL;
+        int count = scandir(json_string_value(json_array_get(folders, i)), &entries, is_module_file,
+                            alphasort);
+        for (int entry = 0; entry < count; entry++) {
+            *strrchr(entries[entry]->d_name, '.') = '\0';
+            fields_add_unique(names, entries[entry]->d_name);
+            free(entries[entry]);
+        }
+        free(entries);
+    }
+    json_decref(folders);
+    return names;
+}
+
+static bool is_complete(const struct perftest_module *module)
+{
+    if (module->size < MODULE_LEAST_SIZE || !module->kinds || !module->allocate ||
+        !module->release || !module->read || !module->write)
+        return false;
+    for (size_t i = 0; i < module->kind_count; i++)
+        if (!module->kinds[i].name || !module->kinds[i].description ||
+            module->kinds[i].memory_class > PERFTEST_CLASS_ROCM_MANAGED)
+            return false;
+    return !module->count ||
+           (module->describe && module->open && module->close && module->bind_thread);
+}
+
+static bool check_module(const struct perftest_module *module, const char *path,
+                         struct error *error)
+{
+    if (!module)
+        return fail(error, STATUS_UNAVAILABLE,
+                    "%s is not a perftest module: it does not export perftest_module", path);
+    if (module->abi != PERFTEST_MODULE_ABI)
+        return fail(error, STATUS_UNAVAILABLE,
+                    "the module %s has ABI %u, but this perftest needs ABI %u; rebuild it against "
+                    "this perftest's module.h",
+                    path, module->abi, PERFTEST_MODULE_ABI);
+    return is_complete(module) ||
+           fail(error, STATUS_UNAVAILABLE,
+                "the module %s leaves out something that ABI %u requires; see module.h", path,
+                PERFTEST_MODULE_ABI);
+}
+
+bool loader_load(const char *type, const struct perftest_module **module, struct error *error)
+{
+    struct module_name name = module_of(type);
+    if (text_equal(name.text, "host")) {
+        *module = &perftest_module;
+        return true;
+    }
+    char path[PATH_MAX];
+    if (!find_file(name.text, path, error))
+        return false;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fail(error, STATUS_UNAVAILABLE,
+                    "the %s module cannot be loaded: %s. If that is the GPU's driver or runtime "
+                    "library, install it or add its folder to LD_LIBRARY_PATH",
+                    name.text, dlerror());
+    *module = dlsym(library, "perftest_module");
+    return check_module(*module, path, error);
+}

@@ -1,0 +1,144 @@
+/* Calls into a module, and turns its failures into ours. */
+#include "memory/memory.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "memory/loader.h"
+
+#include <stdlib.h>
+
+/* Opening a GPU takes far longer than a small case, so each is opened once. */
+static struct memory *open_devices;
+static size_t open_device_count;
+
+static bool module_failed(struct perftest_module_error *reason, enum status status,
+                          struct error *error)
+{
+    reason->text[sizeof reason->text - 1] = '\0';
+    return fail(error, status, "%s", *reason->text ? reason->text : "the module gave no reason");
+}
+
+/* Only the first byte is cleared, because reads and writes can be inside a timed loop. */
+#define CALL(memory, status, error, function, ...)               \
+    __extension__({                                              \
+        struct perftest_module_error reason;                     \
+        reason.text[0] = '\0';                                   \
+        (memory)->module->function(__VA_ARGS__, &reason) == 0 || \
+            module_failed(&reason, status, error);               \
+    })
+
+bool memory_find(const char *type, struct memory *memory, struct error *error)
+{
+    const struct perftest_module *module;
+    if (!loader_load(type, &module, error))
+        return false;
+    char offered[256] = "";
+    for (size_t i = 0; i < module->kind_count; i++) {
+        if (text_equal(type, module->kinds[i].name)) {
+            *memory = (struct memory){.module = module, .kind = &module->kinds[i]};
+            return true;
+        }
+        TEXT_JOIN(offered, ", ", module->kinds[i].name);
+    }
+    return fail(error, STATUS_UNAVAILABLE, "there is no memory type %s; its module offers %s", type,
+                offered);
+}
+
+bool memory_count_devices(const struct memory *memory, unsigned *count, struct error *error)
+{
+    return CALL(memory, STATUS_UNAVAILABLE, error, count, count) &&
+           (*count > 0 || fail(error, STATUS_UNAVAILABLE, "there is no device for %s memory",
+                               memory->kind->name));
+}
+
+bool memory_describe_device(const struct memory *memory, unsigned index,
+                            struct perftest_device_info *info, struct error *error)
+{
+    *info = (struct perftest_device_info){"", ""};
+    bool described = CALL(memory, STATUS_UNAVAILABLE, error, describe, index, info);
+    info->name[sizeof info->name - 1] = info->pci[sizeof info->pci - 1] = '\0';
+    return described;
+}
+
+static bool open_new_device(struct memory *memory, unsigned index, struct error *error)
+{
+    unsigned count;
+    if (!memory_count_devices(memory, &count, error))
+        return false;
+    if (index >= count)
+        return fail(error, STATUS_UNAVAILABLE,
+                    "there is no GPU %u for %s memory; --gpu takes 0 to %u here", index,
+                    memory->kind->name, count - 1);
+    if (!memory_describe_device(memory, index, &memory->device_info, error) ||
+        !CALL(memory, STATUS_UNAVAILABLE, error, open, index, &memory->device))
+        return false;
+    open_devices = alloc_grow(open_devices, open_device_count, sizeof *open_devices);
+    open_devices[open_device_count++] = *memory;
+    return true;
+}
+
+bool memory_open_device(struct memory *memory, unsigned index, struct error *error)
+{
+    if (!memory_has_device(memory))
+        return true;
+    memory->device_index = index;
+    for (size_t i = 0; i < open_device_count; i++) {
+        if (open_devices[i].module == memory->module && open_devices[i].device_index == index) {
+            memory->device = open_devices[i].device;
+            memory->device_info = open_devices[i].device_info;
+            return memory_bind_thread(memory, error);
+        }
+    }
+    return open_new_device(memory, index, error) && memory_bind_thread(memory, error);
+}
+
+bool memory_bind_thread(const struct memory *memory, struct error *error)
+{
+    return !memory_has_device(memory) ||
+           CALL(memory, STATUS_BROKEN, error, bind_thread, memory->device);
+}
+
+void memory_close_devices(void)
+{
+    for (; open_device_count > 0; open_device_count--) {
+        const struct memory *memory = &open_devices[open_device_count - 1];
+        memory->module->close(memory->device);
+    }
+    free(open_devices);
+    open_devices = NULL;
+}
+
+static size_t kind_index(const struct memory *memory)
+{
+    return (size_t)(memory->kind - memory->module->kinds);
+}
+
+bool memory_allocate(const struct memory *memory, size_t size, void **address, struct error *error)
+{
+    if (CALL(memory, STATUS_BROKEN, error, allocate, memory->device, kind_index(memory), size,
+             address))
+        return true;
+    error_prefix(error, "cannot allocate %s of %s memory: ", units_size(size).text,
+                 memory->kind->name);
+    return false;
+}
+
+void memory_release(const struct memory *memory, void *address)
+{
+    memory->module->release(memory->device, kind_index(memory), address);
+}
+
+bool memory_read(const struct memory *memory, void *host, const void *address, size_t size,
+                 struct error *error)
+{
+    return size == 0 ||
+           CALL(memory, STATUS_BROKEN, error, read, memory->device, host, address, size);
+}
+
+bool memory_write(const struct memory *memory, void *address, const void *host, size_t size,
+                  struct error *error)
+{
+    return size == 0 ||
+           CALL(memory, STATUS_BROKEN, error, write, memory->device, address, host, size);
+}

@@ -1,0 +1,62 @@
+/* One memory type on one device: the program's view of a module. Only measuring processes, which
+ * never fork, may use this. */
+#ifndef PERFTEST_MEMORY_MEMORY_H
+#define PERFTEST_MEMORY_MEMORY_H
+
+#include "base/error.h"
+#include "module.h"
+
+#include <stddef.h>
+
+/* A plain value that can be copied. Devices stay open until memory_close_devices(). */
+struct memory {
+    const struct perftest_module *module; /* NULL: this side does not use the buffer */
+    const struct perftest_memory_kind *kind;
+    void *device;
+    unsigned device_index;
+    struct perftest_device_info device_info;
+};
+
+bool memory_find(const char *type, struct memory *memory, struct error *error);
+
+static inline bool memory_has_device(const struct memory *memory)
+{
+    return memory->module && memory->module->count;
+}
+
+static inline bool memory_is_cpu_accessible(const struct memory *memory)
+{
+    return memory->kind->flags & PERFTEST_MEMORY_CPU_ACCESSIBLE;
+}
+
+/* Whether the CPU would fault on it. Managed memory is not: its pages would migrate instead. */
+static inline bool memory_is_device_only(const struct memory *memory)
+{
+    uint32_t memory_class = memory->kind->memory_class;
+    return !memory_is_cpu_accessible(memory) && memory_class != PERFTEST_CLASS_CUDA_MANAGED &&
+           memory_class != PERFTEST_CLASS_ROCM_MANAGED;
+}
+
+static inline bool memory_is_host_class(const struct memory *memory)
+{
+    return memory->kind->memory_class == PERFTEST_CLASS_HOST;
+}
+
+/* Only for memory that has a device. The count is at least 1. */
+bool memory_count_devices(const struct memory *memory, unsigned *count, struct error *error);
+bool memory_describe_device(const struct memory *memory, unsigned index,
+                            struct perftest_device_info *info, struct error *error);
+
+/* These do nothing for memory without a device. Opening also binds the calling thread. */
+bool memory_open_device(struct memory *memory, unsigned index, struct error *error);
+bool memory_bind_thread(const struct memory *memory, struct error *error);
+void memory_close_devices(void);
+
+bool memory_allocate(const struct memory *memory, size_t size, void **address, struct error *error);
+void memory_release(const struct memory *memory, void *address);
+bool memory_read(const struct memory *memory, void *host, const void *address, size_t size,
+                 struct error *error);
+bool memory_write(const struct memory *memory, void *address, const void *host, size_t size,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,156 @@
+/* Loads the topology, and finds where devices are in it. */
+#include "place/bitmap.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool topology_load(struct topology **topology, struct error *error)
+{
+    /* hwloc's plugins would start GPU runtimes and X connections; sysfs has all that we need. */
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
+    static const char *const unwanted[] = {"cuda",      "nvml", "rsmi", "opencl",
+                                           "levelzero", "gl",   "x86"};
+
+    hwloc_topology_t hwloc;
+    if (hwloc_topology_init(&hwloc) != 0)
+        return fail(error, STATUS_BROKEN, "cannot start hwloc: %s", strerror(errno));
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, unwanted[i]);
+    hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    hwloc_topology_set_cache_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_NONE);
+    hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (hwloc_topology_load(hwloc) != 0) {
+        error_set(error, STATUS_BROKEN, "hwloc cannot read this machine's topology: %s",
+                  strerror(errno));
+        hwloc_topology_destroy(hwloc);
+        return false;
+    }
+    *topology = alloc_zeroed(1, sizeof **topology);
+    (*topology)->hwloc = hwloc;
+    return true;
+}
+
+void topology_free(struct topology *topology)
+{
+    if (topology)
+        hwloc_topology_destroy(topology->hwloc);
+    free(topology);
+}
+
+static hwloc_const_bitmap_t cpus_near(const struct topology *topology, hwloc_obj_t device)
+{
+    return hwloc_get_non_io_ancestor_obj(topology->hwloc, device)->cpuset;
+}
+
+static void set_unless_everything(const struct topology *topology, hwloc_const_bitmap_t cpus,
+                                  struct cpu_set *near)
+{
+    *near->text = '\0';
+    if (!hwloc_bitmap_isequal(cpus, hwloc_topology_get_topology_cpuset(topology->hwloc)))
+        bitmap_to(cpus, near);
+}
+
+void topology_near_gpu(const struct topology *topology, const char *pci, struct cpu_set *near)
+{
+    hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci);
+    *near->text = '\0';
+    if (device)
+        set_unless_everything(topology, cpus_near(topology, device), near);
+}
+
+static bool is_rdma(hwloc_obj_t device)
+{
+    return device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;
+}
+
+/* UCX writes a port after the name, as in "mlx5_0:1,eth0". */
+static bool is_listed(hwloc_obj_t device, const char *devices)
+{
+    if (text_equal(devices, "all"))
+        return is_rdma(device);
+    size_t length = strlen(device->name);
+    for (const char *at = devices; *at; at += *at == ',') {
+        if (strcspn(at, ":,") == length && strncmp(at, device->name, length) == 0)
+            return true;
+        at += strcspn(at, ",");
+    }
+    return false;
+}
+
+void topology_near_nics(const struct topology *topology, const char *devices, struct cpu_set *near)
+{
+    SCOPED_BITMAP cpus = hwloc_bitmap_alloc();
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology->hwloc, device));)
+        if (device->name && is_listed(device, devices))
+            hwloc_bitmap_or(cpus, cpus, cpus_near(topology, device));
+    set_unless_everything(topology, cpus, near);
+}
+
+/* The fewer steps from the GPU up to a part that also holds the NIC, the closer they are. Any
+ * RDMA device counts as closer than any plain interface. -1 for what is not a NIC. */
+static int nic_distance(hwloc_obj_t gpu, hwloc_obj_t nic)
+{
+    const int beyond_any_depth = 1000;
+    if (!nic->name || (!is_rdma(nic) && nic->attr->osdev.type != HWLOC_OBJ_OSDEV_NETWORK))
+        return -1;
+    int distance = is_rdma(nic) ? 0 : beyond_any_depth;
+    for (hwloc_obj_t above_gpu = gpu; above_gpu; above_gpu = above_gpu->parent, distance++)
+        for (hwloc_obj_t above_nic = nic; above_nic; above_nic = above_nic->parent)
+            if (above_gpu == above_nic)
+                return distance;
+    return distance;
+}
+
+bool topology_nearest_nic(const struct topology *topology, const char *pci, unsigned turn,
+                          char *name, size_t size)
+{
+    hwloc_obj_t gpu = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci), nic = NULL;
+    hwloc_obj_t nearest[64];
+    unsigned count = 0;
+    int least = -1;
+    while ((nic = hwloc_get_next_osdev(topology->hwloc, nic))) {
+        int distance = nic_distance(gpu, nic);
+        if (distance >= 0 && (least < 0 || distance < least)) {
+            least = distance;
+            count = 0;
+        }
+        if (distance >= 0 && distance == least && count < COUNT_OF(nearest))
+            nearest[count++] = nic;
+    }
+    if (count == 0)
+        return false;
+    nic = nearest[turn % count];
+    text_format(name, size, "%s%s", nic->name, is_rdma(nic) ? ":1" : "");
+    return true;
+}
+
+/* Of nodes with the same CPUs, hwloc lists the ordinary memory first. */
+static hwloc_obj_t node_covering(const struct topology *topology, hwloc_const_bitmap_t cpus)
+{
+    hwloc_obj_t node = NULL;
+    while ((node = hwloc_get_next_obj_by_type(topology->hwloc, HWLOC_OBJ_NUMANODE, node)))
+        if (!hwloc_bitmap_iszero(cpus) && hwloc_bitmap_isincluded(cpus, node->cpuset))
+            break;
+    return node;
+}
+
+void topology_node_of_cpu(const struct topology *topology, unsigned cpu, struct cpu_set *node)
+{
+    SCOPED_BITMAP cpus = hwloc_bitmap_alloc();
+    hwloc_bitmap_only(cpus, cpu);
+    hwloc_obj_t found = node_covering(topology, cpus);
+    *node->text = '\0';
+    if (found)
+        bitmap_to(found->cpuset, node);
+}
+
+int topology_numa_node(const struct topology *topology, const struct cpu_set *cpus)
+{
+    SCOPED_BITMAP bitmap = bitmap_from(cpus);
+    hwloc_obj_t node = node_covering(topology, bitmap);
+    return node ? (int)node->os_index : -1;
+}
