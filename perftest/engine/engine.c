@@ -1,0 +1,303 @@
+/* Keeps links from case to case, and takes all their flows through the steps of one. */
+#include "engine/engine.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "engine/crew.h"
+#include "engine/pass.h"
+#include "engine/regions.h"
+#include "engine/stamps.h"
+#include "engine/ucp/protocol.h"
+#include "engine/uct/transport.h"
+#include "engine/verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A context with its threads, workers and endpoints. */
+struct link {
+    struct engine_case origin; /* the case that it was made for */
+    const struct backend *backend;
+    void *context;
+    struct crew *crew; /* NULL if the link is not open */
+    struct flow *flows[SPEC_THREADS_MAX];
+};
+
+/* A context's features decide which lanes UCX picks, so each family of tests has its own link, and
+ * a case reads the same in a batch as alone. */
+enum family {
+    FAMILY_UCT,
+    FAMILY_TAG,
+    FAMILY_STREAM,
+    FAMILY_AM,
+    FAMILY_RMA,
+    FAMILY_ATOMIC32,
+    FAMILY_ATOMIC64,
+    FAMILY_COUNT
+};
+
+struct engine {
+    struct link links[FAMILY_COUNT];
+    struct link *current;
+    /* The arguments of jobs, which may outlive the call that posted them. */
+    const struct engine_case *run;
+    struct pass_request request;
+    json_t *pieces; /* one for each thread */
+    bool crowded;
+};
+
+static enum family family_of(const struct spec *spec)
+{
+    const struct test *test = spec->test;
+    if (test_is(test, ALL_UCT))
+        return FAMILY_UCT;
+    if (test_is(test, ALL_ATOMIC))
+        return spec->size.total == sizeof(uint32_t) ? FAMILY_ATOMIC32 : FAMILY_ATOMIC64;
+    if (test_is(test, ALL_ONE_SIDED))
+        return FAMILY_RMA;
+    return test_is(test, ALL_TAG)    ? FAMILY_TAG
+           : test_is(test, ONLY(AM)) ? FAMILY_AM
+                                     : FAMILY_STREAM;
+}
+
+static bool same_device(const struct memory *a, const struct memory *b)
+{
+    if (!memory_has_device(a) || !memory_has_device(b))
+        return memory_has_device(a) == memory_has_device(b);
+    return a->module == b->module && a->device_index == b->device_index;
+}
+
+bool engine_can_reuse(const struct engine *engine, const struct engine_case *next)
+{
+    const struct link *link = &engine->links[family_of(&next->spec)];
+    const struct spec *a = &link->origin.spec, *b = &next->spec;
+    return link->crew && link->origin.role == next->role && a->threads == b->threads &&
+           a->loopback == b->loopback && a->thread_mode == b->thread_mode &&
+           a->error_mode == b->error_mode && a->async_mode == b->async_mode &&
+           a->wakeup == b->wakeup && a->wait_mode == b->wait_mode &&
+           a->numa_node[next->role] == b->numa_node[next->role] &&
+           text_equal(a->transport, b->transport) && text_equal(a->device, b->device) &&
+           same_device(&link->origin.memory[SEND], &next->memory[SEND]) &&
+           same_device(&link->origin.memory[RECEIVE], &next->memory[RECEIVE]);
+}
+
+static bool release_job(struct flow *flow, void *argument)
+{
+    (void)argument;
+    flow->backend->end_case(flow);
+    regions_release(flow);
+    return true;
+}
+
+/* The peer makes no progress now and does the same, so endpoints need no orderly farewell. */
+static bool close_job(struct flow *flow, void *argument)
+{
+    flow->duty = DUTY_NONE;
+    release_job(flow, argument);
+    flow->backend->close_flow(flow);
+    return true;
+}
+
+static void close_link(struct link *link)
+{
+    struct error ignored;
+    if (link->crew) {
+        crew_run(link->crew, close_job, NULL, &ignored);
+        crew_stop(link->crew);
+    }
+    for (size_t i = 0; i < COUNT_OF(link->flows); i++)
+        free(link->flows[i]);
+    if (link->context)
+        link->backend->close(link->context);
+    memset(link, 0, sizeof *link);
+}
+
+static bool settle_in(struct flow *flow, const struct engine_case *run)
+{
+    flow_begin_case(flow, run);
+    return flow_adopt(flow, run->place_thread(run->place_context, flow->index, &flow->error) &&
+                                memory_bind_thread(&run->memory[SEND], &flow->error) &&
+                                memory_bind_thread(&run->memory[RECEIVE], &flow->error));
+}
+
+static bool open_job(struct flow *flow, void *argument)
+{
+    const struct engine *engine = argument;
+    return settle_in(flow, engine->run) && flow->backend->open_flow(flow, engine->current->context);
+}
+
+static bool open_link(struct engine *engine, struct link *link, struct error *error)
+{
+    const struct engine_case *run = engine->run;
+    link->origin = *run;
+    link->backend = test_is(run->spec.test, ALL_UCT) ? &transport_backend : &protocol_backend;
+    for (unsigned i = 0; i < run->spec.threads; i++) {
+        link->flows[i] = alloc_aligned(_Alignof(struct flow), link->backend->flow_size);
+        link->flows[i]->backend = link->backend;
+        link->flows[i]->index = i;
+    }
+    if ((!link->backend->open || link->backend->open(run, &link->context, error)) &&
+        crew_start(link->flows, (unsigned)run->spec.threads, &link->crew, error) &&
+        crew_run(link->crew, open_job, engine, error))
+        return true;
+    close_link(link);
+    return false;
+}
+
+static bool prepare_job(struct flow *flow, void *argument)
+{
+    const struct engine *engine = argument;
+    const struct spec *spec = &engine->run->spec;
+    json_t *offer = json_array_get(engine->pieces, flow->index);
+    flow->backend->end_case(flow);
+    if (!settle_in(flow, engine->run) || !flow->backend->admit(flow) || !regions_provide(flow) ||
+        !stamps_begin_case(flow) || !flow->backend->offer(flow, offer))
+        return false;
+    if (test_is(spec->test, ALL_ONE_SIDED) && flow_receives(flow))
+        field_set_count(offer, "buffer", (uintptr_t)flow->regions[RECEIVE].address);
+    if (test_is(spec->test, ALL_ATOMIC) && flow_sends(flow) && !flow_set_operands(flow, 1, 0))
+        return false;
+    return !spec->verify_all || verify_arm(flow);
+}
+
+static void set_pieces(struct engine *engine, const json_t *pieces)
+{
+    json_decref(engine->pieces);
+    engine->pieces = json_incref((json_t *)pieces);
+}
+
+bool engine_prepare(struct engine *engine, const struct engine_case *next, bool reuse,
+                    json_t *offers, struct error *error)
+{
+    struct link *link = &engine->links[family_of(&next->spec)];
+    /* Only the link in use holds buffers, so a plan needs no more memory than its largest case. */
+    if (engine->current && engine->current != link && engine->current->crew)
+        crew_run(engine->current->crew, release_job, NULL, error);
+    engine->current = link;
+    engine->run = next;
+    if (!reuse)
+        close_link(link);
+    if (!link->crew && !open_link(engine, link, error))
+        return false;
+
+    for (uint64_t i = 0; i < next->spec.threads; i++)
+        json_array_append_new(offers, json_object());
+    set_pieces(engine, offers);
+    return crew_run(link->crew, prepare_job, engine, error);
+}
+
+static bool connect_job(struct flow *flow, void *argument)
+{
+    const struct engine *engine = argument;
+    const json_t *offer = json_array_get(engine->pieces, flow->index);
+    flow->remote_first = field_count(offer, "buffer");
+    flow->remote_step = flow->shapes[RECEIVE].step;
+    flow_rewind(flow);
+    flow_set_crowded(flow, engine->crowded);
+    if (!flow->backend->connect(flow, offer))
+        return false;
+    flow->duty = DUTY_ATTEND;
+    return true;
+}
+
+bool engine_connect(struct engine *engine, const json_t *peer_offers, bool crowded,
+                    struct error *error)
+{
+    engine->crowded = crowded;
+    set_pieces(engine, peer_offers);
+    return crew_run(engine->current->crew, connect_job, engine, error);
+}
+
+static bool pass_job(struct flow *flow, void *argument)
+{
+    return pass_run(flow, argument);
+}
+
+bool engine_pass(struct engine *engine, const struct pass_request *request, uint64_t *ticks,
+                 struct error *error)
+{
+    engine->request = *request;
+    if (!crew_run_traffic(engine->current->crew, pass_job, &engine->request, error))
+        return false;
+    uint64_t first_start = UINT64_MAX, last_end = 0;
+    for (uint64_t i = 0; i < engine->run->spec.threads; i++) {
+        const struct flow *flow = engine->current->flows[i];
+        uint64_t end = flow->pass_start + flow->pass_ticks;
+        first_start = flow->pass_start < first_start ? flow->pass_start : first_start;
+        last_end = end > last_end ? end : last_end;
+    }
+    *ticks = last_end - first_start;
+    return true;
+}
+
+static bool arm_job(struct flow *flow, void *argument)
+{
+    (void)argument;
+    return !flow->failed && verify_arm(flow);
+}
+
+bool engine_arm(struct engine *engine, struct error *error)
+{
+    return crew_run(engine->current->crew, arm_job, NULL, error);
+}
+
+static bool probe_job(struct flow *flow, void *argument)
+{
+    const struct engine *engine = argument;
+    if (!verify_probe(flow))
+        return false;
+    if (flow->index == 0) {
+        flow->backend->describe_path(flow, engine->pieces);
+        field_set_flag(engine->pieces, "left_on_host", flow->left_on_host);
+    }
+    return true;
+}
+
+bool engine_probe(struct engine *engine, json_t *path, struct error *error)
+{
+    json_t *found = json_object();
+    set_pieces(engine, found);
+    bool probed = crew_run_traffic(engine->current->crew, probe_job, engine, error);
+    if (probed)
+        json_object_update(path, found);
+    json_decref(found);
+    return probed;
+}
+
+static bool check_job(struct flow *flow, void *argument)
+{
+    (void)argument;
+    flow->duty = DUTY_NONE;
+    flow->backend->end_case(flow);
+    return !flow->failed && verify_check(flow);
+}
+
+bool engine_check(struct engine *engine, struct error *error)
+{
+    return crew_run(engine->current->crew, check_job, NULL, error);
+}
+
+struct engine_site engine_site(const struct engine *engine)
+{
+    const struct flow *flow = engine->current->flows[0];
+    struct engine_site site = {flow->cpu, NULL};
+    for (int direction = SEND; direction <= RECEIVE; direction++)
+        if (flow->regions[direction].address &&
+            memory_is_host_class(&flow->regions[direction].memory))
+            site.host_buffer = flow->regions[direction].address;
+    return site;
+}
+
+struct engine *engine_create(void)
+{
+    return alloc_zeroed(1, sizeof(struct engine));
+}
+
+void engine_destroy(struct engine *engine)
+{
+    for (size_t i = 0; i < FAMILY_COUNT; i++)
+        close_link(&engine->links[i]);
+    json_decref(engine->pieces);
+    free(engine);
+}

@@ -1,0 +1,17 @@
+/* What this UCX has: its version, its settings and its transports. */
+#ifndef PERFTEST_ENGINE_INVENTORY_H
+#define PERFTEST_ENGINE_INVENTORY_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* These two start nothing in UCX, so a supervisor may call them. */
+const char *inventory_ucx_version(void);
+/* The UCX_* variables, as a new object. */
+json_t *inventory_ucx_environment(void);
+
+/* A new array of {"transport", "device"}, or {"transport", "missing": reason}. */
+json_t *inventory_transports(void);
+
+#endif

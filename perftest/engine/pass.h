@@ -1,0 +1,9 @@
+/* One thread's part of a pass. */
+#ifndef PERFTEST_ENGINE_PASS_H
+#define PERFTEST_ENGINE_PASS_H
+
+#include "engine/flow.h"
+
+bool pass_run(struct flow *flow, const struct pass_request *request);
+
+#endif

@@ -1,0 +1,122 @@
+/* UCP contexts and registrations, with the two checks that UCX really knows a memory. */
+#include "engine/domains.h"
+#include "engine/ucp/protocol.h"
+
+#include <stdlib.h>
+
+static uint64_t features_of(const struct spec *spec)
+{
+    const struct test *test = spec->test;
+    uint64_t wakeup = spec->wakeup || spec->wait_mode == WAIT_SLEEP ? UCP_FEATURE_WAKEUP : 0;
+    if (test_is(test, ALL_ATOMIC))
+        return wakeup | (spec->size.total == 4 ? UCP_FEATURE_AMO32 : UCP_FEATURE_AMO64);
+    if (test_is(test, ALL_ONE_SIDED))
+        return wakeup | UCP_FEATURE_RMA;
+    if (test_is(test, ALL_TAG))
+        return wakeup | UCP_FEATURE_TAG;
+    return wakeup | (test_is(test, ONLY(AM)) ? UCP_FEATURE_AM : UCP_FEATURE_STREAM);
+}
+
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "(unset)";
+}
+
+static bool create_context(uint64_t features, bool threaded, ucp_context_h *context,
+                           struct error *error)
+{
+    ucp_params_t parameters = {
+        .field_mask =
+            UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED | UCP_PARAM_FIELD_NAME,
+        .features = features,
+        .mt_workers_shared = threaded,
+        .name = "perftest",
+    };
+    ucs_status_t status = ucp_init(&parameters, NULL, context);
+    return status == UCS_OK ||
+           fail(
+               error, status == UCS_ERR_NO_MEMORY ? STATUS_BROKEN : STATUS_UNAVAILABLE,
+               "UCX cannot start with UCX_TLS=%s and UCX_NET_DEVICES=%s: %s. 'perftest list' shows "
+               "its transports",
+               setting("UCX_TLS"), setting("UCX_NET_DEVICES"), ucs_status_string(status));
+}
+
+bool protocol_open(const struct engine_case *run, void **context, struct error *error)
+{
+    ucp_context_h created;
+    if (!create_context(features_of(&run->spec), run->spec.threads > 1, &created, error))
+        return false;
+    *context = created;
+    return true;
+}
+
+bool protocol_check_listed(ucp_context_h context, const struct memory *memory, struct error *error)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    ucs_memory_type_t type = domains_memory_type(memory);
+    /* UCX's ROCm transports list only device memory, and take managed memory for the host's. */
+    if (type == UCS_MEMORY_TYPE_ROCM_MANAGED)
+        type = UCS_MEMORY_TYPE_ROCM;
+    if (memory_is_host_class(memory) || (ucp_context_query(context, &attributes) == UCS_OK &&
+                                         attributes.memory_types & UCS_BIT(type)))
+        return true;
+    domains_explain_missing(memory, error);
+    return false;
+}
+
+bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
+                         struct error *error)
+{
+    /* A module's buffer is mapped without a type, because UCX believes any type that it is told. */
+    ucp_mem_map_params_t parameters = {
+        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                      UCP_MEM_MAP_PARAM_FIELD_FLAGS |
+                      (region->from_ucx ? UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE : 0),
+        .address = region->address,
+        .length = region->size,
+        .flags = (region->from_ucx ? UCP_MEM_MAP_ALLOCATE : 0) |
+                 (region->nonblocking ? UCP_MEM_MAP_NONBLOCK : 0),
+        .memory_type = domains_memory_type(&region->memory),
+    };
+    ucp_mem_h mapped;
+    ucs_status_t status = ucp_mem_map(context, &parameters, &mapped);
+    if (status != UCS_OK)
+        return fail(error, status == UCS_ERR_UNSUPPORTED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
+                    "UCX cannot %s %s of %s memory: %s", region->from_ucx ? "allocate" : "register",
+                    units_size(region->size).text, region->memory.kind->name,
+                    ucs_status_string(status));
+
+    ucp_mem_attr_t seen = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_MEM_TYPE,
+                           .mem_type = UCS_MEMORY_TYPE_UNKNOWN};
+    ucp_mem_query(mapped, &seen);
+    if (!domains_check_seen_type(&region->memory, seen.mem_type, error)) {
+        ucp_mem_unmap(context, mapped);
+        return false;
+    }
+    if (region->from_ucx)
+        region->address = seen.address;
+    *registration = mapped;
+    return true;
+}
+
+bool engine_try_memory(const struct memory *memory, struct error *error)
+{
+    struct region region = {.memory = *memory, .size = 4 * KIB};
+    ucp_context_h context;
+    ucp_mem_h registration;
+    void *address;
+    if (!create_context(UCP_FEATURE_TAG, false, &context, error))
+        return false;
+    bool usable = protocol_check_listed(context, memory, error) &&
+                  memory_allocate(memory, region.size, &address, error);
+    if (usable) {
+        region.address = address;
+        usable = protocol_map_region(context, &region, &registration, error);
+        if (usable)
+            ucp_mem_unmap(context, registration);
+        memory_release(memory, address);
+    }
+    ucp_cleanup(context);
+    return usable;
+}

@@ -1,0 +1,60 @@
+/* Tests over UCP, UCX's protocol layer. */
+#ifndef PERFTEST_ENGINE_UCP_PROTOCOL_H
+#define PERFTEST_ENGINE_UCP_PROTOCOL_H
+
+#include "engine/flow.h"
+
+#include <ucp/api/ucp.h>
+
+struct protocol_flow {
+    struct flow flow;
+    ucp_worker_h worker;
+    ucp_ep_h endpoint;
+    ucp_rkey_h key;
+    size_t counts[2]; /* by direction: bytes, or pieces if scattered, or 1 for an atomic */
+    ucp_tag_t tag_mask;
+    ucp_atomic_op_t atomic;
+    size_t header_size;
+    bool copies_eager;
+    ucp_request_param_t send_parameters, receive_parameters;
+
+    ucp_context_h context;
+    ucp_mem_h registrations[2];
+    ucp_dt_iov_t *lists[2];
+    unsigned char *header;
+    bool watching;
+    void *watched_request;
+    char request_info[512];
+    char signal_bytes[2]; /* by direction */
+};
+
+extern const struct backend protocol_backend;
+
+static inline struct protocol_flow *protocol_of(struct flow *flow)
+{
+    return (struct protocol_flow *)flow;
+}
+
+static inline unsigned protocol_progress(struct flow *flow)
+{
+    return ucp_worker_progress(protocol_of(flow)->worker);
+}
+
+/* context.c */
+bool protocol_open(const struct engine_case *run, void **context, struct error *error);
+bool protocol_check_listed(ucp_context_h context, const struct memory *memory, struct error *error);
+bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
+                         struct error *error);
+
+/* operations.c */
+void protocol_choose_operations(struct protocol_flow *self);
+void protocol_set_parameters(struct protocol_flow *self);
+bool protocol_set_message_handlers(struct protocol_flow *self);
+bool protocol_flush(struct flow *flow);
+void protocol_watch_next_send(struct flow *flow);
+
+/* path.c */
+void protocol_describe_path(struct flow *flow, json_t *path);
+bool protocol_check_atomics(struct protocol_flow *self, const struct memory *target);
+
+#endif
