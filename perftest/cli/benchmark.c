@@ -1,0 +1,203 @@
+/* The benchmark command: works out which side this process is, and how it meets the other. */
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/command.h"
+#include "cli/server.h"
+#include "config.h"
+#include "control/door.h"
+#include "report/output.h"
+#include "run/census.h"
+#include "run/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* After a plan it only has to let its measuring process clean up. */
+#define LOCAL_SERVER_EXIT_SECONDS 30
+
+struct benchmark {
+    const struct settings *settings;
+    const struct arguments *given;
+    struct plan plan;
+    struct record_file records;
+    struct cpu_list cpus[2]; /* with --local, by role */
+};
+
+static bool check_operands(const struct settings *settings, const struct arguments *given,
+                           struct error *error)
+{
+    for (size_t i = 0; i < given->operand_count; i++) {
+        const char *operand = given->operands[i];
+        if (test_find(operand))
+            return fail(error, STATUS_USAGE, "'%s' is a test, not a host; write -t %s", operand,
+                        operand);
+        for (size_t j = 1; commands[j]; j++)
+            if (text_equal(operand, commands[j]->name) && !settings->spec.test &&
+                !settings->batch_files.count)
+                return fail(error, STATUS_USAGE, "the command '%s' must be the first argument",
+                            operand);
+        if (!*operand || strlen(operand) >= TCP_HOST_MAX)
+            return fail(error, STATUS_USAGE, "'%.80s' is not a host name", operand);
+    }
+    if (given->operand_count > 0 && !settings->spec.test && !settings->batch_files.count) {
+        struct suggestion suggestion = {.typed = given->operands[0]};
+        for (size_t i = 1; commands[i]; i++)
+            suggestion_offer(&suggestion, commands[i]->name);
+        if (suggestion.best)
+            return fail(error, STATUS_USAGE, "did you mean 'perftest %s'? A client needs -t TEST",
+                        suggestion.best);
+    }
+    return given->operand_count < 2 ||
+           fail(error, STATUS_USAGE,
+                "there can be only one host, but both '%.80s' and '%.80s' were given",
+                given->operands[0], given->operands[1]);
+}
+
+static bool check_mode(const struct settings *settings, const struct arguments *given,
+                       struct error *error)
+{
+    const char *modes[3];
+    size_t count = 0;
+    if (given->operand_count > 0)
+        modes[count++] = "a host";
+    if (settings->local)
+        modes[count++] = "--local";
+    if (settings->spec.loopback)
+        modes[count++] = "-l";
+    if (count > 1)
+        return fail(error, STATUS_USAGE, "%s and %s each say where the other side is; give one",
+                    modes[0], modes[1]);
+    if (count > 0 && (settings->keep || settings->bind_address))
+        log_warning("--keep and --bind are for a server, and are ignored with %s", modes[0]);
+    return true;
+}
+
+static enum status serve_locally(int socket, void *argument)
+{
+    struct benchmark *benchmark = argument;
+    struct record_file nowhere = {.descriptor = -1};
+    struct server server = {benchmark->settings,
+                            benchmark->given,
+                            &nowhere,
+                            &benchmark->cpus[ROLE_SERVER],
+                            benchmark->settings->max_memory,
+                            true};
+    struct channel channel;
+    struct error error;
+    if (!session_bind_process(server.cpus, &error))
+        return command_failed(&error);
+    channel_open(&channel, socket);
+    return server_serve(&server, &channel, "local");
+}
+
+static enum status run_locally(struct benchmark *benchmark)
+{
+    struct child child;
+    struct channel channel;
+    struct error error;
+    session_share_cpus(&benchmark->settings->cpus, benchmark->cpus);
+    if (!process_fork(serve_locally, benchmark, &child, &error))
+        return command_failed(&error);
+    channel_open(&channel, child.socket);
+    enum status status = session_bind_process(&benchmark->cpus[ROLE_CLIENT], &error)
+                             ? client_run(&(struct client_start){
+                                   &benchmark->plan, &benchmark->records,
+                                   &benchmark->cpus[ROLE_CLIENT], &channel, "local", true})
+                             : command_failed(&error);
+    /* If the run broke, the server may be the reason, and is not worth waiting for. */
+    double patience = status == STATUS_BROKEN ? 0.3 : LOCAL_SERVER_EXIT_SECONDS;
+    if (!process_reap(&child, patience, &error) && status == STATUS_OK) {
+        error_prefix(&error, "the local server ");
+        status = command_failed(&error);
+    }
+    return status;
+}
+
+static enum status run_against(struct benchmark *benchmark, const char *host)
+{
+    const struct settings *settings = benchmark->settings;
+    struct tcp_address address = {.port = (uint16_t)settings->port, .ipv6 = settings->ipv6};
+    struct channel channel;
+    struct error error;
+    const char *token;
+    TEXT_COPY(address.host, host);
+    if (!door_token_from_environment(&token, &error) ||
+        !door_knock(&address, token, NULL, settings->connect_timeout, &channel, &error))
+        return command_failed(&error);
+    return client_run(&(struct client_start){&benchmark->plan, &benchmark->records, &settings->cpus,
+                                             &channel, host, false});
+}
+
+static enum status run_side(struct benchmark *benchmark)
+{
+    const struct settings *settings = benchmark->settings;
+    const struct arguments *given = benchmark->given;
+    bool is_client = given->operand_count > 0 || settings->local || settings->spec.loopback;
+    struct error error;
+    if (!check_operands(settings, given, &error) || !check_mode(settings, given, &error) ||
+        (is_client && !plan_build(settings, given, &benchmark->plan, &error)) ||
+        !record_file_open(&benchmark->records, settings->json_path, &error) ||
+        !session_bind_process(&settings->cpus, &error))
+        return command_failed(&error);
+
+    if (settings->local)
+        return run_locally(benchmark);
+    if (settings->spec.loopback)
+        return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
+                                                 &settings->cpus, NULL, NULL, true});
+    if (is_client)
+        return run_against(benchmark, given->operands[0]);
+    uint64_t max_memory =
+        settings->max_memory == OPTION_UNSET ? machine_total_memory() / 2 : settings->max_memory;
+    return server_listen(
+        &(struct server){settings, given, &benchmark->records, &settings->cpus, max_memory, false});
+}
+
+static enum status run_benchmark(void *options, const struct arguments *given)
+{
+    const struct settings *settings = options;
+    if (settings->version) {
+        fprintf(output_stream(), "perftest %s (UCX %s)\n", PACKAGE_VERSION, census_ucx_version());
+        return STATUS_OK;
+    }
+    log_set_quiet(settings->quiet);
+    struct benchmark *benchmark = alloc_zeroed(1, sizeof *benchmark);
+    benchmark->settings = settings;
+    benchmark->given = given;
+    benchmark->records.descriptor = -1;
+
+    struct error error;
+    enum status status = run_side(benchmark);
+    if (!record_file_close(&benchmark->records, &error))
+        status = status_worst(status, command_failed(&error));
+    plan_release(&benchmark->plan);
+    free(benchmark);
+    return status;
+}
+
+const struct command benchmark_command = {
+    .synopses = (const char *const[]){"[OPTION...]", "HOST -t TEST [OPTION...]",
+                                      "--local -t TEST [OPTION...]", NULL},
+    .summary =
+        "Measures latency and bandwidth between two processes over UCX, in host or GPU memory. "
+        "Without HOST it is the server, and waits for a client, whose options win. It takes "
+        "the command lines of ucx_perftest.",
+    .options = &settings_options,
+    .settings_size = sizeof(struct settings),
+    .examples =
+        (const struct example[]){
+            {"perftest --local -t tag_bw -m rocm -s 1M -n 1000",
+             "bandwidth between two GPUs of this machine"},
+            {"perftest -m cuda", "be the server, and check first that CUDA memory works here"},
+            {"perftest node1 -t tag_lat -m cuda", "latency to that server"},
+            {"perftest --local -t tag_bw --sizes 8:4M -f --json run.jsonl",
+             "a sweep of sizes, with a record of each"},
+            {"perftest --local -t put_bw -x posix -d memory -D bcopy -s 4k",
+             "one UCT transport by itself"},
+            {NULL, NULL},
+        },
+    .run = run_benchmark,
+};

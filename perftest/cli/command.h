@@ -1,0 +1,33 @@
+/* The commands. To add one, give it a file that defines its row, and list it in commands.c. */
+#ifndef PERFTEST_CLI_COMMAND_H
+#define PERFTEST_CLI_COMMAND_H
+
+#include "cli/arguments.h"
+
+struct example {
+    const char *command_line, *explanation;
+};
+
+struct command {
+    const char *name;            /* NULL for the benchmark itself */
+    const char *const *synopses; /* what follows the name; ends with NULL */
+    const char *summary;
+    const struct option_table *options; /* has a row named "help" */
+    size_t settings_size;               /* of the struct that the options fill */
+    const struct example *examples;     /* ends with an empty one; may be NULL */
+    /* `settings` holds the defaults and the options. It reports its own errors. */
+    enum status (*run)(void *settings, const struct arguments *arguments);
+};
+
+/* The benchmark comes first, and NULL last. */
+extern const struct command *const commands[];
+
+extern const struct command benchmark_command, list_command;
+
+/* Picks the command by the first argument, parses the rest, and runs it. */
+enum status command_dispatch(int count, char **words);
+
+/* Prints the error, for `return command_failed(&error)`. */
+enum status command_failed(const struct error *error);
+
+#endif

@@ -1,0 +1,59 @@
+/* The list of commands, and what is the same for all of them. */
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/help.h"
+#include "report/output.h"
+
+#include <stdlib.h>
+
+const struct command *const commands[] = {
+    &benchmark_command,
+    &list_command,
+    NULL,
+};
+
+enum status command_failed(const struct error *error)
+{
+    log_error("%s", error->text);
+    return error->status;
+}
+
+static enum status run(const struct command *command, const struct arguments *arguments)
+{
+    struct error error;
+    if (arguments_have(arguments, "help")) {
+        help_print(output_stream(), command);
+        return STATUS_OK;
+    }
+    void *settings = alloc_zeroed(1, command->settings_size);
+    option_set_defaults(command->options, settings);
+    enum status status =
+        option_assign_all(arguments->assignments, arguments->assignment_count, settings, &error)
+            ? command->run(settings, arguments)
+            : command_failed(&error);
+    free(settings);
+    return status;
+}
+
+enum status command_dispatch(int count, char **words)
+{
+    const struct command *command = commands[0];
+    for (size_t i = 1; count > 1 && commands[i]; i++)
+        if (text_equal(words[1], commands[i]->name))
+            command = commands[i];
+    int skipped = command->name != NULL;
+
+    struct arguments arguments;
+    struct error error;
+    enum status status =
+        arguments_split(command->options, count - skipped, words + skipped, &arguments, &error)
+            ? run(command, &arguments)
+            : command_failed(&error);
+    arguments_release(&arguments);
+    /* A run that broke has said why already, which may have been just this. */
+    if (!output_flush(&error) && status != STATUS_BROKEN)
+        status = status_worst(status, command_failed(&error));
+    return status;
+}

@@ -1,0 +1,111 @@
+/* Lays the help out in two columns. */
+#include "cli/help.h"
+
+#include "base/text.h"
+#include "model/test.h"
+
+#include <string.h>
+
+#define LINE_WIDTH 100
+#define TERM_WIDTH 32
+
+const struct help_entry help_exit_codes[] = {
+    {"0", "everything asked for was measured, and every check passed"},
+    {"1", "a check failed: payload, limit, required transport, regression or acceptance"},
+    {"2", "bad command line or input file; nothing was run"},
+    {"3", "not available here: memory type, device, transport, operation or gnuplot"},
+    {"4", "the run broke: connection, peer, time-out, transport error, memory or output"},
+    {"5", "a comparison or an acceptance run could not decide"},
+    {NULL, NULL},
+};
+
+const struct help_entry help_environment[] = {
+    {"PERFTEST_MODULE_PATH", "folders of memory modules, separated by ':', to search first"},
+    {"PERFTEST_TOKEN", "a server admits only clients that have the same value"},
+    {"UCX_TLS, UCX_NET_DEVICES", "pick the transports and devices of UCP tests; perftest passes "
+                                 "all UCX settings on unchanged"},
+    {NULL, NULL},
+};
+
+static void print_entry(FILE *stream, const char *term, const char *meaning, int term_width)
+{
+    int column = fprintf(stream, "  %s", term);
+    for (const char *word = meaning; *word; word += strspn(word, " ")) {
+        int length = (int)strcspn(word, " ");
+        if (column + 1 + length > LINE_WIDTH || (word == meaning && column >= term_width - 1)) {
+            fputc('\n', stream);
+            column = 0;
+        }
+        column += fprintf(stream, "%*s%.*s", column < term_width ? term_width - column : 1, "",
+                          length, word);
+        word += length;
+    }
+    fputc('\n', stream);
+}
+
+void help_describe_option(const struct option_row *row, char *text, size_t size)
+{
+    text_copy(text, size, row->help);
+    if (row->initial && !text_equal(row->initial, "auto"))
+        text_append(text, size, " (default: %s)", row->initial);
+}
+
+static void print_options(FILE *stream, const struct option_table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const struct option_row *row = &table->rows[i];
+        char term[96] = "    ", meaning[1024];
+        if (row->group || i == 0)
+            fprintf(stream, "\n%s:\n", row->group ? row->group : "Options");
+        if (row->letter)
+            TEXT_FORMAT(term, "-%c, ", row->letter);
+        TEXT_APPEND(term, "--%s%s%s", row->name, row->value_name ? " " : "",
+                    row->value_name ? row->value_name : "");
+        help_describe_option(row, meaning, sizeof meaning);
+        print_entry(stream, term, meaning, TERM_WIDTH);
+    }
+}
+
+static void print_entries(FILE *stream, const char *title, const struct help_entry *entry,
+                          int width)
+{
+    fprintf(stream, "\n%s:\n", title);
+    for (; entry->term; entry++)
+        print_entry(stream, entry->term, entry->meaning, width);
+}
+
+static void print_overview(FILE *stream)
+{
+    const int test_width = 17, code_width = 6;
+    for (size_t i = 0; i < test_count; i++) {
+        bool uct = test_is(&tests[i], ALL_UCT);
+        if (i == 0 || uct != test_is(&tests[i - 1], ALL_UCT))
+            fprintf(stream, "\nTests over %s:\n", uct ? "UCT (with -x and -d)" : "UCP");
+        print_entry(stream, tests[i].name, tests[i].title, test_width);
+    }
+    fputs("\nOther commands (see perftest COMMAND --help):\n", stream);
+    for (size_t i = 1; commands[i]; i++)
+        print_entry(stream, commands[i]->name, commands[i]->summary, test_width);
+    print_entries(stream, "Environment", help_environment, TERM_WIDTH);
+    print_entries(stream, "Exit status", help_exit_codes, code_width);
+}
+
+void help_print(FILE *stream, const struct command *command)
+{
+    for (const char *const *synopsis = command->synopses; *synopsis; synopsis++)
+        fprintf(stream, "%s perftest%s%s%s%s\n",
+                synopsis == command->synopses ? "Usage:" : "      ", command->name ? " " : "",
+                command->name ? command->name : "", **synopsis ? " " : "", *synopsis);
+    fputc('\n', stream);
+    print_entry(stream, "", command->summary, 4);
+    if (command->examples)
+        fputs("\nExamples:\n", stream);
+    for (const struct example *example = command->examples; example && example->command_line;
+         example++) {
+        fprintf(stream, "  %s\n", example->command_line);
+        print_entry(stream, "", example->explanation, 6);
+    }
+    print_options(stream, command->options);
+    if (!command->name)
+        print_overview(stream);
+}

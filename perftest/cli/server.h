@@ -1,0 +1,25 @@
+/* The side that follows a client's plan. */
+#ifndef PERFTEST_CLI_SERVER_H
+#define PERFTEST_CLI_SERVER_H
+
+#include "cli/arguments.h"
+#include "control/channel.h"
+#include "model/settings.h"
+#include "report/record.h"
+
+struct server {
+    const struct settings *settings;
+    const struct arguments *given;
+    struct record_file *records;
+    const struct cpu_list *cpus;
+    uint64_t max_memory;
+    bool silent; /* the client shares its terminal, and says all that there is to say */
+};
+
+/* Checks its own memory types, listens, and serves one client or, with --keep, all. */
+enum status server_listen(const struct server *server);
+/* Takes over `channel`. */
+enum status server_serve(const struct server *server, const struct channel *channel,
+                         const char *client_address);
+
+#endif

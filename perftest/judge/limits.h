@@ -1,0 +1,10 @@
+/* Holds a result against the limits of its spec. */
+#ifndef PERFTEST_JUDGE_LIMITS_H
+#define PERFTEST_JUDGE_LIMITS_H
+
+#include "model/result.h"
+
+/* Turns a good outcome into a failed check that names every limit that was missed. */
+void limits_judge(struct result *result);
+
+#endif

@@ -1,0 +1,21 @@
+/* How long each pass of a case is. The client decides, and tells the server.
+ *
+ * Both sides must know a pass's length before it starts, so whatever is limited by time (the
+ * warm-up, --duration) is made of several passes, each sized by the speed of the last. */
+#ifndef PERFTEST_RUN_PACE_H
+#define PERFTEST_RUN_PACE_H
+
+#include "engine/engine.h"
+
+struct pace {
+    const struct spec *spec;
+    struct pass_request pass; /* the current one; no iterations after the last */
+    uint64_t warm_iterations, timed_iterations;
+    double warm_seconds, timed_seconds;
+};
+
+void pace_start(struct pace *pace, const struct spec *spec);
+/* The current pass took `seconds`. */
+void pace_advance(struct pace *pace, double seconds);
+
+#endif

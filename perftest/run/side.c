@@ -1,0 +1,235 @@
+/* The supervisor's event loop, and the agreement that ends every phase. */
+#include "run/side.h"
+
+#include "base/clock.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "run/watch.h"
+
+#include <math.h>
+
+#define TICK_SECONDS 0.1
+/* Time in which we were stopped ourselves, as by Ctrl-Z, is held against nobody. */
+#define LONGEST_TICK_SECONDS 0.5
+
+void agreement_init(struct agreement *agreement, const struct side *side)
+{
+    *agreement = (struct agreement){.origin = (int)side->role};
+    agreement->data[side->role] = json_object();
+}
+
+void agreement_release(struct agreement *agreement)
+{
+    json_decref(agreement->data[ROLE_CLIENT]);
+    json_decref(agreement->data[ROLE_SERVER]);
+    agreement->data[ROLE_CLIENT] = agreement->data[ROLE_SERVER] = NULL;
+}
+
+void side_end(struct side *side, const struct error *cause)
+{
+    if (side->ended)
+        return;
+    side->ended = true;
+    side->ending = *cause;
+    /* First, so that the peer has the cause before its transport reports the effect. */
+    if (side->has_peer && !side->peer.gone)
+        peer_abort(&side->peer, cause);
+    worker_kill(side->worker);
+}
+
+static uint64_t own_activity(const struct side *side)
+{
+    uint64_t activity = side->steps;
+    for (unsigned i = 0; i < side->threads; i++)
+        activity += meter_read(&side->worker->meters[i].activity) +
+                    meter_read(&side->worker->meters[i].iterations);
+    return activity;
+}
+
+static bool check_movement(struct side *side, double seconds, struct error *error)
+{
+    uint64_t activity = own_activity(side) + side->peer.activity;
+    side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
+    side->last_activity = activity;
+    /* A silent peer is the better explanation, and is about to be found. */
+    if (side->stalled <= side->timeout || side->peer.silence > side->timeout / 2)
+        return true;
+    return fail(error, STATUS_BROKEN,
+                "nothing has moved for %g s: %s. Raise --timeout if very large messages can take "
+                "that long",
+                side->timeout,
+                side->stall_hint ? side->stall_hint
+                                 : "the data network is cut, or a measuring process is stopped");
+}
+
+static bool tick(struct side *side, struct error *error)
+{
+    double now = clock_seconds(), seconds = fmin(now - side->last_tick, LONGEST_TICK_SECONDS);
+    if (seconds < fmin(TICK_SECONDS, side->timeout / 4))
+        return true;
+    side->last_tick = now;
+    if (side->has_peer)
+        peer_tick(&side->peer, seconds, side->timeout, own_activity(side));
+    return (!side->observer.tick || side->observer.tick(side->observer.context, error)) &&
+           (!side->watch || watch_tick(side->watch, &side->observer, error)) &&
+           check_movement(side, seconds, error);
+}
+
+/* Sleeps until something may have happened. */
+static void doze(struct side *side)
+{
+    struct pollfd watched[] = {channel_pollfd(&side->worker->channel), {.fd = -1}};
+    if (side->has_peer)
+        watched[1] = channel_pollfd(&side->peer.channel);
+    double next_tick = side->last_tick + fmin(TICK_SECONDS, side->timeout / 4);
+    poll(watched, COUNT_OF(watched), channel_poll_milliseconds(next_tick));
+    if (side->has_peer)
+        peer_listen(&side->peer);
+}
+
+static bool goes_on(struct side *side)
+{
+    struct error cause;
+    if (!side->ended && (!process_check_interruption(&cause) || !tick(side, &cause)))
+        side_end(side, &cause);
+    if (side->has_peer && side->peer.gone)
+        side_end(side, &side->peer.departure);
+    return !side->ended;
+}
+
+static int origin_of(const json_t *report)
+{
+    return field_flag(report, "from_server") ? ROLE_SERVER : ROLE_CLIENT;
+}
+
+static bool has_traffic(const char *phase)
+{
+    return text_equal(phase, "pass") || text_equal(phase, "probe");
+}
+
+void side_work(struct side *side, const char *phase, json_t *request, struct agreement *agreement)
+{
+    struct error *outcome = &agreement->outcome;
+    json_t *reply = NULL;
+    if (side->ended || side->worker_died) {
+        *outcome = side->ended ? side->ending : side->death;
+        side->worker_died = false;
+        json_decref(request);
+        return;
+    }
+    if (!worker_send(side->worker, phase, request, outcome))
+        return;
+    while (worker_receive(side->worker, &reply, outcome) && !reply && goes_on(side)) {
+        const json_t *failure = side->has_peer ? peer_failure(&side->peer) : NULL;
+        if (failure && has_traffic(phase)) {
+            /* Our process would wait for ever for the other half. */
+            worker_kill(side->worker);
+            field_outcome(failure, outcome);
+            agreement->origin = origin_of(failure);
+            return;
+        }
+        doze(side);
+    }
+    if (reply) {
+        field_outcome(reply, outcome);
+        json_object_update(agreement->data[side->role], json_object_get(reply, "data"));
+        json_decref(reply);
+    }
+}
+
+static json_t *outcome_frame(const struct error *outcome, int origin)
+{
+    json_t *frame = json_object();
+    field_set_outcome(frame, outcome);
+    field_set_flag(frame, "from_server", origin == ROLE_SERVER);
+    return frame;
+}
+
+/* A process that has done its part may still be serving the peer's, which must hear if it dies. */
+static void mind_idle_worker(struct side *side)
+{
+    json_t *unasked;
+    if (worker_receive(side->worker, &unasked, &side->death)) {
+        json_decref(unasked);
+        return;
+    }
+    side->worker_died = true;
+    peer_send(&side->peer, "alarm", outcome_frame(&side->death, (int)side->role));
+}
+
+static json_t *await_report(struct side *side, const char *phase)
+{
+    json_t *report;
+    while (!(report = peer_take_report(&side->peer))) {
+        if (!goes_on(side))
+            return NULL;
+        doze(side);
+        mind_idle_worker(side);
+    }
+    if (text_equal(field_text(report, "phase"), phase))
+        return report;
+    struct error cause;
+    error_set(&cause, STATUS_BROKEN, "%s is in the phase '%.20s', and we are in '%s'",
+              side->peer.name, field_text(report, "phase"), phase);
+    side_end(side, &cause);
+    json_decref(report);
+    return NULL;
+}
+
+static void name_origin(const struct side *side, int origin, struct error *error)
+{
+    error_prefix(error, "on the %s (%s): ", role_names[origin],
+                 field_text(side->descriptions[origin], "host"));
+}
+
+/* The same words on both sides: the client's failure first, each cause once. */
+static void merge_outcomes(const struct side *side, struct error outcomes[2], const int origins[2],
+                           struct error *merged)
+{
+    struct error *client = &outcomes[ROLE_CLIENT], *server = &outcomes[ROLE_SERVER];
+    bool both_failed = client->status != STATUS_OK && server->status != STATUS_OK;
+    bool same_cause = both_failed && text_equal(client->text, server->text);
+    enum role first = client->status != STATUS_OK ? ROLE_CLIENT : ROLE_SERVER;
+    *merged = outcomes[first];
+    merged->status = status_worst(client->status, server->status);
+    if (merged->status == STATUS_OK)
+        return;
+    if (same_cause && origins[ROLE_CLIENT] != origins[ROLE_SERVER])
+        error_prefix(merged, "on both sides: ");
+    else
+        name_origin(side, origins[first], merged);
+    if (both_failed && !same_cause) {
+        name_origin(side, origins[ROLE_SERVER], server);
+        error_append(merged, "; %s", server->text);
+    }
+}
+
+bool side_agree(struct side *side, const char *phase, struct agreement *agreement)
+{
+    enum role own = side->role, other = side_other(side);
+    json_t *report = NULL;
+    side->steps++;
+    text_make_printable(agreement->outcome.text);
+    if (side->has_peer && !side->ended) {
+        json_t *frame = outcome_frame(&agreement->outcome, agreement->origin);
+        field_set_text(frame, "phase", phase);
+        json_object_set(frame, "data", agreement->data[own]);
+        peer_send(&side->peer, "report", frame);
+        report = await_report(side, phase);
+    }
+    agreement->data[other] =
+        json_incref(side->has_peer ? json_object_get(report, "data") : agreement->data[own]);
+    if (report) {
+        struct error outcomes[2];
+        int origins[2];
+        outcomes[own] = agreement->outcome;
+        origins[own] = agreement->origin;
+        field_outcome(report, &outcomes[other]);
+        origins[other] = origin_of(report);
+        merge_outcomes(side, outcomes, origins, &agreement->outcome);
+        json_decref(report);
+    }
+    if (side->ended)
+        agreement->outcome = side->ending;
+    return agreement->outcome.status == STATUS_OK;
+}

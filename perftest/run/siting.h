@@ -1,0 +1,39 @@
+/* Where one side of a case runs: which GPU, which CPUs, whose memory. This is settled in three
+ * steps, since each choice depends on the other side's last. */
+#ifndef PERFTEST_RUN_SITING_H
+#define PERFTEST_RUN_SITING_H
+
+#include "engine/engine.h"
+#include "place/topology.h"
+#include "run/worker.h"
+
+struct siting {
+    const struct worker_options *options;
+    struct topology *topology;
+    struct cpu_set inherited;
+    struct engine_case *run;
+    bool shares_machine; /* with a peer that is another process */
+    json_t *survey;
+    struct cpu_claim claim;
+    struct cpu_set cpus;
+    uint64_t host_bytes, available_bytes;
+    uint64_t held_bytes; /* by both sides' last case; these are freed or used again */
+};
+
+void siting_init(struct siting *siting, const struct worker_options *options);
+void siting_release(struct siting *siting);
+
+/* Finds the memory types, and tells which GPUs there are. */
+bool siting_survey(struct siting *siting, struct engine_case *run, bool same_machine, json_t *data,
+                   struct error *error);
+/* Opens a GPU, and tells which CPUs are near it and how much memory is needed. */
+bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, struct error *error);
+/* Moves to the chosen CPUs. Describes the side under "side". */
+bool siting_settle(struct siting *siting, const json_t *peer, json_t *data, struct error *error);
+
+bool siting_place_thread(void *siting, unsigned thread, struct error *error);
+bool siting_is_crowded(const struct siting *siting, const json_t *peer);
+/* Describes under "side" where the case in fact ran. */
+void siting_describe_end(const struct siting *siting, const struct engine_site *site, json_t *data);
+
+#endif

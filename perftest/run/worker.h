@@ -1,0 +1,50 @@
+/* The measuring process, as its supervisor sees it.
+ *
+ * Only this child calls UCX or a GPU's library. If it crashes or hangs there, the supervisor can
+ * still tell the peer, kill it, and start another for the next case. It is sent {"phase", ...} and
+ * answers with an outcome and "data". */
+#ifndef PERFTEST_RUN_WORKER_H
+#define PERFTEST_RUN_WORKER_H
+
+#include "base/process.h"
+#include "control/channel.h"
+#include "model/meter.h"
+#include "model/settings.h"
+
+/* What a side decides for itself, whatever the peer asks. */
+struct worker_options {
+    const struct cpu_list *cpus;
+    uint64_t max_memory; /* or OPTION_UNSET */
+    bool crowded;        /* other processes of this job compete for the CPUs */
+    bool nearest_nic;    /* restrict UCX to the NIC closest to the GPU */
+};
+
+struct worker {
+    struct worker_options options;
+    struct child child;
+    struct channel channel;
+    struct meter *meters; /* shared with the child; SPEC_THREADS_MAX of them */
+};
+
+bool worker_init(struct worker *worker, const struct worker_options *options, struct error *error);
+void worker_release(struct worker *worker);
+
+static inline bool worker_is_running(const struct worker *worker)
+{
+    return worker->child.pid != 0;
+}
+
+/* Starts the process if there is none. Takes over `request`, which may be NULL. */
+bool worker_send(struct worker *worker, const char *phase, json_t *request, struct error *error);
+/* `reply` is NULL if there is none yet. Fails if the process has died. */
+bool worker_receive(struct worker *worker, json_t **reply, struct error *error);
+
+/* Lets an idle process clean up and exit. */
+bool worker_stop(struct worker *worker, struct error *error);
+void worker_kill(struct worker *worker);
+
+/* Asks one question of a process of its own. `data` may be NULL. */
+bool worker_ask(const char *phase, json_t *request, double patience, json_t **data,
+                struct error *error);
+
+#endif
