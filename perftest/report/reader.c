@@ -1,0 +1,210 @@
+/* Finds where each record of a text starts and ends, and has Jansson parse one at a time. */
+#include "report/reader.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/textfile.h"
+#include "base/units.h"
+#include "report/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FILE_SIZE_MAX (4 * GIB)
+#define SPACE " \t\r\n"
+#define UTF8_MARK "\xef\xbb\xbf"
+#define HISTOGRAM_KEY "\"histogram\""
+
+struct reading {
+    const char *name;
+    bool skim;
+    reader_visitor *visit;
+    void *context;
+    const char *at;
+    size_t line; /* of `at` */
+    size_t record_count;
+};
+
+struct extent {
+    bool complete;
+    const char *end;           /* after the record, or where it broke off */
+    const char *gap, *gap_end; /* what lies between the histogram's braces, if there is one */
+};
+
+static void advance(struct reading *reading, const char *to)
+{
+    for (const char *at = reading->at; (at = memchr(at, '\n', (size_t)(to - at))); at++)
+        reading->line++;
+    reading->at = to;
+}
+
+/* Returns the closing quote, or else the end of the line. */
+static const char *string_end(const char *opening)
+{
+    const char *at = opening + 1;
+    for (; *at && *at != '"' && *at != '\n'; at++)
+        at += at[0] == '\\' && at[1] && at[1] != '\n';
+    return at;
+}
+
+static struct extent find_extent(const char *start)
+{
+    struct extent extent = {0};
+    const char *at = start, *last_string = "", *histogram = NULL;
+    for (size_t depth = 0; *(at += strcspn(at, "\"{}")); at++) {
+        if (*at == '"') {
+            last_string = at;
+            if (*(at = string_end(at)) != '"')
+                break;
+        } else if (*at == '{') {
+            if (++depth == 2 && text_starts_with(last_string, HISTOGRAM_KEY))
+                histogram = at + 1;
+        } else if (--depth == 0) {
+            extent.complete = true;
+            at++;
+            break;
+        } else if (depth == 1 && histogram) {
+            extent.gap = histogram;
+            extent.gap_end = at;
+            histogram = NULL;
+        }
+    }
+    extent.end = at;
+    return extent;
+}
+
+/* Two members with one name are what is left of two records that ran into each other. */
+static json_t *load(const char *text, size_t size, json_error_t *problem)
+{
+    return json_loadb(text, size, JSON_REJECT_DUPLICATES, problem);
+}
+
+static json_t *parse(const struct reading *reading, const struct extent *extent,
+                     json_error_t *problem)
+{
+    json_t *record = NULL;
+    if (reading->skim && extent->gap) {
+        size_t head = (size_t)(extent->gap - reading->at);
+        size_t tail = (size_t)(extent->end - extent->gap_end);
+        char *spliced = alloc_bytes(head + tail);
+        memcpy(spliced, reading->at, head);
+        memcpy(spliced + head, extent->gap_end, tail);
+        record = load(spliced, head + tail, problem);
+        free(spliced);
+    }
+    /* After a failure too, so that the message has the right line. */
+    return record ? record : load(reading->at, (size_t)(extent->end - reading->at), problem);
+}
+
+static bool check_format(const json_t *record, struct error *error)
+{
+    double format = json_number_value(json_object_get(record, "format"));
+    if (format > RECORD_FORMAT)
+        return fail(error, STATUS_USAGE,
+                    "format %g is newer than this perftest, which reads format %d; upgrade it",
+                    format, RECORD_FORMAT);
+    return format >= 1 ||
+           fail(error, STATUS_USAGE, "not a record of perftest --json: it has no format number");
+}
+
+static bool read_record(struct reading *reading, const struct extent *extent, struct error *error)
+{
+    json_error_t problem;
+    json_t *record = parse(reading, extent, &problem);
+    if (!record)
+        return fail(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reading->name,
+                    reading->line + (size_t)(problem.line > 1 ? problem.line - 1 : 0),
+                    problem.text);
+    bool taken = check_format(record, error) &&
+                 reading->visit(reading->context, record, reading->line, error);
+    json_decref(record);
+    if (!taken)
+        error_prefix(error, "%s:%zu: ", reading->name, reading->line);
+    reading->record_count++;
+    return taken;
+}
+
+/* An open brace swallows the rest of the file, which must not pass for one cut-off record. */
+static bool forgive_cut(const struct reading *reading, const struct extent *extent,
+                        struct error *error)
+{
+    const char *rest = extent->end + strspn(extent->end, SPACE);
+    const char *format = strstr(reading->at, "\"format\"");
+    if (*rest || strstr(reading->at, "\n{") || (format && strstr(format + 1, "\"format\"")))
+        return fail(error, STATUS_USAGE,
+                    "%s:%zu: this record is cut off, and more follows; mend or delete it",
+                    reading->name, reading->line);
+    log_warning("%s:%zu: the last record is cut off, and is left out", reading->name,
+                reading->line);
+    return true;
+}
+
+static bool read_records(struct reading *reading, struct error *error)
+{
+    for (bool in_array = false;;) {
+        advance(reading, reading->at + strspn(reading->at, in_array ? SPACE "," : SPACE));
+        if (!*reading->at) {
+            if (in_array)
+                log_warning("%s:%zu: the array of records is cut off", reading->name,
+                            reading->line);
+            return true;
+        }
+        if (text_starts_with(reading->at, UTF8_MARK)) {
+            reading->at += strlen(UTF8_MARK);
+        } else if (*reading->at == (in_array ? ']' : '[')) {
+            in_array = !in_array;
+            reading->at++;
+        } else if (*reading->at != '{') {
+            size_t length = strcspn(reading->at, "\n");
+            return fail(error, STATUS_USAGE, "%s:%zu: not a record of perftest --json: '%.*s'",
+                        reading->name, reading->line, length < 40 ? (int)length : 40, reading->at);
+        } else {
+            struct extent extent = find_extent(reading->at);
+            if (!extent.complete)
+                return forgive_cut(reading, &extent, error);
+            if (!read_record(reading, &extent, error))
+                return false;
+            advance(reading, extent.end);
+        }
+    }
+}
+
+static bool read_text(const char *name, const char *text, bool skim, reader_visitor *visit,
+                      void *context, struct error *error)
+{
+    struct reading reading = {name, skim, visit, context, text, 1, 0};
+    return read_records(&reading, error) &&
+           (reading.record_count > 0 || fail(error, STATUS_USAGE, "%s holds no records", name));
+}
+
+static bool read_file(const char *path, bool skim, reader_visitor *visit, void *context,
+                      struct error *error)
+{
+    char *text = textfile_read(path, FILE_SIZE_MAX, error);
+    bool read = text && read_text(path, text, skim, visit, context, error);
+    free(text);
+    return read;
+}
+
+bool reader_each(const char *path, reader_visitor *visit, void *context, struct error *error)
+{
+    return read_file(path, false, visit, context, error);
+}
+
+bool reader_each_in_text(const char *name, const char *text, reader_visitor *visit, void *context,
+                         struct error *error)
+{
+    return read_text(name, text, false, visit, context, error);
+}
+
+bool reader_skim(const char *path, reader_visitor *visit, void *context, struct error *error)
+{
+    return read_file(path, true, visit, context, error);
+}
+
+bool reader_skim_text(const char *name, const char *text, reader_visitor *visit, void *context,
+                      struct error *error)
+{
+    return read_text(name, text, true, visit, context, error);
+}
