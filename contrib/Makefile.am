@@ -1,3 +1,4 @@
 # Scripts that are shipped in the tarball but never installed.
 
 EXTRA_DIST += contrib/check contrib/quickstart contrib/setup.bash
+EXTRA_DIST += contrib/bench contrib/benchmarks

@@ -1,0 +1,91 @@
+"""Section overhead: what each tool adds to a bare loop, talking to itself on one core."""
+from __future__ import annotations
+
+import re
+import tempfile
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Callable, List
+
+from .bench import Bench, Row, met_if
+from .errors import Broken
+from .process import output_of
+from .reading import CSV, only_reading
+from .rounds import interleave, ratios, with_range
+from .tools import Tools, usable_cpus
+
+MOST_ADDED_INSTRUCTIONS = {"tag_bw": 20, "ucp_put_bw": 12}
+LEAST_SHARE_OF_BARE_RATE = 0.95
+COUNTED_ITERATIONS = (100_000, 300_000)
+RUN_SECONDS = 0.1
+ROUNDS = 21
+
+Command = Callable[[int], List[str]]
+
+
+def commands(tools: Tools, test: str) -> list[Command]:
+    """For the bare loop, perftest and ucx_perftest: the command that runs so many iterations."""
+    options = ["-l", "-t", test, "-s", "8", "-w", "0", "-c", *usable_cpus(1), *CSV, "-n"]
+    return [
+        lambda iterations: [tools.bare, test, str(iterations)],
+        lambda iterations: [tools.perftest, *options, str(iterations)],
+        lambda iterations: [tools.ucx_perftest, *options, str(iterations)],
+    ]
+
+
+def count_instructions(bench: Bench, command: list[str]) -> int:
+    """Of all its processes. A child's count starts from its parent's, which a difference cancels."""
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
+        callgrind = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={folder}/%p"]
+        output_of([*callgrind, *command], bench.tools.env)
+        totals = [re.search(rb"^totals: (\d+)", profile.read_bytes(), re.MULTILINE)
+                  for profile in Path(folder).iterdir()]
+    if not totals or not all(totals):
+        raise Broken(f"a process of {command[0]} ended without leaving its instruction count")
+    return sum(int(total[1]) for total in totals if total)
+
+
+def instructions_row(bench: Bench, test: str) -> Row:
+    def per_operation(command: Command) -> float:
+        few, many = COUNTED_ITERATIONS
+        difference = count_instructions(bench, command(many)) - count_instructions(bench, command(few))
+        return difference / (many - few)
+
+    bare, ours, theirs = map(per_operation, commands(bench.tools, test))
+    most = MOST_ADDED_INSTRUCTIONS[test]
+    cells = [f"{bare:.1f}", f"{ours - bare:+.1f}", f"{theirs - bare:+.1f}", f"at most +{most}"]
+    return cells, met_if(ours - bare <= most)
+
+
+def rate_row(bench: Bench, test: str) -> Row:
+    rivals = commands(bench.tools, test)
+
+    def rate(iterations: int, command: Command) -> float:
+        output = output_of(["taskset", "-c", *usable_cpus(1), *command(iterations)], bench.tools.env)
+        return float(output) if command is rivals[0] else only_reading(output).messages_per_second
+
+    iterations = int(rate(1_000_000, rivals[0]) * RUN_SECONDS)
+    bare, ours, theirs = interleave(bench.rounds or ROUNDS, rivals, partial(rate, iterations))
+    shares = ratios(ours, bare)
+    cells = [f"{median(bare) / 1e6:.1f}", with_range(shares, 3), with_range(ratios(theirs, bare), 3),
+             f"at least {LEAST_SHARE_OF_BARE_RATE}"]
+    return cells, met_if(median(shares) >= LEAST_SHARE_OF_BARE_RATE)
+
+
+def measure(bench: Bench) -> None:
+    tests = MOST_ADDED_INSTRUCTIONS
+    bench.table(
+        "Instructions per operation",
+        "8-byte messages with `-l -w 0`, under callgrind, summed over a tool's processes: the "
+        f"difference between {COUNTED_ITERATIONS[0]:,} and {COUNTED_ITERATIONS[1]:,} iterations.",
+        ["Bare loop", "perftest adds", "ucx_perftest adds", "Target"],
+        {f"{test} instructions": partial(instructions_row, bench, test) for test in tests},
+    )
+    bench.table(
+        "Rate on one core",
+        f"8-byte messages with `-l -w 0`, in {bench.rounds or ROUNDS} interleaved rounds of about "
+        f"{RUN_SECONDS} s a tool: the median and range of each round's ratio to the bare loop.",
+        ["Bare loop, million/s", "perftest", "ucx_perftest", "Target"],
+        {f"{test} rate": partial(rate_row, bench, test) for test in tests},
+    )

@@ -1,0 +1,88 @@
+"""Runs programs under a time limit, and leaves none behind."""
+from __future__ import annotations
+
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import IO, Container, Mapping, Sequence
+
+from .errors import Broken, Unavailable
+
+TIME_LIMIT = 120.0
+
+
+def contents(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace")
+
+
+class Process:
+    """A program in a process group of its own, which is ended on leaving the `with` block."""
+
+    def __init__(
+        self, command: Sequence[str], env: Mapping[str, str] | None, limit: float = TIME_LIMIT
+    ) -> None:
+        self.name = Path(command[0]).name
+        self.limit = limit
+        self.stdout = tempfile.TemporaryFile()
+        self.stderr = tempfile.TemporaryFile()
+        self.started = time.monotonic()
+        try:
+            self.child = subprocess.Popen(
+                command, env=env, stdin=subprocess.PIPE, stdout=self.stdout, stderr=self.stderr,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise Unavailable(f"cannot run {command[0]}: {error.strerror}") from error
+        self.pid = self.child.pid
+        # Popen's own timed wait polls, which would blur a start-up time by milliseconds.
+        self.pidfd = os.pidfd_open(self.pid)
+
+    def __enter__(self) -> Process:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.child.returncode is None:
+            os.killpg(self.pid, signal.SIGKILL)
+        self.child.communicate()
+        os.close(self.pidfd)
+        self.stdout.close()
+        self.stderr.close()
+
+    def ends_within(self, seconds: float) -> bool:
+        if select.select([self.pidfd], [], [], seconds)[0]:
+            return True
+        if time.monotonic() - self.started > self.limit:
+            raise Broken(f"{self.name} did not finish in {self.limit:.0f} s")
+        return False
+
+    def finish(self, statuses: Container[int] = (0,)) -> int:
+        """Waits, and returns the exit status, which must be one of `statuses`."""
+        while not self.ends_within(1):
+            pass
+        status = self.child.wait()
+        if status not in statuses:
+            last_lines = (contents(self.stderr) or self.output()).strip().splitlines()[-2:]
+            raise Broken(f"{self.name} exited with {status}: {' '.join(last_lines)}")
+        return status
+
+    def output(self) -> str:
+        return contents(self.stdout)
+
+
+def output_of(
+    command: Sequence[str], env: Mapping[str, str] | None = None, limit: float = TIME_LIMIT
+) -> str:
+    with Process(command, env, limit) as process:
+        process.finish()
+        return process.output()
+
+
+def seconds_of(command: Sequence[str], env: Mapping[str, str]) -> float:
+    with Process(command, env) as process:
+        process.finish()
+        return time.monotonic() - process.started

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# contrib/bench still runs, and still judges correctly. No figure is held to its target here.
+
+load helpers
+
+bench() {
+    timeout --kill-after=5 60 "$TOP/contrib/bench" --build "$PERFTEST_BUILD" "$@"
+}
+
+# with_parts <<<PYTHON: runs it where it can import the parts of contrib/bench.
+with_parts() {
+    PYTHONPATH=$TOP/contrib python3 -B -
+}
+
+# has_row CASE: the row is in $output, with a figure and a verdict.
+has_row() {
+    grep -E "^\| $1 \| [0-9].* \| (met|within noise|missed) \|$" <<<"$output"
+}
+
+@test "bench: builds the bare loop and times it beside perftest" {
+    run bench --rounds 1 startup
+    ((status <= 1))
+    has_row 'trivial run'
+    [[ $output == *'| CPU | '* ]]
+}
+
+@test "bench: runs both tools as server and client" {
+    run bench --rounds 1 --seconds 0.01 --only '^am_bw 8 B' pairs
+    ((status != 3)) || skip "$(grep -m 1 -oE '(unavailable|bench): [^|]*' <<<"$output")"
+    ((status <= 1))
+    has_row 'am_bw 8 B'
+}
+
+@test "bench: pairs covers every test that perftest has" {
+    listed=$(perftest --help | sed -n '/^Tests over/,/^$/s/^  \([a-z_]*\) .*/\1/p' | sort)
+    run -0 with_parts <<<'from benchmarks.pairs import *; print(*UCP_TESTS, *UCT_TESTS, sep="\n")'
+    [[ $(sort <<<"$output") == "$listed" ]]
+}
+
+@test "bench: refuses bad arguments before it measures" {
+    run -2 bench overheads
+    [[ $output == *"no section 'overheads'"* ]]
+    run -2 bench --rounds 0
+    run -2 bench --only '('
+    run -3 bench --build "$BATS_TEST_TMPDIR"
+    [[ $output == *'holds no build of perftest'* ]]
+}
+
+@test "bench: rotates the order, and tells noise from a difference" {
+    with_parts <<'PYTHON'
+from benchmarks.bench import Outcome
+from benchmarks.pairs import judge
+from benchmarks.rounds import interleave, median_interval
+
+order = []
+figures = interleave(3, "abc", lambda rival: order.append(rival) or rival.upper())
+assert "".join(order) == "abcbcacab"
+assert figures == [("A",) * 3, ("B",) * 3, ("C",) * 3]
+assert [median_interval(range(n)) for n in (1, 7, 8, 20)] == [(0, 0), (0, 6), (1, 6), (5, 14)]
+assert judge([0.9, 1.1, 1.2]) is Outcome.MET
+assert judge([0.8, 0.9, 1.2]) is Outcome.WITHIN_NOISE
+assert judge([0.9] * 8 + [1.2]) is Outcome.MISSED
+PYTHON
+}
+
+@test "bench: takes a figure only from one whole row, however the output is damaged" {
+    with_parts <<'PYTHON'
+import math
+import random
+
+from benchmarks.errors import Broken
+from benchmarks.reading import Reading, only_reading
+
+output = "| Test: put |\niterations,a,b,c,d,e,f,g\nname,100,1,2,3,4,5.5,6,7\n"
+assert only_reading(output) == Reading(mib_per_second=5.5, messages_per_second=7)
+generator = random.Random(1)
+refused = 0
+for _ in range(2000):
+    start = generator.randrange(len(output))
+    noise = generator.choice(["", ",", "\n", "inf", "nan", "-", "0", "\0", output])
+    try:
+        reading = only_reading(output[:start] + noise + output[start + generator.randrange(4):])
+        assert 0 < reading.messages_per_second < math.inf
+    except Broken:
+        refused += 1
+assert refused > 100
+PYTHON
+}
