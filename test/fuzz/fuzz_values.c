@@ -1,0 +1,42 @@
+/* Gives the input to the parser of every option. */
+#include "fuzz.h"
+
+#include "base/fields.h"
+#include "model/settings.h"
+
+static struct settings defaults, parsed, again;
+
+static void check_round_trip(const struct option_row *row)
+{
+    static char text[OPTION_TEXT_MAX];
+    struct error error;
+    bool travels = row->scope == SCOPE_CASE || row->scope == SCOPE_SIDE;
+    json_t *value = travels ? option_to_json(row, &parsed) : NULL;
+    if (!value)
+        return;
+    again.spec = defaults.spec;
+    REQUIRE(fields_to_text(value, ",", text, sizeof text));
+    REQUIRE(option_assign(&(struct assignment){row, text}, &again, &error));
+    REQUIRE(!option_differs(row, &parsed, &again));
+    json_decref(value);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = fuzz_text(data, size);
+    settings_init(&defaults);
+    memcpy(&parsed, &defaults, sizeof parsed);
+    for (size_t i = 0; i < settings_options.count; i++) {
+        const struct option_row *row = &settings_options.rows[i];
+        struct error error;
+        if (option_assign(&(struct assignment){row, text}, &parsed, &error)) {
+            check_round_trip(row);
+            memcpy(&parsed, &defaults, sizeof parsed);
+        } else {
+            REQUIRE(error.status != STATUS_OK && strstr(error.text, row->name));
+            REQUIRE(memcmp((const char *)&parsed, (const char *)&defaults, sizeof parsed) == 0);
+        }
+    }
+    free(text);
+    return 0;
+}
