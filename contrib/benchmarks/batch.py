@@ -1,4 +1,5 @@
 """Section batch: what a plan of many tiny cases costs."""
+
 from __future__ import annotations
 
 import itertools
@@ -24,8 +25,10 @@ MIXES = {"one test": ["tag_bw"], "mixed tests": UCP_TESTS}
 def plan(bench: Bench, tests: Sequence[str], cases: int) -> list[str]:
     """Writes a batch file that takes the tests in turn, and returns the options that run it."""
     file = bench.scratch / "batch"
-    lines = (f"case{number} -t {test} -s 8 -n 100 -w 10\n"
-             for number, test in zip(range(cases), itertools.cycle(tests)))
+    lines = (
+        f"case{number} -t {test} -s 8 -n 100 -w 10\n"
+        for number, test in zip(range(cases), itertools.cycle(tests))
+    )
     file.write_text("".join(lines))
     return ["-b", str(file), *CSV]
 
@@ -43,20 +46,32 @@ def plan_mib(bench: Bench, tests: Sequence[str], program: str, cases: int) -> fl
 
 
 def speedup_row(bench: Bench, tests: Sequence[str]) -> Row:
-    ours, theirs = interleave(bench.rounds or ROUNDS, [bench.tools.perftest, bench.tools.ucx_perftest],
-                              lambda program: plan_seconds(bench, tests, program, 50))
+    ours, theirs = interleave(
+        bench.rounds or ROUNDS,
+        [bench.tools.perftest, bench.tools.ucx_perftest],
+        lambda program: plan_seconds(bench, tests, program, 50),
+    )
     speedups = ratios(theirs, ours)
-    cells = [f"{median(ours):.3f}", f"{median(theirs):.3f}", with_range(speedups, 1),
-             f"at least {LEAST_SPEEDUP}"]
+    cells = [
+        f"{median(ours):.3f}",
+        f"{median(theirs):.3f}",
+        with_range(speedups, 1),
+        f"at least {LEAST_SPEEDUP}",
+    ]
     return cells, met_if(median(speedups) >= LEAST_SPEEDUP)
 
 
 def growth_row(bench: Bench, cost: Callable[..., float], tests: Sequence[str]) -> Row:
-    few, many = interleave(bench.rounds or ROUNDS, [FEW, MANY],
-                           partial(cost, bench, tests, bench.tools.perftest))
+    few, many = interleave(
+        bench.rounds or ROUNDS, [FEW, MANY], partial(cost, bench, tests, bench.tools.perftest)
+    )
     growth = ratios(many, few)
-    cells = [f"{median(few):.2f}", f"{median(many):.2f}", with_range(growth, 1),
-             f"at most {MOST_GROWTH:g}"]
+    cells = [
+        f"{median(few):.2f}",
+        f"{median(many):.2f}",
+        with_range(growth, 1),
+        f"at most {MOST_GROWTH:g}",
+    ]
     return cells, met_if(median(growth) <= MOST_GROWTH)
 
 
@@ -74,6 +89,9 @@ def measure(bench: Bench) -> None:
         "The same cases, for perftest alone. Memory is the larger side's, over all its processes. "
         "The target is linear growth, with a fifth to spare for noise.",
         [f"{FEW:,} cases", f"{MANY:,} cases", "Ratio", "Target"],
-        {f"{what}, {mix}": partial(growth_row, bench, cost, tests)
-         for mix, tests in MIXES.items() for what, cost in costs.items()},
+        {
+            f"{what}, {mix}": partial(growth_row, bench, cost, tests)
+            for mix, tests in MIXES.items()
+            for what, cost in costs.items()
+        },
     )

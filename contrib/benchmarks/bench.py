@@ -1,4 +1,5 @@
 """What every section is given: the tools, the user's choices, and tables that keep the score."""
+
 from __future__ import annotations
 
 import enum

@@ -1,4 +1,5 @@
 """Follows the peak resident memory of a process and its descendants, each page counted once."""
+
 from __future__ import annotations
 
 import re

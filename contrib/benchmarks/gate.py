@@ -1,4 +1,5 @@
 """Section gate: how often `perftest ab` and `perftest compare` are right, on real runs."""
+
 from __future__ import annotations
 
 import shlex
@@ -32,8 +33,19 @@ def ab_verdicts(bench: Bench, trials: int, new_settings: list[str]) -> Iterable[
     output_of(new, bench.tools.env)
     budget = BUDGET_RUNS * min(seconds_of(base, bench.tools.env) for _ in range(3))
     for _ in range(trials):
-        yield verdict(bench, ["ab", "--base", shlex.join(base), "--new", shlex.join(new),
-                              "--budget", f"{budget:.1f}s"], budget + TIME_LIMIT)
+        yield verdict(
+            bench,
+            [
+                "ab",
+                "--base",
+                shlex.join(base),
+                "--new",
+                shlex.join(new),
+                "--budget",
+                f"{budget:.1f}s",
+            ],
+            budget + TIME_LIMIT,
+        )
 
 
 def compare(bench: Bench, base: Callable[[], str], new: Callable[[], str]) -> int:
@@ -44,7 +56,9 @@ def compare(bench: Bench, base: Callable[[], str], new: Callable[[], str]) -> in
         file.write_text("".join(run() for _ in range(RUNS_PER_FILE)))
         return file
 
-    return verdict(bench, ["compare", str(record("base.jsonl", base)), str(record("new.jsonl", new))])
+    return verdict(
+        bench, ["compare", str(record("base.jsonl", base)), str(record("new.jsonl", new))]
+    )
 
 
 def sweep_verdicts(bench: Bench, trials: int) -> Iterable[int]:

@@ -1,4 +1,5 @@
 """Says on what, and how, the figures were taken."""
+
 from __future__ import annotations
 
 import os

@@ -1,4 +1,5 @@
 """Section link: what each tool reads on a link whose speed is known."""
+
 from __future__ import annotations
 
 import math
@@ -25,10 +26,13 @@ def row(bench: Bench, options: list[str], least: float, most: float) -> Row:
             output = run_pair(tools, program, [*options, *CSV], route).output
             return only_reading(output).mib_per_second / TRUE_MIB_PER_SECOND
 
-        ours, theirs = interleave(bench.rounds or ROUNDS, [tools.perftest, tools.ucx_perftest],
-                                  share_of_truth)
+        ours, theirs = interleave(
+            bench.rounds or ROUNDS, [tools.perftest, tools.ucx_perftest], share_of_truth
+        )
     target = f"{least} to {most}" if least else f"at most {most}"
-    return [with_range(ours, 3), with_range(theirs, 3), target], met_if(least <= median(ours) <= most)
+    return [with_range(ours, 3), with_range(theirs, 3), target], met_if(
+        least <= median(ours) <= most
+    )
 
 
 def measure(bench: Bench) -> None:
@@ -39,10 +43,13 @@ def measure(bench: Bench) -> None:
     }
     bench.table(
         "A link of known speed",
-        f"TCP between two network namespaces, over a veth pair that tbf holds to {LINK_MBIT} Mbit/s, "
+        f"TCP between two network namespaces, over a veth pair shaped to {LINK_MBIT} Mbit/s, "
         f"or {TRUE_MIB_PER_SECOND:.2f} MiB/s of payload. Figures are the reading over that truth: "
         f"median and range. The 1 MiB runs last {bench.seconds:g} s.",
         ["perftest", "ucx_perftest", "Target"],
-        {f"{test} {name}": partial(row, bench, ["-t", test, *options], least, most)
-         for name, (options, least, most) in shapes.items() for test in TESTS},
+        {
+            f"{test} {name}": partial(row, bench, ["-t", test, *options], least, most)
+            for name, (options, least, most) in shapes.items()
+            for test in TESTS
+        },
     )

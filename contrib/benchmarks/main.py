@@ -1,4 +1,5 @@
 """Reads the command line and runs the sections."""
+
 from __future__ import annotations
 
 import argparse
@@ -53,22 +54,40 @@ def pattern(text: str) -> re.Pattern[str]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench",
-        description="Measures perftest beside ucx_perftest and bare UCP loops, on one UCX library,\n"
+        description="Measures perftest beside ucx_perftest and bare loops, on one UCX library,\n"
         "and prints each target and whether it was met, in Markdown. Use an idle machine.",
         epilog=EXIT_STATUSES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
-    add("--build", type=Path, default=TOP / "build/check", metavar="DIR",
-        help="the build folder of perftest (default: build/check)")
-    add("--ucx", choices=["1.13", "1.22"],
-        help="1.13 must be the build's own; 1.22 comes from test/lane (default: the build's)")
+    add(
+        "--build",
+        type=Path,
+        default=TOP / "build/check",
+        metavar="DIR",
+        help="the build folder of perftest (default: build/check)",
+    )
+    add(
+        "--ucx",
+        choices=["1.13", "1.22"],
+        help="1.13 must be the build's own; 1.22 comes from test/lane (default: the build's)",
+    )
     add("--rounds", type=count, metavar="N", help="rounds, or trials, of each row")
-    add("--only", type=pattern, default="", metavar="PATTERN",
-        help="only the rows whose first cell this regular expression matches")
-    add("--seconds", type=seconds, default=1.0, metavar="S",
-        help="length of a run in pairs and link; the targets are for 1 or more (default: 1)")
+    add(
+        "--only",
+        type=pattern,
+        default="",
+        metavar="PATTERN",
+        help="only the rows whose first cell this regular expression matches",
+    )
+    add(
+        "--seconds",
+        type=seconds,
+        default=1.0,
+        metavar="S",
+        help="length of a run in pairs and link; the targets are for 1 or more (default: 1)",
+    )
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:
         if name not in SECTIONS:

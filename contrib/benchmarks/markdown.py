@@ -1,4 +1,5 @@
 """Prints Markdown tables a row at a time, so that an interrupted run loses nothing."""
+
 from __future__ import annotations
 
 import re

@@ -1,4 +1,5 @@
 """Section memory: each side's peak, beside ucx_perftest's and as a run grows longer."""
+
 from __future__ import annotations
 
 from functools import partial
@@ -13,15 +14,19 @@ MOST_OF_PEER = 1.1
 MOST_GROWTH = 1.02
 ROUNDS = 3
 # Each run is long enough to be sampled several times.
-SIZES = {"8 B": ["-s", "8", "-n", "500000"], "256 MiB": ["-s", str(256 << 20), "-n", "4", "-w", "1"]}
+SIZES = {
+    "8 B": ["-s", "8", "-n", "500000"],
+    "256 MiB": ["-s", str(256 << 20), "-n", "4", "-w", "1"],
+}
 TESTS = ["tag_bw", "tag_lat"]
 
 Run = Tuple[str, Sequence[str]]
 
 
 def compare(bench: Bench, run: Run, reference: Run, most: float) -> Row:
-    peaks, references = interleave(bench.rounds or ROUNDS, [run, reference],
-                                   lambda each: peak_mib(bench.tools, *each))
+    peaks, references = interleave(
+        bench.rounds or ROUNDS, [run, reference], lambda each: peak_mib(bench.tools, *each)
+    )
     cells = []
     worst = 0.0
     for side, reference_side in zip(zip(*peaks), zip(*references)):
@@ -48,8 +53,11 @@ def measure(bench: Bench) -> None:
         "perftest's over ucx_perftest's: the resident pages of all of a side's processes, each "
         "counted once.",
         columns,
-        {f"{test} {size}": partial(peer_row, bench, ["-t", test, *options])
-         for size, options in SIZES.items() for test in TESTS},
+        {
+            f"{test} {size}": partial(peer_row, bench, ["-t", test, *options])
+            for size, options in SIZES.items()
+            for test in TESTS
+        },
     )
     bench.table(
         "Memory as a run grows",

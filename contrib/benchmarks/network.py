@@ -1,4 +1,5 @@
 """Network namespaces: one that hides the servers, and two with a link of known speed between."""
+
 from __future__ import annotations
 
 import ctypes
@@ -63,15 +64,47 @@ def shaped_link(mbit: int = LINK_MBIT) -> Iterator[Route]:
     isolate()
     with ExitStack() as stack:
         holders = [stack.enter_context(namespace()) for _ in range(2)]
-        output_of(["ip", "link", "add", "name", DEVICE, "netns", holders[0], "type", "veth",
-                   "peer", "name", DEVICE, "netns", holders[1]])
+        output_of(
+            [
+                "ip",
+                "link",
+                "add",
+                "name",
+                DEVICE,
+                "netns",
+                holders[0],
+                "type",
+                "veth",
+                "peer",
+                "name",
+                DEVICE,
+                "netns",
+                holders[1],
+            ]
+        )
         sides = []
         for host, holder in enumerate(holders, start=1):
             enter = ["nsenter", "--target", holder, "--net", "--mount"]
             output_of([*enter, "ip", "address", "add", f"192.0.2.{host}/24", "dev", DEVICE])
             output_of([*enter, "ip", "link", "set", DEVICE, "up"])
-            output_of([*enter, "tc", "qdisc", "add", "dev", DEVICE, "root", "tbf",
-                       "rate", f"{mbit}mbit", "burst", "16kb", "latency", "100ms"])
+            output_of(
+                [
+                    *enter,
+                    "tc",
+                    "qdisc",
+                    "add",
+                    "dev",
+                    DEVICE,
+                    "root",
+                    "tbf",
+                    "rate",
+                    f"{mbit}mbit",
+                    "burst",
+                    "16kb",
+                    "latency",
+                    "100ms",
+                ]
+            )
             sides.append([*enter, "env", "UCX_TLS=tcp", f"UCX_NET_DEVICES={DEVICE}"])
         for enter in sides:
             await_carrier(enter)

@@ -1,4 +1,5 @@
 """Section overhead: what each tool adds to a bare loop, talking to itself on one core."""
+
 from __future__ import annotations
 
 import re
@@ -35,12 +36,14 @@ def commands(tools: Tools, test: str) -> list[Command]:
 
 
 def count_instructions(bench: Bench, command: list[str]) -> int:
-    """Of all its processes. A child's count starts from its parent's, which a difference cancels."""
+    """Of all its processes. A child starts with its parent's count, which a difference cancels."""
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
         callgrind = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={folder}/%p"]
         output_of([*callgrind, *command], bench.tools.env)
-        totals = [re.search(rb"^totals: (\d+)", profile.read_bytes(), re.MULTILINE)
-                  for profile in Path(folder).iterdir()]
+        totals = [
+            re.search(rb"^totals: (\d+)", profile.read_bytes(), re.MULTILINE)
+            for profile in Path(folder).iterdir()
+        ]
     if not totals or not all(totals):
         raise Broken(f"a process of {command[0]} ended without leaving its instruction count")
     return sum(int(total[1]) for total in totals if total)
@@ -49,7 +52,9 @@ def count_instructions(bench: Bench, command: list[str]) -> int:
 def instructions_row(bench: Bench, test: str) -> Row:
     def per_operation(command: Command) -> float:
         few, many = COUNTED_ITERATIONS
-        difference = count_instructions(bench, command(many)) - count_instructions(bench, command(few))
+        difference = count_instructions(bench, command(many)) - count_instructions(
+            bench, command(few)
+        )
         return difference / (many - few)
 
     bare, ours, theirs = map(per_operation, commands(bench.tools, test))
@@ -62,14 +67,20 @@ def rate_row(bench: Bench, test: str) -> Row:
     rivals = commands(bench.tools, test)
 
     def rate(iterations: int, command: Command) -> float:
-        output = output_of(["taskset", "-c", *usable_cpus(1), *command(iterations)], bench.tools.env)
+        output = output_of(
+            ["taskset", "-c", *usable_cpus(1), *command(iterations)], bench.tools.env
+        )
         return float(output) if command is rivals[0] else only_reading(output).messages_per_second
 
     iterations = int(rate(1_000_000, rivals[0]) * RUN_SECONDS)
     bare, ours, theirs = interleave(bench.rounds or ROUNDS, rivals, partial(rate, iterations))
     shares = ratios(ours, bare)
-    cells = [f"{median(bare) / 1e6:.1f}", with_range(shares, 3), with_range(ratios(theirs, bare), 3),
-             f"at least {LEAST_SHARE_OF_BARE_RATE}"]
+    cells = [
+        f"{median(bare) / 1e6:.1f}",
+        with_range(shares, 3),
+        with_range(ratios(theirs, bare), 3),
+        f"at least {LEAST_SHARE_OF_BARE_RATE}",
+    ]
     return cells, met_if(median(shares) >= LEAST_SHARE_OF_BARE_RATE)
 
 

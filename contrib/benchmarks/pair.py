@@ -1,4 +1,5 @@
 """Runs a server and a client of either tool, in the same way and pinned to the same two CPUs."""
+
 from __future__ import annotations
 
 import itertools

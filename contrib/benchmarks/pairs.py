@@ -1,4 +1,5 @@
 """Section pairs: every test between two processes, beside ucx_perftest."""
+
 from __future__ import annotations
 
 import math
@@ -72,15 +73,22 @@ def row(bench: Bench, options: list[str]) -> Row:
     most = bench.rounds or ROUNDS * SECOND_LOOK
     while len(ours) < least or (len(ours) < most and judge(ratios(ours, theirs)) is Outcome.MISSED):
         iterations = math.ceil(fastest / messages_per_iteration * bench.seconds * MARGIN)
-        both = one_round(len(ours), [tools.perftest, tools.ucx_perftest],
-                         partial(run, ["-n", str(iterations)]))
+        both = one_round(
+            len(ours), [tools.perftest, tools.ucx_perftest], partial(run, ["-n", str(iterations)])
+        )
         ours.append(both[0].messages_per_second)
         theirs.append(both[1].messages_per_second)
         fastest = max(ours[-1], theirs[-1])
         lengths.append(iterations * messages_per_iteration / fastest)
     speedups = ratios(ours, theirs)
-    cells = [f"{median(ours):,.0f}", f"{median(theirs):,.0f}", with_range(speedups),
-             str(len(speedups)), f"{min(lengths):.2f}", "at least 1"]
+    cells = [
+        f"{median(ours):,.0f}",
+        f"{median(theirs):,.0f}",
+        with_range(speedups),
+        str(len(speedups)),
+        f"{min(lengths):.2f}",
+        "at least 1",
+    ]
     return cells, judge(speedups)
 
 
@@ -91,7 +99,13 @@ def measure(bench: Bench) -> None:
         "both tools; UCT tests use posix. The ratio is the median and range over the rounds. One "
         f"below 1 is within noise if its {CONFIDENCE:.0%} sign-test interval reaches 1 (the whole "
         "range, below eight rounds).",
-        ["perftest, messages/s", "ucx_perftest, messages/s", "Ratio", "Rounds", "Shortest run, s",
-         "Target"],
+        [
+            "perftest, messages/s",
+            "ucx_perftest, messages/s",
+            "Ratio",
+            "Rounds",
+            "Shortest run, s",
+            "Target",
+        ],
         {name: partial(row, bench, options) for name, options in cases().items()},
     )

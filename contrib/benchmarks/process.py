@@ -1,4 +1,5 @@
 """Runs programs under a time limit, and leaves none behind."""
+
 from __future__ import annotations
 
 import os
@@ -33,7 +34,11 @@ class Process:
         self.started = time.monotonic()
         try:
             self.child = subprocess.Popen(
-                command, env=env, stdin=subprocess.PIPE, stdout=self.stdout, stderr=self.stderr,
+                command,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=self.stdout,
+                stderr=self.stderr,
                 start_new_session=True,
             )
         except OSError as error:

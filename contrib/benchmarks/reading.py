@@ -1,4 +1,5 @@
 """Reads the final rows of the CSV that perftest and ucx_perftest print with `-v -f`."""
+
 from __future__ import annotations
 
 import math

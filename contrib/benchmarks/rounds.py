@@ -1,4 +1,5 @@
 """Runs rivals in interleaved rounds, and sums up the ratios between them."""
+
 from __future__ import annotations
 
 import math

@@ -1,4 +1,5 @@
 """Finds the three programs that are compared, and sees that they load the same UCX library."""
+
 from __future__ import annotations
 
 import os
@@ -48,8 +49,17 @@ class Tools:
     def bare(self) -> str:
         """Built as perftest was, but always optimised."""
         program = self.scratch / "bare"
-        output_of([*self.make_words("CC"), "-O2", *self.make_words("UCX_CPPFLAGS"),
-                   str(HERE / "bare.c"), "-o", str(program), *self.make_words("UCX_LIBS")])
+        output_of(
+            [
+                *self.make_words("CC"),
+                "-O2",
+                *self.make_words("UCX_CPPFLAGS"),
+                str(HERE / "bare.c"),
+                "-o",
+                str(program),
+                *self.make_words("UCX_LIBS"),
+            ]
+        )
         return self.on_same_library(program)
 
     @cached_property
