@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 import signal
 import subprocess
 import tempfile
@@ -19,6 +18,20 @@ TIME_LIMIT = 120.0
 def contents(file: IO[bytes]) -> str:
     file.seek(0)
     return file.read().decode(errors="replace")
+
+
+def await_exit(pid: int, seconds: float) -> bool:
+    """Leaves the child to be reaped. Popen's timed wait polls, which would blur a start-up time
+    by milliseconds, and not every Python has pidfd_open."""
+    deadline = time.monotonic() + seconds
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+    try:
+        while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            if not signal.sigtimedwait([signal.SIGCHLD], max(0, deadline - time.monotonic())):
+                return False
+        return True
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class Process:
@@ -44,8 +57,6 @@ class Process:
         except OSError as error:
             raise Unavailable(f"cannot run {command[0]}: {error.strerror}") from error
         self.pid = self.child.pid
-        # Popen's own timed wait polls, which would blur a start-up time by milliseconds.
-        self.pidfd = os.pidfd_open(self.pid)
 
     def __enter__(self) -> Process:
         return self
@@ -54,12 +65,11 @@ class Process:
         if self.child.returncode is None:
             os.killpg(self.pid, signal.SIGKILL)
         self.child.communicate()
-        os.close(self.pidfd)
         self.stdout.close()
         self.stderr.close()
 
     def ends_within(self, seconds: float) -> bool:
-        if select.select([self.pidfd], [], [], seconds)[0]:
+        if await_exit(self.pid, seconds):
             return True
         if time.monotonic() - self.started > self.limit:
             raise Broken(f"{self.name} did not finish in {self.limit:.0f} s")

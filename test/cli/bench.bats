@@ -86,3 +86,20 @@ for _ in range(2000):
 assert refused > 100
 PYTHON
 }
+
+@test "bench: ends a program that overruns, even on a Python without pidfd_open" {
+    with_parts <<'PYTHON'
+import os
+
+from benchmarks.errors import Broken
+from benchmarks.process import Process
+
+vars(os).pop("pidfd_open", None)
+try:
+    with Process(["sleep", "60"], None, limit=0.01) as sleeper:
+        sleeper.ends_within(0.05)
+    raise AssertionError("the overrun went unnoticed")
+except Broken:
+    assert sleeper.child.returncode == -9
+PYTHON
+}
