@@ -23,6 +23,7 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command benchmark_command, list_command;
+extern const struct command compare_command, ab_command;
 
 /* Picks the command by the first argument, parses the rest, and runs it. */
 enum status command_dispatch(int count, char **words);

@@ -1,0 +1,79 @@
+/* perftest compare: judges one result file against another. */
+#include "base/process.h"
+#include "cli/command.h"
+#include "cli/gate.h"
+#include "report/reader.h"
+
+struct intake {
+    struct evidence *evidence;
+    enum arm arm;
+};
+
+static bool take_record(void *context, json_t *record, size_t line, struct error *error)
+{
+    const struct intake *intake = context;
+    (void)line;
+    return process_check_interruption(error) &&
+           evidence_add(intake->evidence, intake->arm, NULL, record, error);
+}
+
+static bool read_files(const char *const paths[ARM_COUNT], struct evidence *evidence,
+                       struct error *error)
+{
+    if (!reader_skim(paths[ARM_BASE], take_record, &(struct intake){evidence, ARM_BASE}, error))
+        return false;
+    if (evidence->state_counts[ARM_BASE][SAMPLE_MEASURED] == 0)
+        return fail(error, STATUS_USAGE, "%s holds no measured result, so it is no baseline",
+                    paths[ARM_BASE]);
+    return reader_skim(paths[ARM_NEW], take_record, &(struct intake){evidence, ARM_NEW}, error);
+}
+
+static enum status judge_files(const struct gate_settings *settings,
+                               const char *const paths[ARM_COUNT], struct gate *gate)
+{
+    struct error error;
+    if (!read_files(paths, &gate->evidence, &error))
+        return command_failed(&error);
+    struct comparison comparison;
+    struct criteria criteria = {settings->threshold, settings->confidence, .share = 1};
+    comparison_make(&gate->evidence, &criteria, &comparison);
+    enum status status = gate_report(gate, &comparison);
+    comparison_release(&comparison);
+    return status;
+}
+
+static enum status run_compare(void *settings, const struct arguments *arguments)
+{
+    struct error error;
+    if (arguments->operand_count != ARM_COUNT) {
+        error_set(&error, STATUS_USAGE,
+                  "compare takes two result files, BASE and NEW, not %zu; join the runs of one "
+                  "side with cat",
+                  arguments->operand_count);
+        return command_failed(&error);
+    }
+    struct gate gate;
+    return gate_close(&gate, gate_open(&gate, settings, arguments->operands, &error)
+                                 ? judge_files(settings, arguments->operands, &gate)
+                                 : command_failed(&error));
+}
+
+static const struct option_row rows[] = {GATE_ROWS};
+
+const struct command compare_command = {
+    .name = "compare",
+    .synopses = (const char *const[]){"BASE NEW [options]", NULL},
+    .summary = "Judges the results in NEW against those in BASE. Exits with 1 if a case regressed, "
+               "failed or is missing, and with 5 if the evidence cannot decide.",
+    .options = &(const struct option_table){rows, COUNT_OF(rows)},
+    .settings_size = sizeof(struct gate_settings),
+    .examples =
+        (const struct example[]){
+            {"perftest compare base.jsonl new.jsonl --junit perf.xml",
+             "fail if any case is more than 5% worse"},
+            {"perftest compare base.jsonl new.jsonl --metric p99 --threshold 20%",
+             "judge the tail of the latency"},
+            {NULL, NULL},
+        },
+    .run = run_compare,
+};

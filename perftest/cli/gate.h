@@ -1,0 +1,53 @@
+/* What compare and ab share: their options, and the outputs of a verdict. */
+#ifndef PERFTEST_CLI_GATE_H
+#define PERFTEST_CLI_GATE_H
+
+#include "judge/comparison.h"
+#include "model/values.h"
+#include "report/markup.h"
+
+/* A command's settings start with this, so that GATE_ROWS fit them. */
+struct gate_settings {
+    double threshold, confidence;
+    int metric;
+    const char *junit_path, *markdown_path;
+    bool quiet, help;
+};
+
+#define GATE_FIELD(field) offsetof(struct gate_settings, field), SCOPE_PROCESS
+
+/* clang-format off */
+#define GATE_ROWS \
+    {"threshold", 0, "PERCENT", &value_percent, GATE_FIELD(threshold), "5%", .max = 0.99, \
+     .group = "The verdict", .help = "the change for the worse that counts as a regression"}, \
+    {"metric", 0, "NAME", &value_choice, GATE_FIELD(metric), "auto", .choices = metric_names, \
+     .help = "what to judge: rate, or the latency's mean, p50, p90, p99 or p99.9; auto is p50 " \
+             "for latency tests and rate for bandwidth tests"}, \
+    {"confidence", 0, "PERCENT", &value_percent, GATE_FIELD(confidence), "95%", .min = 0.5, \
+     .max = 0.99999, .help = "the confidence that the intervals of all cases hold together"}, \
+    {"junit", 0, "FILE", &value_file, GATE_FIELD(junit_path), .group = "Output", \
+     .help = "write the verdicts as JUnit XML; - writes that to stdout, in place of the table"}, \
+    {"markdown", 0, "FILE", &value_file, GATE_FIELD(markdown_path), \
+     .help = "write the verdicts as Markdown; - writes that to stdout, in place of the table"}, \
+    {"quiet", 'q', NULL, &value_flag, GATE_FIELD(quiet), .help = "print no notes or warnings"}, \
+    {"help", 'h', NULL, &value_flag, GATE_FIELD(help), .help = "show this help"}
+/* clang-format on */
+
+struct gate {
+    struct evidence evidence;
+    struct document junit, markdown;
+};
+
+/* `record_paths` are the files of the two arms, which the outputs must not be; NULL for none.
+ * Call gate_close() even after a failure. */
+bool gate_open(struct gate *gate, const struct gate_settings *settings,
+               const char *const record_paths[ARM_COUNT], struct error *error);
+/* Writes every output, and returns the verdict. */
+enum status gate_report(struct gate *gate, const struct comparison *comparison);
+/* Replaces the outputs of an earlier comparison, which would be taken for this one's, by the
+ * error. Prints it too, and returns its status. */
+enum status gate_report_error(struct gate *gate, const struct error *error);
+/* Returns `status`, or worse if an output was lost. */
+enum status gate_close(struct gate *gate, enum status status);
+
+#endif

@@ -1,0 +1,136 @@
+/* Starts a shell in a process group of its own, reads its two pipes, and waits for it. */
+#include "run/shell.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/process.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define STREAM_COUNT 2
+#define CAPTURE_MAX (256 * MIB)
+#define CHUNK (64 * KIB)
+#define EXIT_NOT_RUN 127
+#define EXIT_BY_SIGNAL 128
+
+static void become_shell(const char *command, int pipes[STREAM_COUNT][2])
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signal(SIGPIPE, SIG_DFL);
+    /* Outside the terminal's foreground group, reading from it would stop the command. */
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(pipes[0][1], STDOUT_FILENO) >= 0 &&
+        dup2(pipes[1][1], STDERR_FILENO) >= 0)
+        execl("/bin/sh", "sh", "-c", command, (char *)NULL);
+    _exit(EXIT_NOT_RUN);
+}
+
+/* Returns whether anything came. Closes a stream at its end. */
+static bool read_streams(struct pollfd streams[STREAM_COUNT], int milliseconds,
+                         struct shell_result *result)
+{
+    struct capture *captures[] = {&result->out, &result->err};
+    if (poll(streams, STREAM_COUNT, milliseconds) <= 0)
+        return false;
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        if (!streams[i].revents)
+            continue;
+        struct capture *capture = captures[i];
+        capture->bytes = alloc_resize(capture->bytes, capture->size + CHUNK + 1, 1);
+        ssize_t count = read(streams[i].fd, capture->bytes + capture->size, CHUNK);
+        if (count > 0) {
+            capture->size += (size_t)count;
+        } else if (count == 0 || errno != EINTR) {
+            close(streams[i].fd);
+            streams[i].fd = -1;
+        }
+        capture->bytes[capture->size] = '\0';
+    }
+    return true;
+}
+
+/* The pipes may outlive the shell, in something that it left running, so both are watched. */
+static bool follow(struct child *shell, struct pollfd streams[STREAM_COUNT], double deadline,
+                   struct shell_result *result, struct error *error)
+{
+    /* Waking often would disturb the measurement. */
+    const int pause_while_open = 100, pause_when_closed = 1;
+    for (int how = 0;;) {
+        bool is_open = streams[0].fd >= 0 || streams[1].fd >= 0;
+        int pause = !shell->pid ? 0 : is_open ? pause_while_open : pause_when_closed;
+        if (!read_streams(streams, pause, result) && !shell->pid)
+            return true;
+        if (shell->pid && waitpid(shell->pid, &how, WNOHANG) == shell->pid) {
+            shell->pid = 0;
+            result->exit_code =
+                WIFSIGNALED(how) ? EXIT_BY_SIGNAL + WTERMSIG(how) : WEXITSTATUS(how);
+        }
+        if (!process_check_interruption(error))
+            return false;
+        if (result->out.size + result->err.size > CAPTURE_MAX)
+            return fail(error, STATUS_BROKEN, "printed more than %s", units_size(CAPTURE_MAX).text);
+        if (clock_seconds() > deadline)
+            return fail(error, STATUS_BROKEN, "ran out of time, and was stopped");
+    }
+}
+
+/* Politely first, so that a launcher can end its job on other machines. */
+static void end_group(pid_t group, struct child *shell)
+{
+    const double patience = 2;
+    const useconds_t pause = 5000;
+    struct error ignored;
+    kill(-group, SIGTERM);
+    for (double deadline = clock_seconds() + patience;
+         kill(-group, 0) == 0 && clock_seconds() < deadline; usleep(pause))
+        if (shell->pid && waitpid(shell->pid, NULL, WNOHANG) == shell->pid)
+            shell->pid = 0;
+    kill(-group, SIGKILL);
+    process_reap(shell, patience, &ignored);
+}
+
+bool shell_run(const char *command, double deadline, struct shell_result *result,
+               struct error *error)
+{
+    int pipes[STREAM_COUNT][2] = {{-1, -1}, {-1, -1}};
+    *result = (struct shell_result){{alloc_string(""), 0}, {alloc_string(""), 0}, 0};
+    pid_t pid = pipe2(pipes[0], O_CLOEXEC) == 0 && pipe2(pipes[1], O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0)
+        become_shell(command, pipes);
+    bool ran = pid > 0 || fail(error, STATUS_BROKEN, "could not start: %s", strerror(errno));
+
+    struct pollfd streams[STREAM_COUNT];
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        streams[i] = (struct pollfd){pipes[i][0], POLLIN, 0};
+        if (pipes[i][1] >= 0)
+            close(pipes[i][1]);
+    }
+    if (ran) {
+        struct child shell = {pid, -1};
+        /* The child does this too, since either of us may run first. */
+        setpgid(pid, pid);
+        ran = follow(&shell, streams, deadline, result, error);
+        if (!ran)
+            end_group(pid, &shell);
+    }
+    for (int i = 0; i < STREAM_COUNT; i++)
+        if (streams[i].fd >= 0)
+            close(streams[i].fd);
+    return ran;
+}
+
+void shell_release(struct shell_result *result)
+{
+    free(result->out.bytes);
+    free(result->err.bytes);
+}
