@@ -19,6 +19,8 @@ FEW, MANY = 500, 5000
 # Linear growth, with a fifth to spare for noise.
 MOST_GROWTH = 1.2 * MANY / FEW
 ROUNDS = 3
+# A plan of thousands of cases averages its own noise.
+LONG_PLAN_ROUNDS = 1
 MIXES = {"one test": ["tag_bw"], "mixed tests": UCP_TESTS}
 
 
@@ -63,7 +65,9 @@ def speedup_row(bench: Bench, tests: Sequence[str]) -> Row:
 
 def growth_row(bench: Bench, cost: Callable[..., float], tests: Sequence[str]) -> Row:
     few, many = interleave(
-        bench.rounds or ROUNDS, [FEW, MANY], partial(cost, bench, tests, bench.tools.perftest)
+        bench.rounds or LONG_PLAN_ROUNDS,
+        [FEW, MANY],
+        partial(cost, bench, tests, bench.tools.perftest),
     )
     growth = ratios(many, few)
     cells = [
