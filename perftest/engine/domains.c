@@ -132,6 +132,13 @@ bool domains_have_component(const char *prefix)
     return found;
 }
 
+enum status domains_start_failure(ucs_status_t status)
+{
+    bool wanting = status == UCS_ERR_NO_DEVICE || status == UCS_ERR_UNSUPPORTED ||
+                   status == UCS_ERR_NO_ELEM || status == UCS_ERR_INVALID_PARAM;
+    return wanting ? STATUS_UNAVAILABLE : STATUS_BROKEN;
+}
+
 ucs_memory_type_t domains_memory_type(const struct memory *memory)
 {
     return classes[memory->kind->memory_class].type;

@@ -26,6 +26,9 @@ bool domains_have_component(const char *prefix);
 /* Whether one of its transports has a device here. */
 bool domains_have_device(const char *prefix);
 
+/* Whether UCX failed to start for want of something here, or broke. */
+enum status domains_start_failure(ucs_status_t status);
+
 ucs_memory_type_t domains_memory_type(const struct memory *memory);
 /* "rocm" or "cuda", as UCX's components for that memory begin; "" for host memory. */
 const char *domains_vendor(const struct memory *memory);

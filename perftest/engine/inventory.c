@@ -24,6 +24,13 @@ const char *inventory_ucx_version(void)
     return ucp_get_version_string();
 }
 
+bool inventory_ucx_is_at_least(unsigned major, unsigned minor)
+{
+    unsigned own_major, own_minor, release;
+    ucp_get_version(&own_major, &own_minor, &release);
+    return own_major > major || (own_major == major && own_minor >= minor);
+}
+
 json_t *inventory_ucx_environment(void)
 {
     json_t *settings = json_object();

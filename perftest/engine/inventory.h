@@ -6,8 +6,10 @@
 
 #include <jansson.h>
 
-/* These two start nothing in UCX, so a supervisor may call them. */
+/* These three start nothing in UCX, so a supervisor may call them. They speak of the library
+ * that is loaded, which may be newer than the headers. */
 const char *inventory_ucx_version(void);
+bool inventory_ucx_is_at_least(unsigned major, unsigned minor);
 /* The UCX_* variables, as a new object. */
 json_t *inventory_ucx_environment(void);
 

@@ -9,6 +9,7 @@
 
 struct topology {
     hwloc_topology_t hwloc;
+    bool has_devices;
 };
 
 static inline void bitmap_release(hwloc_bitmap_t *bitmap)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool topology_load(struct topology **topology, struct error *error)
+static bool load(bool with_devices, hwloc_topology_t *loaded, struct error *error)
 {
     /* hwloc's plugins would start GPU runtimes and X connections; sysfs has all that we need. */
     setenv("HWLOC_PLUGINS_PATH", "", 0);
@@ -22,13 +22,40 @@ bool topology_load(struct topology **topology, struct error *error)
         hwloc_topology_set_components(hwloc, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, unwanted[i]);
     hwloc_topology_set_flags(hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_cache_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_NONE);
-    hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (with_devices)
+        hwloc_topology_set_io_types_filter(hwloc, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     if (hwloc_topology_load(hwloc) != 0) {
         error_set(error, STATUS_BROKEN, "hwloc cannot read this machine's topology: %s",
                   strerror(errno));
         hwloc_topology_destroy(hwloc);
         return false;
     }
+    *loaded = hwloc;
+    return true;
+}
+
+/* Reading the PCI bus takes longer than a small case, so it waits until a device matters. */
+static void load_devices(struct topology *topology)
+{
+    hwloc_topology_t hwloc;
+    struct error ignored;
+    if (topology->has_devices || !load(true, &hwloc, &ignored))
+        return;
+    hwloc_topology_destroy(topology->hwloc);
+    *topology = (struct topology){hwloc, true};
+}
+
+static bool is_uniform(const struct topology *topology)
+{
+    return hwloc_get_nbobjs_by_type(topology->hwloc, HWLOC_OBJ_NUMANODE) <= 1 &&
+           hwloc_get_nbobjs_by_type(topology->hwloc, HWLOC_OBJ_PACKAGE) <= 1;
+}
+
+bool topology_load(struct topology **topology, struct error *error)
+{
+    hwloc_topology_t hwloc;
+    if (!load(false, &hwloc, error))
+        return false;
     *topology = alloc_zeroed(1, sizeof **topology);
     (*topology)->hwloc = hwloc;
     return true;
@@ -54,8 +81,10 @@ static void set_unless_everything(const struct topology *topology, hwloc_const_b
         bitmap_to(cpus, near);
 }
 
-void topology_near_gpu(const struct topology *topology, const char *pci, struct cpu_set *near)
+void topology_near_gpu(struct topology *topology, const char *pci, struct cpu_set *near)
 {
+    if (!is_uniform(topology))
+        load_devices(topology);
     hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci);
     *near->text = '\0';
     if (device)
@@ -81,9 +110,11 @@ static bool is_listed(hwloc_obj_t device, const char *devices)
     return false;
 }
 
-void topology_near_nics(const struct topology *topology, const char *devices, struct cpu_set *near)
+void topology_near_nics(struct topology *topology, const char *devices, struct cpu_set *near)
 {
     SCOPED_BITMAP cpus = hwloc_bitmap_alloc();
+    if (!is_uniform(topology) && !text_equal(devices, "lo") && !text_starts_with(devices, "memory"))
+        load_devices(topology);
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology->hwloc, device));)
         if (device->name && is_listed(device, devices))
             hwloc_bitmap_or(cpus, cpus, cpus_near(topology, device));
@@ -105,9 +136,10 @@ static int nic_distance(hwloc_obj_t gpu, hwloc_obj_t nic)
     return distance;
 }
 
-bool topology_nearest_nic(const struct topology *topology, const char *pci, unsigned turn,
-                          char *name, size_t size)
+bool topology_nearest_nic(struct topology *topology, const char *pci, unsigned turn, char *name,
+                          size_t size)
 {
+    load_devices(topology);
     hwloc_obj_t gpu = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci), nic = NULL;
     hwloc_obj_t nearest[64];
     unsigned count = 0;

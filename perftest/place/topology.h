@@ -27,13 +27,13 @@ bool topology_load(struct topology **topology, struct error *error);
 void topology_free(struct topology *topology);
 
 /* These give "" for a device that is unknown or equally near to all CPUs. */
-void topology_near_gpu(const struct topology *topology, const char *pci, struct cpu_set *near);
+void topology_near_gpu(struct topology *topology, const char *pci, struct cpu_set *near);
 /* `devices` is as in UCX_NET_DEVICES; "all" stands for every RDMA device. */
-void topology_near_nics(const struct topology *topology, const char *devices, struct cpu_set *near);
+void topology_near_nics(struct topology *topology, const char *devices, struct cpu_set *near);
 /* The RDMA device, or else the network interface, closest to a GPU. Of several equally close,
  * `turn` picks one. Returns false if there is none. */
-bool topology_nearest_nic(const struct topology *topology, const char *pci, unsigned turn,
-                          char *name, size_t size);
+bool topology_nearest_nic(struct topology *topology, const char *pci, unsigned turn, char *name,
+                          size_t size);
 
 void topology_node_of_cpu(const struct topology *topology, unsigned cpu, struct cpu_set *node);
 /* The one NUMA node that all of `cpus` belong to, or -1. */

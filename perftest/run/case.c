@@ -197,6 +197,7 @@ void case_run(struct side *side, struct result *result)
     side->serial++;
     side->threads = (unsigned)spec->threads;
     side->timeout = spec->timeout;
+    side->has_keepalives = spec->error_mode != ERROR_MODE_NONE;
     side->stall_hint =
         spec->one_sided && test_is(spec->test, ALL_ONE_SIDED)
             ? "this transport probably needs the responder's progress, which -o forbids"

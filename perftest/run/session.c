@@ -158,7 +158,7 @@ bool session_take_record(struct side *side, struct error *outcome, json_t **reco
     json_t *data;
     bool taken = exchange(side, "record", NULL, &data);
     json_t *found = json_object_get(data, "record");
-    *record = json_is_object(found) ? json_incref(found) : NULL;
+    *record = text_equal(field_text(found, "kind"), "result") ? json_incref(found) : NULL;
     if (taken)
         field_outcome(data, outcome);
     json_decref(data);

@@ -37,18 +37,26 @@ void side_end(struct side *side, const struct error *cause)
     worker_kill(side->worker);
 }
 
-static uint64_t own_activity(const struct side *side)
+/* With error handling, UCX counts each keepalive as an event, and would so keep a dead run alive
+ * for ever. A transfer that is moving at all makes more than these few in a tick. */
+#define KEEPALIVES_PER_TICK 4
+
+static void look_at_meters(struct side *side)
 {
-    uint64_t activity = side->steps;
-    for (unsigned i = 0; i < side->threads; i++)
-        activity += meter_read(&side->worker->meters[i].activity) +
-                    meter_read(&side->worker->meters[i].iterations);
-    return activity;
+    uint64_t iterations = 0, events = 0;
+    for (unsigned i = 0; i < side->threads; i++) {
+        iterations += meter_read(&side->worker->meters[i].iterations);
+        events += meter_read(&side->worker->meters[i].activity);
+    }
+    uint64_t idle_events = side->has_keepalives ? KEEPALIVES_PER_TICK * side->threads : 0;
+    side->steps += iterations != side->last_iterations || events - side->last_events > idle_events;
+    side->last_iterations = iterations;
+    side->last_events = events;
 }
 
 static bool check_movement(struct side *side, double seconds, struct error *error)
 {
-    uint64_t activity = own_activity(side) + side->peer.activity;
+    uint64_t activity = side->steps + side->peer.activity;
     side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
     side->last_activity = activity;
     /* A silent peer is the better explanation, and is about to be found. */
@@ -68,8 +76,9 @@ static bool tick(struct side *side, struct error *error)
     if (seconds < fmin(TICK_SECONDS, side->timeout / 4))
         return true;
     side->last_tick = now;
+    look_at_meters(side);
     if (side->has_peer)
-        peer_tick(&side->peer, seconds, side->timeout, own_activity(side));
+        peer_tick(&side->peer, seconds, side->timeout, side->steps);
     return (!side->observer.tick || side->observer.tick(side->observer.context, error)) &&
            (!side->watch || watch_tick(side->watch, &side->observer, error)) &&
            check_movement(side, seconds, error);
@@ -107,6 +116,20 @@ static bool has_traffic(const char *phase)
     return text_equal(phase, "pass") || text_equal(phase, "probe");
 }
 
+/* When a peer goes, its transport may fail here a moment before its control connection does. The
+ * peer's going is then the cause, and the failure only its effect. */
+static void wait_for_a_better_cause(struct side *side)
+{
+    const double patience = 0.03;
+    for (double deadline = clock_seconds() + patience; side->has_peer && goes_on(side) &&
+                                                       !peer_failure(&side->peer) &&
+                                                       clock_seconds() < deadline;) {
+        struct pollfd watched = channel_pollfd(&side->peer.channel);
+        poll(&watched, 1, channel_poll_milliseconds(deadline));
+        peer_listen(&side->peer);
+    }
+}
+
 void side_work(struct side *side, const char *phase, json_t *request, struct agreement *agreement)
 {
     struct error *outcome = &agreement->outcome;
@@ -135,6 +158,8 @@ void side_work(struct side *side, const char *phase, json_t *request, struct agr
         json_object_update(agreement->data[side->role], json_object_get(reply, "data"));
         json_decref(reply);
     }
+    if (outcome->status == STATUS_BROKEN && has_traffic(phase))
+        wait_for_a_better_cause(side);
 }
 
 static json_t *outcome_frame(const struct error *outcome, int origin)

@@ -30,13 +30,15 @@ struct side {
     double timeout;
     uint64_t serial; /* of the current case */
     unsigned threads;
+    bool has_keepalives;
     struct watch *watch; /* while a timed run is under way */
     const char *stall_hint;
     bool ended; /* for good; `ending` says why */
     struct error ending;
 
     double last_tick, stalled;
-    uint64_t steps, last_activity;
+    uint64_t steps; /* agreements, and ticks in which the meters moved */
+    uint64_t last_iterations, last_events, last_activity;
     bool worker_died; /* with no phase at hand to report it in */
     struct error death;
 };

@@ -36,7 +36,7 @@ static bool create_context(uint64_t features, bool threaded, ucp_context_h *cont
     ucs_status_t status = ucp_init(&parameters, NULL, context);
     return status == UCS_OK ||
            fail(
-               error, status == UCS_ERR_NO_MEMORY ? STATUS_BROKEN : STATUS_UNAVAILABLE,
+               error, domains_start_failure(status),
                "UCX cannot start with UCX_TLS=%s and UCX_NET_DEVICES=%s: %s. 'perftest list' shows "
                "its transports",
                setting("UCX_TLS"), setting("UCX_NET_DEVICES"), ucs_status_string(status));

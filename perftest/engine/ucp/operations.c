@@ -27,7 +27,8 @@ static void on_sent(void *request, ucs_status_t status, void *argument)
     if (unlikely(status != UCS_OK))
         transfer_failed(flow, status);
     /* The watched request is kept, even if it completes inside the call that starts it. */
-    if (likely(!self->watching && request != self->watched_request))
+    if (likely(!(self->send_parameters.op_attr_mask & UCP_OP_ATTR_FLAG_NO_IMM_CMPL) &&
+               request != self->watched_request))
         ucp_request_free(request);
 }
 
@@ -99,7 +100,10 @@ void protocol_watch_next_send(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);
     self->watching = true;
-    self->send_parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+    /* Only a request can be asked about, and this flag forces one. But with it, UCX sends an empty
+     * stream message, and some versions take a list of pieces for plain bytes. */
+    if (!test_is(flow->spec->test, ONLY(STREAM)) && !spec_is_scattered(flow->spec, SEND))
+        self->send_parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
 }
 
 static inline bool track(struct flow *flow, ucs_status_ptr_t request, int64_t *credits)

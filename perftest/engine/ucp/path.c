@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "engine/domains.h"
+#include "engine/inventory.h"
 #include "engine/ucp/printout.h"
 #include "engine/ucp/protocol.h"
 #include "engine/uct/transport.h"
@@ -73,6 +74,39 @@ static void infer_from_ranges(const struct spec *spec, const char *endpoint,
         printout_lanes(endpoint, text_ends_with(protocol, "short") ? "am" : "am_bw", transports);
 }
 
+static bool is_host_type(const char *type)
+{
+    return text_equal(type, "host") || text_ends_with(type, "-pinned");
+}
+
+/* In a rendezvous the receiver picks the way. The sender's request only holds a forecast, made for
+ * a receiver whose buffer is like its own. */
+static bool forecast_holds(const struct spec *spec)
+{
+    return spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
+           (text_equal(spec->memory[SEND], spec->memory[RECEIVE]) ||
+            (is_host_type(spec->memory[SEND]) && is_host_type(spec->memory[RECEIVE])));
+}
+
+static void find_path(const struct protocol_flow *self, const char *endpoint,
+                      char protocol[PROTOCOL_TEXT_MAX], json_t *transports)
+{
+    const struct spec *spec = self->flow.spec;
+    if (!printout_request(self->request_info, protocol, transports))
+        infer_from_ranges(spec, endpoint, protocol, transports);
+    if (text_starts_with(protocol, "rendezvous") && !forecast_holds(spec)) {
+        text_copy(protocol, PROTOCOL_TEXT_MAX, "rendezvous");
+        json_array_clear(transports);
+    }
+    /* A message that was complete at once cannot have waited for the receiver. */
+    bool eager =
+        test_is(spec->test, ONLY(STREAM)) || (range_label(spec->test) && !self->watched_request);
+    if (!*protocol && eager && !strstr(endpoint, " tag_offload")) {
+        text_copy(protocol, PROTOCOL_TEXT_MAX, "eager");
+        printout_lanes(endpoint, "am", transports);
+    }
+}
+
 void protocol_describe_path(struct flow *flow, json_t *path)
 {
     const struct protocol_flow *self = protocol_of(flow);
@@ -81,8 +115,8 @@ void protocol_describe_path(struct flow *flow, json_t *path)
     char protocol[PROTOCOL_TEXT_MAX] = "";
     json_t *lanes = json_array(), *transports = json_array();
     printout_lanes(endpoint, NULL, lanes);
-    if (flow_sends(flow) && !printout_request(self->request_info, protocol, transports))
-        infer_from_ranges(flow->spec, endpoint, protocol, transports);
+    if (flow_sends(flow))
+        find_path(self, endpoint, protocol, transports);
     if (json_array_size(transports) == 0 && json_array_size(lanes) == 1)
         json_array_extend(transports, lanes);
 
@@ -96,23 +130,43 @@ void protocol_describe_path(struct flow *flow, json_t *path)
 }
 
 /* Elsewhere UCX has the target's CPU do the arithmetic, which faults on device memory. */
-bool protocol_check_atomics(struct protocol_flow *self, const struct memory *target)
+static bool check_atomic_target(struct flow *flow, const json_t *lanes)
 {
-    if (!memory_is_device_only(target))
+    const struct memory *target = &flow->run->memory[RECEIVE];
+    if (!target->module || !memory_is_device_only(target))
         return true;
-    char *endpoint = print_info(self, SUBJECT_ENDPOINT), names[256];
+    for (size_t i = 0; i < json_array_size(lanes); i++)
+        if (transport_has_device_atomics(json_string_value(json_array_get(lanes, i)), target))
+            return true;
+    char names[256];
+    fields_to_text(lanes, ", ", names, sizeof names);
+    return flow_fail(flow, STATUS_UNSUPPORTED,
+                     "atomics on %s memory need a transport that does them natively, such as RDMA; "
+                     "this endpoint has %s. A host target works: -m %s,host",
+                     target->kind->name, *names ? names : "only software emulation",
+                     flow->spec->memory[SEND]);
+}
+
+static bool uses_newer_protocols(void)
+{
+    const char *setting = getenv("UCX_PROTO_ENABLE");
+    return setting ? strchr("yY1", *setting) != NULL : inventory_ucx_is_at_least(1, 16);
+}
+
+bool protocol_check_atomics(struct protocol_flow *self)
+{
+    struct flow *flow = &self->flow;
+    char *endpoint = print_info(self, SUBJECT_ENDPOINT);
     json_t *lanes = json_array();
     printout_lanes(endpoint, "amo", lanes);
-    bool native = false;
-    for (size_t i = 0; i < json_array_size(lanes) && !native; i++)
-        native = transport_has_device_atomics(json_string_value(json_array_get(lanes, i)), target);
-    fields_to_text(lanes, ", ", names, sizeof names);
+    /* The newer protocols abort or hang instead of saying so. */
+    bool cannot_emulate = flow->spec->error_mode != ERROR_MODE_NONE && uses_newer_protocols();
+    bool possible = check_atomic_target(flow, lanes) &&
+                    (json_array_size(lanes) > 0 || !cannot_emulate ||
+                     flow_fail(flow, STATUS_UNSUPPORTED,
+                               "with error handling UCX cannot emulate atomics, and no transport "
+                               "here has both; leave out -e, or try UCX_MM_ERROR_HANDLING=y"));
     json_decref(lanes);
     free(endpoint);
-    return native ||
-           flow_fail(&self->flow, STATUS_UNSUPPORTED,
-                     "atomics on %s memory need a transport that does them natively, "
-                     "such as RDMA; this endpoint has %s. A host target works: -m %s,host",
-                     target->kind->name, *names ? names : "only software emulation",
-                     self->flow.spec->memory[SEND]);
+    return possible;
 }

@@ -66,10 +66,9 @@ static void close_flow(struct flow *flow)
 
 static bool library_has_failover(void)
 {
-    unsigned major, minor, release;
-    ucp_get_version(&major, &minor, &release);
-    return major > 1 || minor >= 22 ||
-           (HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER && minor >= UCP_API_MINOR);
+    return inventory_ucx_is_at_least(1, 22) ||
+           (HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER &&
+            inventory_ucx_is_at_least(UCP_API_MAJOR, UCP_API_MINOR));
 }
 
 static bool check_header(struct protocol_flow *self)
@@ -208,8 +207,7 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
     const struct test *test = flow->spec->test;
     if (!self->endpoint && !create_endpoint(self, peer_offer))
         return false;
-    if (test_is(test, ALL_ATOMIC) && flow_receives(flow) &&
-        !protocol_check_atomics(self, &flow->run->memory[RECEIVE]))
+    if (test_is(test, ALL_ATOMIC) && !protocol_check_atomics(self))
         return false;
     if (!test_is(test, ALL_ONE_SIDED) || !flow_sends(flow))
         return true;

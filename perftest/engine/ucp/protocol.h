@@ -55,6 +55,6 @@ void protocol_watch_next_send(struct flow *flow);
 
 /* path.c */
 void protocol_describe_path(struct flow *flow, json_t *path);
-bool protocol_check_atomics(struct protocol_flow *self, const struct memory *target);
+bool protocol_check_atomics(struct protocol_flow *self);
 
 #endif

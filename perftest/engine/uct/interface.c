@@ -4,6 +4,7 @@
 #include "engine/inventory.h"
 #include "engine/uct/transport.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 static void explain_missing(const char *transport, const char *device, struct error *error)
@@ -69,6 +70,14 @@ static ucs_status_t open_handle(struct interface *interface, const char *transpo
     return uct_iface_query(handle, &interface->attributes);
 }
 
+/* The entries lost their flags and id between UCX 1.13 and 1.18, when one-shot callbacks came. The
+ * library's name stayed the same, so a build on either side of that can meet the other. */
+static size_t loaded_callback_size(void)
+{
+    const size_t short_entry = 2 * sizeof(void *), long_entry = short_entry + 2 * sizeof(int);
+    return dlsym(RTLD_DEFAULT, "ucs_callbackq_add_oneshot") ? short_entry : long_entry;
+}
+
 bool interface_open(struct interface *interface, const char *transport, const char *device,
                     enum async_mode async_mode, struct flow *flow, struct error *error)
 {
@@ -79,6 +88,7 @@ bool interface_open(struct interface *interface, const char *transport, const ch
         [ASYNC_SIGNAL] = UCS_ASYNC_MODE_SIGNAL,
     };
     memset(interface, 0, sizeof *interface);
+    interface->callback_size = loaded_callback_size();
     if (!domain_open(transport, device, &interface->domain)) {
         explain_missing(transport, device, error);
         return false;
@@ -91,8 +101,8 @@ bool interface_open(struct interface *interface, const char *transport, const ch
     if (status == UCS_OK)
         return true;
     interface_close(interface);
-    return fail(error, status == UCS_ERR_NO_MEMORY ? STATUS_BROKEN : STATUS_UNAVAILABLE,
-                "UCX cannot open %s/%s: %s", transport, device, ucs_status_string(status));
+    return fail(error, domains_start_failure(status), "UCX cannot open %s/%s: %s", transport,
+                device, ucs_status_string(status));
 }
 
 void interface_close(struct interface *interface)

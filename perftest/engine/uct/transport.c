@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "engine/inventory.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 
 /* UCX reads addresses and keys without being told their length. */
@@ -123,6 +125,23 @@ static void aim_scattered(struct transport_flow *self)
     }
 }
 
+/* Since 1.18 a key is packed for an address, and the public call passes none, so cuda_ipc cannot
+ * find the buffer. The call that does is exported, but its header is not installed. */
+static ucs_status_t pack_key(const struct transport_flow *self, void *key)
+{
+    typedef ucs_status_t pack_for_address(uct_md_h, uct_mem_h, void *address, size_t length,
+                                          const void *parameters, void *key);
+    static const uint64_t no_parameters[8] = {0};
+    const struct region *region = &self->flow.regions[RECEIVE];
+    uct_md_h md = self->interface.domain.md;
+    pack_for_address *pack = inventory_ucx_is_at_least(1, 18)
+                                 ? (pack_for_address *)dlsym(RTLD_DEFAULT, "uct_md_mkey_pack_v2")
+                                 : NULL;
+    return pack ? pack(md, self->registrations[RECEIVE], region->address, region->size,
+                       no_parameters, key)
+                : uct_md_mkey_pack(md, self->registrations[RECEIVE], key);
+}
+
 static bool offer_key(struct transport_flow *self, json_t *offer)
 {
     struct flow *flow = &self->flow;
@@ -135,7 +154,7 @@ static bool offer_key(struct transport_flow *self, json_t *offer)
                          "%s reaches only memory that it allocated; use -m host and --alloc ucx",
                          flow->spec->transport);
     void *key = alloc_zeroed(size, 1);
-    ucs_status_t status = uct_md_mkey_pack(domain->md, self->registrations[RECEIVE], key);
+    ucs_status_t status = pack_key(self, key);
     field_set_bytes(offer, "key", key, size);
     free(key);
     return check(flow, status, "pack a memory key");

@@ -9,6 +9,7 @@ struct interface {
     struct domain domain;
     ucs_async_context_t *async;
     uct_worker_h worker;
+    size_t callback_size; /* in the worker's queue, as the loaded library lays it out */
     uct_iface_h handle;
     uct_iface_attr_t attributes;
 };
@@ -47,6 +48,20 @@ extern const struct backend transport_backend;
 static inline struct transport_flow *transport_of(struct flow *flow)
 {
     return (struct transport_flow *)flow;
+}
+
+/* uct_worker_progress() is inline, so it would walk the queue as the headers laid it out. */
+static inline unsigned interface_progress(const struct interface *interface)
+{
+    unsigned events = 0;
+    for (const char *at = (const char *)interface->worker->progress_q.fast_elems;;
+         at += interface->callback_size) {
+        const ucs_callbackq_elem_t *entry = (const ucs_callbackq_elem_t *)at;
+        ucs_callback_t callback = entry->cb;
+        if (!callback)
+            return events;
+        events += callback(entry->arg);
+    }
 }
 
 /* interface.c. `flow` is told of endpoint errors; NULL leaves error handling off. */
