@@ -47,3 +47,15 @@ void *alloc_grow(void *array, size_t count, size_t size)
     bool full = (count & (count - 1)) == 0;
     return full ? alloc_resize(array, count ? 2 * count : 1, size) : array;
 }
+
+FILE *alloc_stream(char **text, size_t *length)
+{
+    return checked(open_memstream(text, length));
+}
+
+void alloc_stream_close(FILE *stream)
+{
+    bool lost = ferror(stream);
+    if (fclose(stream) != 0 || lost)
+        checked(NULL);
+}

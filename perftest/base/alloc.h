@@ -4,6 +4,7 @@
 #define PERFTEST_BASE_ALLOC_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 void *alloc_bytes(size_t size) __attribute__((returns_nonnull));
 void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -14,5 +15,9 @@ char *alloc_string(const char *text) __attribute__((returns_nonnull));
 
 /* Makes room for element number `count` in an array that has only ever been grown by this. */
 void *alloc_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* A stream into memory. Closing it sets `*text`, which the caller frees, and `*length`. */
+FILE *alloc_stream(char **text, size_t *length) __attribute__((returns_nonnull));
+void alloc_stream_close(FILE *stream);
 
 #endif

@@ -24,6 +24,7 @@ extern const struct command *const commands[];
 
 extern const struct command benchmark_command, list_command;
 extern const struct command compare_command, ab_command;
+extern const struct command report_command;
 
 /* Picks the command by the first argument, parses the rest, and runs it. */
 enum status command_dispatch(int count, char **words);

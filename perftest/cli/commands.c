@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 const struct command *const commands[] = {
-    &benchmark_command, &list_command, &compare_command, &ab_command, NULL,
+    &benchmark_command, &list_command, &compare_command, &ab_command, &report_command, NULL,
 };
 
 enum status command_failed(const struct error *error)

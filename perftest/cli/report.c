@@ -1,0 +1,156 @@
+/* perftest report: result files into a page, a picture or a gnuplot script. */
+#include "base/alloc.h"
+#include "base/log.h"
+#include "cli/command.h"
+#include "model/values.h"
+#include "report/markup.h"
+#include "report/plot/page.h"
+#include "report/plot/script.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct report_settings {
+    const char *output;
+    double timeout;
+    bool help;
+};
+
+enum format {
+    FORMAT_HTML,
+    FORMAT_SVG,
+    FORMAT_PNG,
+    FORMAT_SCRIPT,
+};
+
+struct report {
+    enum format format;
+    double timeout;
+    struct survey survey;
+    struct panels panels;
+    char *content; /* whole before the file is touched, so that a failure leaves an older one */
+    size_t length;
+};
+
+static bool choose_format(const char *path, enum format *format, struct error *error)
+{
+    static const char *const endings[] = {".html", ".svg", ".png", ".gp"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++) {
+        *format = (enum format)i;
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    }
+    if (path)
+        return fail(error, STATUS_USAGE, "-o %s: the name must end in .html, .svg, .png or .gp",
+                    path);
+    return fail(error, STATUS_USAGE, "report needs -o and a file, as in -o report.html");
+}
+
+static bool check_content(const struct report *report, struct error *error)
+{
+    size_t omitted = survey_omission_count(&report->survey);
+    if (report->panels.count == 0 && omitted == 0)
+        return fail(error, STATUS_USAGE, "there is nothing to draw: no record is a result");
+    if (report->format == FORMAT_PNG && report->panels.count > SCRIPT_PNG_PANELS_MAX)
+        return fail(error, STATUS_USAGE, "%zu plots are too many for one .png; ask for .html",
+                    report->panels.count);
+    for (size_t i = 0; i < report->survey.source_count; i++)
+        if (report->survey.sources[i].result_count == 0)
+            log_warning("%s holds no results", report->survey.sources[i].path);
+    if (omitted > 0)
+        log_warning("%zu skipped or failed case%s listed, not plotted", omitted,
+                    omitted == 1 ? " is" : "s are");
+    return true;
+}
+
+static bool render(struct report *report, struct error *error)
+{
+    enum terminal terminal = report->format == FORMAT_PNG ? TERMINAL_PNG : TERMINAL_SVG;
+    if (report->format == FORMAT_SCRIPT) {
+        report->content = script_of_picture(&report->survey, &report->panels, terminal);
+        report->length = strlen(report->content);
+        return true;
+    }
+    struct gnuplot gnuplot;
+    if (!gnuplot_find(&gnuplot, script_terminal_name(terminal), report->timeout, error))
+        return false;
+    if (report->format == FORMAT_HTML) {
+        FILE *stream = alloc_stream(&report->content, &report->length);
+        bool ok = page_write(stream, &report->survey, &report->panels, &gnuplot, error);
+        alloc_stream_close(stream);
+        return ok;
+    }
+    char *script = script_of_picture(&report->survey, &report->panels, terminal);
+    report->content = gnuplot_run(&gnuplot, script, &report->length, error);
+    free(script);
+    return report->content;
+}
+
+static bool write_report(struct report *report, const struct arguments *arguments,
+                         struct document *document, struct error *error)
+{
+    if (!survey_read(arguments->operands, arguments->operand_count, &report->survey, error))
+        return false;
+    panels_make(&report->survey, &report->panels);
+    if (!check_content(report, error) || !render(report, error))
+        return false;
+    fwrite(report->content, 1, report->length, document_begin(document));
+    return true;
+}
+
+static enum status run_report(void *settings, const struct arguments *arguments)
+{
+    const struct report_settings *given = settings;
+    struct report report = {.timeout = given->timeout};
+    struct document document;
+    struct error error;
+    if (arguments->operand_count == 0) {
+        error_set(&error, STATUS_USAGE, "report needs one or more files that --json wrote");
+        return command_failed(&error);
+    }
+    if (!choose_format(given->output, &report.format, &error))
+        return command_failed(&error);
+
+    enum status status = STATUS_OK;
+    if (!document_open(&document, given->output, arguments->operands, arguments->operand_count,
+                       &error) ||
+        !write_report(&report, arguments, &document, &error))
+        status = command_failed(&error);
+    if (!document_close(&document, &error))
+        status = status_worst(status, command_failed(&error));
+    free(report.content);
+    panels_release(&report.panels);
+    survey_release(&report.survey);
+    return status;
+}
+
+#define FIELD(name) offsetof(struct report_settings, name)
+
+/* clang-format off */
+static const struct option_row rows[] = {
+    {"output", 'o', "OUT", &value_file, FIELD(output),
+     .help = "the file to write. Its ending chooses a page with plots, tables and the set-up "
+             "(.html), a picture (.svg, .png), or a gnuplot script with its data (.gp), which "
+             "needs no gnuplot here"},
+    {"timeout", 0, "TIME", &value_duration, FIELD(timeout), .initial = "60s", .min = 0.1,
+     .max = 86400, .help = "give up when gnuplot takes this long over one picture"},
+    {"help", 'h', NULL, &value_flag, FIELD(help), .help = "show this help"},
+};
+/* clang-format on */
+
+const struct command report_command = {
+    .name = "report",
+    .synopses = (const char *const[]){"FILE... -o OUT", NULL},
+    .summary = "Plots result files, overlaid: bandwidth, rate, latency and its distribution.",
+    .options = &(const struct option_table){rows, COUNT_OF(rows)},
+    .settings_size = sizeof(struct report_settings),
+    .examples =
+        (const struct example[]){
+            {"perftest report sweep.jsonl -o sweep.png", "draw one sweep"},
+            {"perftest report base.jsonl new.jsonl -o report.html", "overlay two, with tables"},
+            {NULL, NULL},
+        },
+    .run = run_report,
+};

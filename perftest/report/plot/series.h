@@ -1,0 +1,17 @@
+/* Builds one series from its records. */
+#ifndef PERFTEST_REPORT_PLOT_SERIES_H
+#define PERFTEST_REPORT_PLOT_SERIES_H
+
+#include "report/plot/survey.h"
+
+/* Whether it has the figure that its test is run for. */
+bool series_can_plot(const struct series *series, const json_t *record);
+void series_add_result(struct series *series, const json_t *record);
+/* Notes a size at which a line must break, unless another repeat is measured there. */
+void series_add_gap(struct series *series, const json_t *record);
+
+/* Works out the figures, once every record is in. */
+void series_finish(struct series *series);
+void series_release(struct series *series);
+
+#endif
