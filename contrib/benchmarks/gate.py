@@ -17,8 +17,9 @@ PASSED, REGRESSED, INCONCLUSIVE = VERDICTS = (0, 1, 5)
 SWEEP = ["--local", "-t", "tag_lat", "--sizes", "8,512,8K", "--duration", "10ms", "--json", "-"]
 LINK_RUN = ["-t", "tag_bw", "-s", "256K", "-n", "16", "-w", "2"]
 # In runs and not seconds, since UCX 1.22 takes many times as long to start as 1.13.
-BUDGET_RUNS = 50
-RUNS_PER_FILE = 6
+BUDGET_RUNS = 40
+# With fewer, a single disturbed run widens the interval past the threshold.
+RUNS_PER_FILE = 8
 
 
 def verdict(bench: Bench, arguments: list[str], limit: float = TIME_LIMIT) -> int:
