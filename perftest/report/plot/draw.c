@@ -13,7 +13,7 @@ static const struct {
     const char *font, *colour;
     double character_width;
 } letterings[] = {
-    [LETTERING_TITLE] = {"sans-serif:Bold,15", DRAW_INK, 10},
+    [LETTERING_TITLE] = {"sans-serif Bold,15", DRAW_INK, 10},
     [LETTERING_PLAIN] = {"sans-serif,12", DRAW_INK, 7},
     [LETTERING_FAINT] = {"sans-serif,11", DRAW_FAINT_INK, 6.1},
     [LETTERING_SMALL] = {"sans-serif,10", DRAW_INK, 5.8},
@@ -152,10 +152,11 @@ static struct quantity tick_text(enum quantity_kind kind, double value)
 static void draw_log_axis(FILE *stream, enum quantity_kind kind, double least, double most)
 {
     const int most_ticks = 9;
+    const double slack = 1.0001; /* or rounding may lose the tick at either end */
     int low = round_index_below(least / 1.02), high = round_index_below(most * 1.02) + 1;
     const char *separator = "";
-    fprintf(stream, "set logscale y\nset yrange [%e:%e]\nset ytics (", round_number(low),
-            round_number(high));
+    fprintf(stream, "set logscale y\nset yrange [%e:%e]\nset ytics (", round_number(low) / slack,
+            round_number(high) * slack);
     for (int i = low; i <= high; i++) {
         if (high - low >= most_ticks && i % 3 != 0)
             continue;

@@ -65,8 +65,9 @@ static void add_omissions(const struct footer *footer, const struct survey *surv
                 continue;
             TEXT_FORMAT(line, "Not plotted: %s: %s %s", survey->sources[i].label,
                         field_text(omission, "case"), field_text(omission, "status"));
-            if (*field_text(omission, "reason"))
-                TEXT_APPEND(line, ": %s", field_text(omission, "reason"));
+            void *first_reason = json_object_iter(json_object_get(omission, "reasons"));
+            if (first_reason)
+                TEXT_APPEND(line, ": %s", json_object_iter_key(first_reason));
             add_line(footer, LETTERING_ALERT, line);
         }
     }

@@ -17,10 +17,11 @@ static const struct {
     {"#323f4b", "#e0e2e4", 6},  {"#7b4fb5", "#e7dff2", 4},
 };
 
-/* Where each curve is another file's, a file keeps its look from panel to panel. */
-static void choose_looks(struct overlay *overlay)
+/* A look stays the same from panel to panel where it can: a file's, if each curve is from another
+ * file; else a series', if there are enough for all. */
+static void choose_looks(const struct survey *survey, struct overlay *overlay)
 {
-    bool by_source = true, taken[OVERLAY_MAX] = {false};
+    bool by_source = survey->source_count > 1, taken[OVERLAY_MAX] = {false};
     for (size_t i = 0; by_source && i < overlay->count; i++) {
         size_t source = overlay->curves[i].series->source;
         by_source = source < OVERLAY_MAX && !taken[source];
@@ -28,7 +29,10 @@ static void choose_looks(struct overlay *overlay)
     }
     for (size_t i = 0; i < overlay->count; i++) {
         struct curve *curve = &overlay->curves[i];
-        size_t look = by_source ? curve->series->source : i;
+        size_t look =
+            survey->series_count <= OVERLAY_MAX ? (size_t)(curve->series - survey->series) : i;
+        if (by_source)
+            look = curve->series->source;
         curve->colour = looks[look].colour;
         curve->tint = looks[look].tint;
         curve->point_type = looks[look].point_type;
@@ -62,7 +66,7 @@ void overlay_add_panels(const struct overlay_kind *kind, const struct survey *su
         struct overlay overlay = {.count = next_share(wanted + done, count - done)};
         for (size_t i = 0; i < overlay.count; i++)
             overlay.curves[i].series = wanted[done++];
-        choose_looks(&overlay);
+        choose_looks(survey, &overlay);
         struct panel *panel = panel_begin(panels, kind->title);
         if (total > 1)
             TEXT_APPEND(panel->title, " (%zu of %zu)", number, total);

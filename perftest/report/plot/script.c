@@ -24,7 +24,7 @@ static void write_start(FILE *stream, enum terminal terminal, int width, int hei
                 (int)(width * PNG_SCALE), (int)(height * PNG_SCALE), PNG_SCALE * POINTS_PER_PIXEL,
                 PNG_SCALE, PNG_SCALE);
     else
-        fprintf(stream, "size %d, %d dynamic", width, height);
+        fprintf(stream, "size %d, %d dynamic dashlength 1.5", width, height);
     fputs(" noenhanced font 'sans-serif,12' background '#ffffff'\n"
           "# From pixels, counted from the top left corner of the current panel.\n"
           "X(x) = (left + x) / width\nY(y) = 1 - (top + y) / height\n",

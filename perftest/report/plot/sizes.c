@@ -144,9 +144,10 @@ int sizes_draw_protocols(FILE *stream, const struct size_axis *axis, const struc
 {
     int y = top;
     for (size_t i = 0; i < overlay->count; i++) {
-        if (!draw_lane(stream, axis, &overlay->curves[i], y))
+        const struct curve *curve = &overlay->curves[i];
+        if (curve->series->measured_count < 2 || !draw_lane(stream, axis, curve, y))
             continue;
-        overlay_draw_marker(stream, &overlay->curves[i], DRAW_PLOT_LEFT - 10, y + LANE_HEIGHT / 2);
+        overlay_draw_marker(stream, curve, DRAW_PLOT_LEFT - 10, y + LANE_HEIGHT / 2);
         y += LANE_HEIGHT + 3;
     }
     if (y > top)

@@ -52,7 +52,7 @@ static void start_series(struct reading *reading, const json_t *record, const ch
         .family = number_of(reading->families, subject, json_object_size(reading->families)),
         .arrival = survey->series_count,
         .subject = alloc_string(subject),
-        .name = labels_name(record),
+        .name = alloc_string(""),
         .software = json_incref(software),
         .has_latency = is_ping_pong || (test && test_measures_latency(test)),
         .has_bandwidth = !is_ping_pong,
@@ -64,20 +64,25 @@ static void start_series(struct reading *reading, const json_t *record, const ch
 static struct series *find_series(struct reading *reading, const json_t *record)
 {
     struct survey *survey = reading->survey;
-    char *subject = labels_subject(record), *name = labels_name(record);
+    char *subject = labels_subject(record);
     json_t *software = labels_software(record);
     char *key = key_of(json_pack("[oO]", fields_string(subject), software));
     size_t index = number_of(reading->indices, key, survey->series_count);
     if (index == survey->series_count)
         start_series(reading, record, subject, software);
-    struct series *series = &survey->series[index];
-    if (!text_equal(series->name, name))
-        *series->name = '\0';
     free(key);
     json_decref(software);
-    free(name);
     free(subject);
-    return series;
+    return &survey->series[index];
+}
+
+static void add_name(struct series *series, const json_t *record)
+{
+    char *name = labels_name(record);
+    if (series->measured_count > 0 && !text_equal(series->name, name))
+        *name = '\0';
+    free(series->name);
+    series->name = name;
 }
 
 static void add_omission(struct source *source, const json_t *record, const char *status,
@@ -88,11 +93,16 @@ static void add_omission(struct source *source, const json_t *record, const char
     field_set_text(omission, "name", field_text(record, "name"));
     field_set_text(omission, "case", identity);
     field_set_text(omission, "status", status);
-    field_set_text(omission, "reason", reason);
     char *key = key_of(json_incref(omission));
-    field_set_count(omission, "count",
-                    field_count(json_object_get(source->omissions, key), "count") + 1);
-    json_object_set_new(source->omissions, key, omission);
+    json_object_set_new(omission, "reasons", json_object());
+    if (!json_object_get(source->omissions, key))
+        json_object_set(source->omissions, key, omission);
+    json_decref(omission);
+
+    omission = json_object_get(source->omissions, key);
+    field_set_count(omission, "count", field_count(omission, "count") + 1);
+    if (*reason)
+        json_object_set_new(json_object_get(omission, "reasons"), reason, json_true());
     free(key);
     free(identity);
 }
@@ -144,6 +154,7 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
     const char *status = field_text(record, "status");
     bool is_ok = text_equal(status, "ok");
     if (is_ok && series_can_plot(series, record)) {
+        add_name(series, record);
         series_add_result(series, record);
     } else {
         series_add_gap(series, record);

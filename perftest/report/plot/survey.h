@@ -69,7 +69,7 @@ struct source {
     json_t *runs, *versions; /* objects, as sets */
     char first_time[32];
     json_t *setups;    /* an object whose values each have a "client" and a "server" */
-    json_t *omissions; /* likewise, with "name", "case", "status", "reason" and "count" */
+    json_t *omissions; /* likewise, with "name", "case", "status", "count" and a set, "reasons" */
     json_t *warnings;  /* an object, from each text to the number of results that carry it */
 };
 

@@ -74,8 +74,8 @@ void tables_write_omissions(FILE *stream, const struct survey *survey)
     fputs("<h2>Not plotted</h2>\n<div class=\"card\">", stream);
     BEGIN_TABLE(stream, "File", "Name", "Case", "Status", "#Results", "Reason");
     for (size_t i = 0; i < survey->source_count; i++) {
-        const char *key;
-        json_t *omission;
+        const char *key, *reason;
+        json_t *omission, *member;
         json_object_foreach (survey->sources[i].omissions, key, omission) {
             const char *status = field_text(omission, "status");
             fputs("<tr>", stream);
@@ -84,8 +84,10 @@ void tables_write_omissions(FILE *stream, const struct survey *survey)
             write_cell(stream, field_text(omission, "case"));
             write_element(stream, "td", text_equal(status, "skipped") ? "" : "failed", status);
             write_count(stream, field_count(omission, "count"));
-            write_cell(stream, field_text(omission, "reason"));
-            fputs("</tr>\n", stream);
+            fputs("<td>", stream);
+            json_object_foreach (json_object_get(omission, "reasons"), reason, member)
+                write_element(stream, "div", "", reason);
+            fputs("</td></tr>\n", stream);
         }
     }
     fputs(END_OF_TABLE "</div>\n", stream);

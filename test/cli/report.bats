@@ -1,0 +1,251 @@
+#!/usr/bin/env bats
+# perftest report, on records whose figures are known.
+# shellcheck disable=SC2016 # dollars and backticks are data here
+
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+need_gnuplot() {
+    hash gnuplot xmllint 2>/dev/null || lane_is_missing "gnuplot and xmllint are needed"
+}
+
+# records PROGRAM [JQ-OPTION...]: there, result(TEST; SIZE; RATE) makes a record.
+records() {
+    jq -nc "${@:2}" '
+        def side($host): {host: $host, memory: "host", ucx_version: "1.13.1", ucx_env: {}};
+        def result($test; $size; $rate): (1e6 / $rate) as $us | {
+            format: 1, kind: "result", run: "1", name: "\($size)", status: "ok",
+            spec: {test: $test, size: $size},
+            bytes_per_second: ($size * $rate), messages_per_second: $rate,
+            latency_us: {min: $us, p50: $us, p90: $us, p99: (10 * $us), max: (10 * $us)},
+            path: {transports: ["tcp/lo"], protocol: (if $size < 4096 then "eager" else "rndv" end)},
+            client: side("alpha"), server: side("beta"),
+            histogram: {batch: 1, latency_us: [$us, 10 * $us], counts: [950, 50]}};
+        def sweep: result("tag_bw", "tag_lat"; 8, 1024, 65536; 1e5, 4e5, 2e5);
+        '"$1"
+}
+
+# block NAME SCRIPT: prints the rows of the first data block of that name.
+block() {
+    sed -n "/^\\\$$1 << END/,/^END/{/^END/q; /^[#\$]/!p}" "$2"
+}
+
+# Fails unless the file is well-formed. Drops the invisible joiners that keep gnuplot from acting on
+# some sequences.
+text_of() {
+    xmllint --xpath 'string(/)' "$1" >text.raw && sed $'s/\xe2\x81\xa0//g' text.raw
+}
+
+# count ELEMENT FILE
+count() {
+    xmllint --xpath "count(//*[local-name()='$1'])" "$2"
+}
+
+# fake_gnuplot BODY: puts a script of that name first in PATH.
+fake_gnuplot() {
+    mkdir -p bin
+    printf '#!/bin/sh\n%s\n' "$1" >bin/gnuplot
+    chmod +x bin/gnuplot
+    PATH=$PWD/bin:$PATH
+}
+
+@test "a script holds the median and range of each size, and needs no gnuplot" {
+    records sweep >a.jsonl
+    run -0 timeout 60 env PATH=/nonexistent "$PERFTEST" report a.jsonl -o a.gp
+    [[ -z $output ]]
+    diff <(block curve1 a.gp) - <<-END
+	8 1.6e+06 800000 3.2e+06
+	1024 2.048e+08 1.024e+08 4.096e+08
+	65536 1.31072e+10 6.5536e+09 2.62144e+10
+	END
+    grep -qx '1024 5e-06 2.5e-06 1e-05' a.gp
+    # One change of protocol, in each of three panels.
+    [[ $(grep -c '^set arrow' a.gp) == 3 ]]
+}
+
+@test "a distribution pools the repeats of the smallest size" {
+    records 'result("tag_lat"; 64; 1), result("tag_lat"; 8; 1e6, 5e5)' >a.jsonl
+    perftest report a.jsonl -o a.gp
+    # Of 2000 samples, 950 take 1 us, 950 take 2, 50 take 10 and 50 take 20.
+    block tail1 a.gp | awk '
+        $2 != ($1 < 47.5 ? 1e-6 : $1 < 95 ? 2e-6 : $1 < 97.5 ? 1e-5 : 2e-5) { wrong++ }
+        END { exit wrong || NR < 100 || $1 != 99.95 }'
+}
+
+@test "the script draws the same picture as .svg does" {
+    need_gnuplot
+    records sweep >a.jsonl
+    perftest report a.jsonl -o a.gp
+    run -0 perftest report a.jsonl -o a.svg
+    [[ -z $output ]]
+    gnuplot -d a.gp | cmp - a.svg
+    run -0 text_of a.svg
+    for words in Bandwidth "Message rate" "Latency distribution" "rndv over tcp/lo" "alpha, beta"; do
+        [[ $output == *"$words"* ]]
+    done
+}
+
+@test ".png is a PNG, whatever the case of the ending" {
+    need_gnuplot
+    records sweep >a.jsonl
+    run -0 perftest report a.jsonl -o a.PNG
+    [[ -z $output ]]
+    [[ $(head -c 4 a.PNG | tail -c 3) == PNG && $(tail -c 8 a.PNG | head -c 4) == IEND ]]
+}
+
+@test "the page has plots, figures, warnings and both sides, and loads nothing" {
+    need_gnuplot
+    records 'sweep | .server.ucx_env.UCX_TLS = "tcp" | .warnings = ["cores are shared"]' >a.jsonl
+    run -0 perftest report a.jsonl -o a.html
+    [[ -z $output && $(count svg a.html) == 4 ]]
+    run -0 text_of a.html
+    [[ $output == *"64K313.1 GB/s200k msg/s150.0%rndv over tcp/lo"* ]]
+    [[ $output == *Hostalphabeta* && $output == *UCX_TLStcp* && $output == *"18cores are shared"* ]]
+    run -1 grep -E "src=|href=['\"][^#]|@import|<link|<script" a.html
+}
+
+@test "files are overlaid under their names, or their paths if those clash" {
+    mkdir old new
+    records 'result("tag_bw"; 8, 16; 1000)' | tee base.jsonl >old/run.jsonl
+    records 'result("tag_bw"; 8, 16; 500)' | tee next.jsonl >new/run.jsonl
+    perftest report base.jsonl next.jsonl -o a.gp
+    [[ $(block curve1 a.gp) == "8 8000 "* && $(block curve2 a.gp) == "8 4000 "* ]]
+    grep -q '^set label "base: tag_bw"' a.gp
+    grep -q '^set label "next: tag_bw"' a.gp
+    perftest report old/run.jsonl new/run.jsonl -o a.gp
+    grep -q '^set label "new/run.jsonl: tag_bw"' a.gp
+}
+
+@test "within a file, other options, GPUs or UCX settings make another curve" {
+    records 'result("tag_bw"; 8, 16; 1000) | ., (.spec.threads = 2), (.spec.gpu = [0, 2]),
+        ((.client.ucx_env, .server.ucx_env) = {UCX_TLS: "tcp"})' >a.jsonl
+    perftest report a.jsonl -o a.gp
+    for label in "" " threads=2" " gpu=0,2" " UCX_TLS=tcp"; do
+        grep -q "^set label \"tag_bw$label\"" a.gp
+    done
+}
+
+@test "many series are spread over panels, and single sizes become bars" {
+    need_gnuplot
+    records 'range(1; 12) as $n | result("tag_bw"; 1024; $n * 1024) | .spec.threads = $n' >a.jsonl
+    run -0 perftest report a.jsonl -o a.svg
+    [[ -z $output ]]
+    run -0 text_of a.svg
+    [[ $output == *"Bandwidth (2 of 2)"*"tag_bw threads=11, 1 KiB"*"11.0 MiB/s"* ]]
+}
+
+@test "skipped and failed cases are listed, and their figures are nowhere" {
+    need_gnuplot
+    records 'result("tag_bw"; 8, 32; 1000), {format: 1, kind: "link", bytes_per_second: 777},
+        (result("tag_bw"; 16; 777) | .status = "failed" | .reason = "bad payload"),
+        (result("tag_lat"; 8; 777) | .status = "skipped" | .reason = "no such memory")' >a.jsonl
+    run -0 perftest report a.jsonl -o a.gp
+    [[ $output == *"2 skipped or failed cases"* ]]
+    # The empty line is a gap in the curve.
+    [[ $(block curve1 a.gp) == $'8 8000 8000 8000\n\n32 32000 32000 32000' ]]
+    run -1 grep -w '777\|Latency' a.gp
+    for ending in svg html; do
+        perftest report a.jsonl -o "a.$ending"
+        run -0 text_of "a.$ending"
+        [[ $output == *"tag_bw 16"*failed*"bad payload"*skipped*"no such memory"* ]]
+        [[ $output != *777* ]]
+    done
+}
+
+@test "a run in which everything failed still gets its report" {
+    need_gnuplot
+    records 'result("tag_bw"; 8; 1) | .status = "failed" | .reason = "peer died"' >a.jsonl
+    for ending in svg html; do
+        perftest report a.jsonl -o "a.$ending"
+        [[ $(text_of "a.$ending") == *"peer died"* ]]
+    done
+}
+
+@test "odd names and host names stay text" {
+    need_gnuplot
+    local odd
+    for odd in '`touch ran`' '";system("touch ran");"' "'';system('touch ran') #" \
+        '<script>a<b&amp;' ']]> &#x3c; &#xZ; -->' '@left $1 %s a_b^{c} \n\U+41 é '\\; do
+        records 'result("tag_bw", "tag_lat"; 8, 16; 1000) | .name = $odd | .client.host = $odd |
+            .path.protocol = $odd | .server.ucx_env[$odd] = $odd | .warnings = [$odd] |
+            ., (.status = "failed" | .reason = $odd)' --arg odd "$odd" >"$odd.jsonl"
+        for ending in svg html; do
+            run -0 perftest report "$odd.jsonl" -o "out.$ending"
+            [[ ${#lines[@]} == 1 ]]
+            run -0 text_of "out.$ending"
+            [[ $output == *"$odd (tag_bw)"* && $output == *"$odd over tcp/lo"* ]]
+            [[ $output == *"on $odd, beta"* || $output == *"Host${odd}beta"* ]]
+            [[ $(count script "out.$ending") == 0 && ! -e ran ]]
+        done
+    done
+}
+
+@test "line ends and bytes that are not text cannot break out of a name" {
+    need_gnuplot
+    local file=$'a\n!touch ran\n\xff.jsonl'
+    records 'result("tag_bw"; 8; 1000) | .name = "x\nEND\n!touch ran\n\u001b\uffff"' >"$file"
+    for ending in svg html; do
+        perftest report "$file" -o "out.$ending"
+        [[ $(text_of "out.$ending") == *'x?END?!touch ran'* && ! -e ran ]]
+    done
+}
+
+@test "zero, huge, missing and mistyped figures draw without complaint from gnuplot" {
+    need_gnuplot
+    records 'result("tag_bw", "tag_lat"; 0, 1, 1e19; 1, 1e9), result("ucp_get"; 0; 5),
+        (result("stream_lat"; 8; 1) | .histogram = {latency_us: [1, "x", -1], counts: [1]}),
+        (result("later_lat"; 8, 9; 1) | del(.histogram, .path, .client, .server)),
+        (result("am_bw"; 8; 1) | .bytes_per_second = "fast" | .messages_per_second = -1)' >a.jsonl
+    run -0 perftest report a.jsonl -o a.svg
+    [[ $output == "perftest: warning: 1 skipped or failed case is listed, not plotted" ]]
+    [[ $(text_of a.svg) == *later_lat*"am_bw 8 unusable"* ]]
+}
+
+@test "without gnuplot, or its terminal, the exit status is 3 and nothing is written" {
+    records sweep >a.jsonl
+    for ending in html svg png; do
+        run -3 timeout 60 env PATH=/nonexistent "$PERFTEST" report a.jsonl -o "a.$ending"
+        [[ $output == *"gnuplot is not in PATH"*.gp* && ! -e a.$ending ]]
+    done
+    fake_gnuplot 'echo " dumb svg "'
+    run -3 perftest report a.jsonl -o a.png
+    [[ $output == *pngcairo* && ! -e a.png ]]
+}
+
+@test "a gnuplot that fails or hangs is exit 4, and the older report is kept" {
+    records sweep >a.jsonl
+    echo older >a.svg
+    fake_gnuplot 'echo " svg "; grep -q GPVAL_TERMINALS'
+    run -4 perftest report a.jsonl -o a.svg
+    [[ $output == *"exited with status 1"* ]]
+    fake_gnuplot 'exec sleep 100'
+    run -4 perftest report a.jsonl -o a.svg --timeout 0.2s
+    [[ $output == *"did not finish within"* && $(<a.svg) == older ]]
+}
+
+@test "bad command lines and files are exit 2, and lose nothing" {
+    records sweep | tee a.jsonl >input.gp
+    echo older >a.gp
+    : >empty.jsonl
+    echo '{"format": 1, "kind": "link"}' >links.jsonl
+    echo '{"format": 1, "kind": "result", "status": "ok"}' >bare.jsonl
+    while IFS='|' read -r words message; do
+        read -r -a arguments <<<"$words"
+        run -2 perftest report "${arguments[@]}"
+        [[ $output == *"$message"* ]]
+    done <<-END
+	a.jsonl|needs -o
+	-o a.gp|one or more files
+	a.jsonl -o a.pdf|.html, .svg, .png or .gp
+	a.jsonl missing.jsonl -o a.gp|missing.jsonl
+	empty.jsonl -o a.gp|empty.jsonl
+	links.jsonl -o a.gp|nothing to draw
+	bare.jsonl -o a.gp|bare.jsonl:1:
+	input.gp -o ./input.gp|input.gp
+	END
+    [[ $(<a.gp) == older && ! -e a.pdf ]]
+    cmp a.jsonl input.gp
+}

@@ -1,0 +1,65 @@
+/* Reads the input as a result file, and makes a report's script and tables of it. */
+#include "fuzz.h"
+
+#include "base/alloc.h"
+#include "report/plot/script.h"
+#include "report/plot/tables.h"
+
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* gnuplot expands nothing, every string ends on its line, and every number is one. */
+static void check_script(const char *script)
+{
+    bool in_string = false;
+    REQUIRE(!strpbrk(script, "`@"));
+    for (const char *at = script; *at; at++) {
+        if (in_string && *at == '\\')
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (in_string)
+            REQUIRE(*at != '\n');
+        else
+            REQUIRE(strncmp(at, "nan", 3) != 0 && strncmp(at, "inf", 3) != 0);
+    }
+}
+
+static void check_tables(const struct survey *survey)
+{
+    char *page;
+    size_t length;
+    FILE *stream = alloc_stream(&page, &length);
+    tables_write_sources(stream, survey);
+    tables_write_omissions(stream, survey);
+    tables_write_warnings(stream, survey);
+    tables_write_figures(stream, survey);
+    tables_write_setups(stream, survey);
+    alloc_stream_close(stream);
+    REQUIRE(!strstr(page, "<script"));
+    free(page);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char path[64];
+    int file = memfd_create("records", 0);
+    REQUIRE(file >= 0 && write(file, data, size) == (ssize_t)size);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+
+    struct survey survey;
+    struct error error;
+    if (survey_read((const char *const[]){path}, 1, &survey, &error)) {
+        struct panels panels;
+        panels_make(&survey, &panels);
+        char *script = script_of_picture(&survey, &panels, TERMINAL_SVG);
+        check_script(script);
+        check_tables(&survey);
+        free(script);
+        panels_release(&panels);
+    }
+    survey_release(&survey);
+    close(file);
+    return 0;
+}
