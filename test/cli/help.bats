@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# The help, the version, the man page and bash completion agree with one another.
+# shellcheck disable=SC2154 # bats sets stderr
+
+load helpers
+load cases
+
+long_options() {
+    perftest --help | sed -nE 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p'
+}
+
+# completions WORD...: what bash would offer for the last word.
+completions() {
+    # shellcheck disable=SC2016 # for the inner shell
+    bash -c 'source "$1"; shift; COMP_WORDS=(perftest "$@") COMP_CWORD=$#
+        function=$(complete -p perftest | sed "s/.*-F \([^ ]*\).*/\1/")
+        "$function" 2>/dev/null; echo "${COMPREPLY[*]}"' - \
+        "$PERFTEST_BUILD/perftest/completion/perftest" "$@"
+}
+
+@test "--help and -h are the same, on stdout, and fit in 100 columns" {
+    exits 0 -h
+    short=$output
+    exits 0 --help
+    same "$output" "$short"
+    same "$stderr" ""
+    same "$(awk 'length > 100' <<<"$output")" ""
+    contains "$output" Examples: "Exit status:" "UCP tests:" "UCT tests:"
+}
+
+@test "every letter of ucx_perftest has a long name, and every test is listed" {
+    exits 0 --help
+    for letter in t s n w O m i l o B R H q T M D C U r I E e y z V x d W A p 6 c b f v N X P h \
+        K g G a L F Y; do
+        grep -qE -- "^  -$letter, --[a-z]" <<<"$output"
+    done
+    for test in "${UCP_TESTS[@]}" "${UCT_TESTS[@]}"; do
+        grep -qE "^  $test +[a-z]" <<<"$output"
+    done
+}
+
+@test "the examples that need neither a GPU nor a second machine run" {
+    cd "$BATS_TEST_TMPDIR"
+    mapfile -t examples < <(perftest --help | sed -n 's/^  perftest \(--local .*\)/\1/p' | grep -v ' -m ')
+    ((${#examples[@]} > 0))
+    for example in "${examples[@]}"; do
+        read -r -a words <<<"$example"
+        exits 0 "${words[@]}" -n 5 -w 0
+    done
+}
+
+@test "--version names the UCX that is loaded, not the one built against" {
+    exits 0 --version
+    [[ $output =~ ^perftest\ [0-9]+\.[0-9]+\.[0-9]+\ \(UCX\ 1\.[0-9.]+\)$ ]]
+    require_lane ucx-1.22
+    exits 0 --version
+    contains "$output" "(UCX 1.22."
+}
+
+@test "the man page renders without a warning, and has every option and test" {
+    run -0 --separate-stderr groff -man -ww -Tascii -P-cbou -rLL=1000n \
+        "$PERFTEST_BUILD/perftest/gpu-perftest.1"
+    same "$stderr" ""
+    mapfile -t options < <(long_options)
+    contains "$output" "${options[@]}" "${UCP_TESTS[@]}" "${UCT_TESTS[@]}" "EXIT STATUS"
+}
+
+@test "completion offers every option" {
+    same "$(completions -- | xargs -n 1 echo - | sort)" "$(long_options | xargs -n 1 echo - | sort)"
+}
+
+@test "completion offers commands, values and files" {
+    same "$(completions li)" list
+    same "$(completions -t tag_s)" "tag_sync_lat tag_sync_bw"
+    same "$(completions --memory cuda-)" "cuda-managed cuda-pinned"
+    same "$(completions -E '')" "poll sleep"
+    batch
+    same "$(completions -b "${BATCH%s}")" "$BATCH"
+}
