@@ -20,8 +20,8 @@ UCP_TESTS = """tag_lat tag_bw tag_sync_lat tag_sync_bw ucp_put_lat ucp_put_bw uc
 UCT_TESTS = "am_lat put_lat add_lat get fadd swap cswap am_bw put_bw get_bw add_mr".split()
 LARGE_SIZES = {"64 KiB": 64 << 10, "4 MiB": 4 << 20}
 ROUNDS = 3
-# A row that looks slower gets this many times the rounds, to tell noise from a difference.
-SECOND_LOOK = 3
+MOST_ROUNDS = 9
+CLEAR_LEAD = 1.5
 PILOT_SHARE = 0.1
 MARGIN = 1.15
 
@@ -53,6 +53,15 @@ def judge(speedups: list[float]) -> Outcome:
     return Outcome.WITHIN_NOISE if median_interval(speedups)[1] >= 1 else Outcome.MISSED
 
 
+def is_settled(speedups: list[float]) -> bool:
+    """A row that looks slower gets more rounds, to tell noise from a difference. One with a clear
+    lead gets fewer, since the slower tool's runs are then long."""
+    rounds = len(speedups)
+    if rounds < ROUNDS:
+        return rounds >= 2 and min(speedups) >= CLEAR_LEAD
+    return rounds >= MOST_ROUNDS or judge(speedups) is not Outcome.MISSED
+
+
 def row(bench: Bench, options: list[str]) -> Row:
     tools = bench.tools
     test = options[1]
@@ -69,9 +78,7 @@ def row(bench: Bench, options: list[str]) -> Row:
     ours: list[float] = []
     theirs: list[float] = []
     lengths = []
-    least = bench.rounds or ROUNDS
-    most = bench.rounds or ROUNDS * SECOND_LOOK
-    while len(ours) < least or (len(ours) < most and judge(ratios(ours, theirs)) is Outcome.MISSED):
+    while len(ours) < bench.rounds if bench.rounds else not is_settled(ratios(ours, theirs)):
         iterations = math.ceil(fastest / messages_per_iteration * bench.seconds * MARGIN)
         both = one_round(
             len(ours), [tools.perftest, tools.ucx_perftest], partial(run, ["-n", str(iterations)])
@@ -98,7 +105,7 @@ def measure(bench: Bench) -> None:
         f"Interleaved runs sized for {bench.seconds:g} s or more, with the same `-c` and `-n` for "
         "both tools; UCT tests use posix. The ratio is the median and range over the rounds. One "
         f"below 1 is within noise if its {CONFIDENCE:.0%} sign-test interval reaches 1 (the whole "
-        "range, below eight rounds).",
+        "range, below eight rounds). By default, rows that look slower get more rounds.",
         [
             "perftest, messages/s",
             "ucx_perftest, messages/s",

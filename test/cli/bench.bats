@@ -49,7 +49,7 @@ has_row() {
 @test "bench: rotates the order, and tells noise from a difference" {
     with_parts <<'PYTHON'
 from benchmarks.bench import Outcome
-from benchmarks.pairs import judge
+from benchmarks.pairs import is_settled, judge
 from benchmarks.rounds import interleave, median_interval
 
 order = []
@@ -60,6 +60,8 @@ assert [median_interval(range(n)) for n in (1, 7, 8, 20)] == [(0, 0), (0, 6), (1
 assert judge([0.9, 1.1, 1.2]) is Outcome.MET
 assert judge([0.8, 0.9, 1.2]) is Outcome.WITHIN_NOISE
 assert judge([0.9] * 8 + [1.2]) is Outcome.MISSED
+assert all(map(is_settled, [[2, 2], [1.1] * 3, [0.9] * 9]))
+assert not any(map(is_settled, [[], [2], [2, 1.1], [0.9] * 8]))
 PYTHON
 }
 
