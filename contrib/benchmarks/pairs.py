@@ -59,7 +59,7 @@ def is_settled(speedups: list[float]) -> bool:
     rounds = len(speedups)
     if rounds < ROUNDS:
         return rounds >= 2 and min(speedups) >= CLEAR_LEAD
-    return rounds >= MOST_ROUNDS or judge(speedups) is not Outcome.MISSED
+    return rounds >= MOST_ROUNDS or median(speedups) >= 1
 
 
 def row(bench: Bench, options: list[str]) -> Row:

@@ -61,7 +61,7 @@ assert judge([0.9, 1.1, 1.2]) is Outcome.MET
 assert judge([0.8, 0.9, 1.2]) is Outcome.WITHIN_NOISE
 assert judge([0.9] * 8 + [1.2]) is Outcome.MISSED
 assert all(map(is_settled, [[2, 2], [1.1] * 3, [0.9] * 9]))
-assert not any(map(is_settled, [[], [2], [2, 1.1], [0.9] * 8]))
+assert not any(map(is_settled, [[], [2], [2, 1.1], [0.7, 0.8, 1.1], [0.9] * 8]))
 PYTHON
 }
 
