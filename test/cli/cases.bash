@@ -1,6 +1,9 @@
 # Runs cases and batches of them, and asserts on their messages and records.
 # shellcheck shell=bash disable=SC2034,SC2154 # bats sets status, output and stderr
 
+# UCX's default, which patches the C library's code, can take 0.4 s in every process.
+export UCX_MEM_MMAP_HOOK_MODE=reloc
+
 RECORDS=$BATS_TEST_TMPDIR/records.jsonl
 BATCH=$BATS_TEST_TMPDIR/cases
 

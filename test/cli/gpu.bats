@@ -43,6 +43,7 @@ moved() {
 
 main_job() {
     use_lane "$1"
+    unset UCX_MEM_MMAP_HOOK_MODE
     start_server -t tag_bw -m "$GPU"
     exits 0 127.0.0.1 -p "$PORT" -t tag_bw -m "$GPU" -s 1M -n 1000 -w 0 --json "$RECORDS"
     wait_server

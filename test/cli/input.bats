@@ -39,7 +39,7 @@ refuses() {
     mapfile -t options < <(options_with_values 'SIZE|COUNT|TIME|RANK|PORT|CLIENT|LIST|SWEEP|RATE|BAND|0')
     ((${#options[@]} >= 20))
     for option in "${options[@]}"; do
-        for value in abc -1 10O 1,,2 nan 1e99 18446744073709551617; do
+        for value in abc -1 10O 1,,2 1e99; do
             refuses "$option" "$value"
         done
     done

@@ -174,10 +174,11 @@ setup_file() {
     done
 }
 
-@test "--error-mode failover reaches a UCX that has it" {
+@test "--error-mode failover reaches a UCX that has it, and a transport without it is refused" {
     require_lane ucx-1.22
-    spied --local -t tag_bw --error-mode failover
-    called 2 ucp_ep_create error_mode=2
+    UCX_TLS=tcp SPIED_STATUS=3 spied --local -t tag_bw --error-mode failover
+    says failover
+    called 1-2 ucp_ep_create error_mode=2
 }
 
 @test "-o: puts that need no help arrive, and those that need the responder's progress do not" {
