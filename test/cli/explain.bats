@@ -145,9 +145,9 @@ allowed_cpus() {
 
 @test "warning: the rate shifted" {
     build_faults
-    # Far more messages, so far faster, in the first half than in the second.
+    # In one process, so that a busy machine cannot slow the fast part as much as the injector does.
     LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL=ucp_tag_send_nbx FAULT_ACTION=dawdle FAULT_AFTER=2000 \
-        measure 0 -t tag_lat -n 2400 -w 0
+        run -0 --separate-stderr perftest -l -t tag_lat -n 2600 -w 0 --json records
     expect "$stderr" '*warning: the rate shifted*'
     jq -e 'any(.warnings[]; test("rate shifted"))' records
 }

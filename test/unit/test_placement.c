@@ -212,10 +212,12 @@ static void sides_stay_inside_their_sets_and_apart(void **state)
             assert_int_equal(cpu_set_count_union(&chosen[role], &allowed[role]),
                              cpu_set_count_union(&allowed[role], NULL));
         }
-        if (cpu_set_count_union(&allowed[0], &allowed[1]) > 1 &&
-            cpu_set_overlaps(&chosen[0], &chosen[1]))
-            fail_msg("of %s and %s, the sides got %s and %s", allowed[0].text, allowed[1].text,
-                     chosen[0].text, chosen[1].text);
+        bool overlap = cpu_set_overlaps(&chosen[0], &chosen[1]);
+        if (overlap && cpu_set_count_union(&allowed[0], &allowed[1]) > 1) {
+            print_error("of %s and %s, the sides got %s and %s\n", allowed[0].text, allowed[1].text,
+                        chosen[0].text, chosen[1].text);
+            assert_false(overlap);
+        }
     }
 }
 
