@@ -163,8 +163,8 @@ allowed_cpus() {
 
 @test "warning: a CPU is far from its NIC" {
     [[ $(allowed_cpus) == '0 1'* ]] || skip "the topology needs CPUs 0 and 1"
-    HWLOC_XMLFILE=$TOP/test/topologies/two-cpus.xml \
-        warns 'server ran on CPU 1, far from its NIC' -t am_bw -x tcp -d lo -c 0,1
+    HWLOC_XMLFILE=$TOP/test/topologies/two-cpus.xml UCX_NET_DEVICES=lo,test_nic \
+        warns 'server ran on CPU 1, far from its NIC' -t tag_bw -c 0,1
 }
 
 @test "-q silences warnings, and the record keeps them" {
