@@ -63,10 +63,10 @@ allowed_cpus() {
     local test lane
     for test in tag_sync_bw stream_bw ucp_am_bw ucp_put_bw ucp_get ucp_add ucp_cswap; do
         echo "$test -t $test"
-    done >batch
+    done >cases.txt
     for lane in host ucx-1.22; do
         require_lane $lane
-        UCX_TLS=tcp measure 0 -b batch -X
+        UCX_TLS=tcp measure 0 -b cases.txt -X
         expect "$(grep -cE 'over tcp/lo|cannot tell the (protocol or )?transport' <<<"$output")" 7
     done
     expect "$(jq -c .path.transports records | sort -u)" '\["tcp/lo"\]'

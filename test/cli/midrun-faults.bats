@@ -258,6 +258,7 @@ cut_network() {
 @test "a pipe that closes stops an endless run, even one that prints nothing" {
     listen
     mkfifo "$RUN/pipe"
+    # shellcheck disable=SC2016 # for the inner shell
     spawn sh -c 'exec sleep 100 <"$0"' "$RUN/pipe"
     local reader=$SPAWNED_PID
     SIDE_OUT=$RUN/pipe call -t tag_lat -n 0 -f

@@ -37,7 +37,7 @@ has_lines() {
 }
 
 @test "records of every shape and status fit the schema" {
-    cat >batch <<'BATCH'
+    cat >cases.txt <<'BATCH'
 latency -t tag_lat
 pieces -t tag_bw -s 16,48 -D iov,contig -i 64 --gpu 0 --numa auto
 both -t ucp_am_bw --bidirectional -H 8
@@ -49,7 +49,7 @@ absent -t am_lat -x absent -d none
 slow -t tag_bw --min-bw 900TB/s --max-lat 1ns --min-rate 1 --require-transport absent
 huge -t tag_bw -s 100T
 BATCH
-    run -4 perftest --local -b batch "${QUICK[@]}" --json records
+    run -4 perftest --local -b cases.txt "${QUICK[@]}" --json records
     expect "$(jq -j '.status + " "' records)" 'ok ok ok ok ok ok skipped skipped failed failed '
     run -0 perftest -l -t tag_bw "${QUICK[@]}" --sizes 0,8 --repeat 2 --json loopback
     expect "$(jq -j '"\(.spec.size)/\(.repeat) "' loopback)" '0/1 8/1 0/2 8/2 '
@@ -106,8 +106,8 @@ BATCH
 
 @test "odd names and settings stay text" {
     local name='=é"a\b",{}'
-    printf '%s -t tag_bw\n' "$name" >batch
-    UCX_ODD=$'a"\n\xff' run -0 perftest -l -b batch "${QUICK[@]}" --json records
+    printf '%s -t tag_bw\n' "$name" >cases.txt
+    UCX_ODD=$'a"\n\xff' run -0 perftest -l -b cases.txt "${QUICK[@]}" --json records
     [[ $(jq -r .name records) == "$name" ]]
     fits_schema records
 }
@@ -155,9 +155,9 @@ BATCH
 }
 
 @test "killing the client loses no finished case on either side" {
-    printf '%s\n' 'one -n 10' 'two -n 10' 'endless -n 0' >batch
+    printf '%s\n' 'one -n 10' 'two -n 10' 'endless -n 0' >cases.txt
     listen --json server.jsonl
-    call -t tag_bw -b batch --json client.jsonl
+    call -t tag_bw -b cases.txt --json client.jsonl
     wait_until 30 has_lines server.jsonl 2
     kill -KILL "${pid[client]}"
     side_ends server 4

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The payload check: that it passes what is right, and can fail in every kind of test.
-# shellcheck disable=SC2030,SC2031,SC2154 # bats sets `stderr`, and each test its own faults
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # bats and faults.bash share variables with the tests
 
 load helpers
 load faults
@@ -37,9 +37,9 @@ payload_cases() {
 
 # run_batch STATUS ARG...: runs the lines of stdin, and leaves their records in `records`.
 run_batch() {
-    cat >batch
-    run "-$1" --separate-stderr perftest -b batch -n 10 -w 0 -f --timeout 10 --json records "${@:2}"
-    [[ $(wc -l <records) == "$(wc -l <batch)" ]]
+    cat >cases.txt
+    run "-$1" --separate-stderr perftest -b cases.txt -n 10 -w 0 -f --timeout 10 --json records "${@:2}"
+    [[ $(wc -l <records) == "$(wc -l <cases.txt)" ]]
 }
 
 # every_record FILTER: shows those for which it does not hold.

@@ -27,7 +27,9 @@ static bool load(const char *file, struct topology **topology)
     struct error error;
     TEXT_FORMAT(path, "%s/test/topologies/%s", PERFTEST_SOURCE_DIR, file);
     setenv("HWLOC_XMLFILE", path, 1);
-    return topology_load(topology, &error);
+    /* Devices are read when first needed, by when the variable would name another file. */
+    return topology_load(topology, &error) &&
+           topology_nearest_nic(*topology, gpus[0], 0, path, sizeof path);
 }
 
 static int load_nodes(void **state)
