@@ -7,7 +7,9 @@ include test/unit/Makefile.am
 
 .PHONY: test-programs print-compile-flags
 
-test-programs: all $(check_PROGRAMS)
+# One after the other: `all` starts a make of its own, and two would build the library at once.
+test-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
 check-local: test-programs
 	$(top_srcdir)/test/run $(top_builddir)
