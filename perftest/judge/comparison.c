@@ -214,6 +214,7 @@ void comparison_make(const struct evidence *evidence, const struct criteria *cri
         comparison->rulings[i].example = *matching.matches[i].samples[ARM_BASE];
         screen(&matching.matches[i], &comparison->rulings[i]);
         open_cases += !comparison->rulings[i].reason;
+        comparison->rulings[i].split = matching.matches[i].split;
         comparison->split += matching.matches[i].split;
     }
 

@@ -22,6 +22,7 @@ struct ruling {
     enum verdict verdict;
     struct sample example; /* for the name, identity, metric and size */
     bool shares_name;      /* with another ruling, so the name alone does not say which it is */
+    bool split;            /* from others of its identity */
     char *reason;          /* why it has no figures; NULL if it has the members below */
     enum unit unit;
     size_t counts[ARM_COUNT]; /* of units */

@@ -4,6 +4,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/test.h"
 
 #include <math.h>
 
@@ -26,16 +27,23 @@ static double percent(double shift)
     return 100 * expm1(shift);
 }
 
+/* A case that the user did not name is called after its size or its test, which says too little. */
+static bool has_own_name(const struct sample *example)
+{
+    return *example->name && !test_find(example->name) &&
+           !text_equal(example->name, units_size_label(example->size).text);
+}
+
 static void word_case(const struct ruling *ruling, struct wording *wording)
 {
     const struct sample *example = &ruling->example;
-    if (!*example->name)
-        TEXT_COPY(wording->cells[COLUMN_CASE], example->identity);
-    else if (ruling->shares_name)
-        TEXT_FORMAT(wording->cells[COLUMN_CASE], "%s (%s%s%s)", example->name, example->identity,
-                    *example->conditions ? " " : "", example->conditions);
-    else
-        TEXT_COPY(wording->cells[COLUMN_CASE], example->name);
+    char measured[ERROR_TEXT_MAX];
+    TEXT_COPY(measured, example->identity);
+    if (ruling->split && *example->conditions)
+        TEXT_JOIN(measured, " ", example->conditions);
+    TEXT_COPY(wording->cells[COLUMN_CASE], has_own_name(example) ? example->name : measured);
+    if (has_own_name(example) && ruling->shares_name)
+        TEXT_APPEND(wording->cells[COLUMN_CASE], " (%s)", measured);
 }
 
 static void word_figures(const struct ruling *ruling, struct wording *wording)
@@ -67,7 +75,8 @@ void wording_of_ruling(const struct ruling *ruling, struct wording *wording)
     else
         word_figures(ruling, wording);
     /* The likely cause is an option that differs, so say which ones were looked for. */
-    if (ruling->verdict == VERDICT_MISSING || ruling->verdict == VERDICT_NO_BASELINE)
+    if ((ruling->verdict == VERDICT_MISSING || ruling->verdict == VERDICT_NO_BASELINE) &&
+        has_own_name(&ruling->example))
         TEXT_APPEND(wording->cells[COLUMN_REMARKS], " (%s)", ruling->example.identity);
     for (size_t i = 0; i < json_array_size(ruling->differences); i++)
         TEXT_JOIN(wording->cells[COLUMN_REMARKS], "; ",
