@@ -17,3 +17,4 @@ test_unit_test_values_LDADD = $(unit_libraries)
 endif
 
 include test/unit/trust.am
+include test/unit/gate.am

@@ -1,0 +1,70 @@
+/* Any bytes as a result file, through the reader, the comparison and every writer. */
+#include "base/log.h"
+#include "base/textfile.h"
+#include "report/reader.h"
+#include "report/rulings.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static bool take_record(void *context, json_t *record, size_t line, struct error *error)
+{
+    return evidence_add(context, line % 2 ? ARM_BASE : ARM_NEW, NULL, record, error);
+}
+
+static bool ignore_record(void *context, json_t *record, size_t line, struct error *error)
+{
+    (void)context, (void)record, (void)line, (void)error;
+    return true;
+}
+
+static void judge(const struct evidence *evidence, bool paired)
+{
+    struct comparison comparison;
+    comparison_make(evidence, &(struct criteria){0.05, 0.5, paired, 1}, &comparison);
+    for (size_t i = 0; i < comparison.count; i++) {
+        const struct shift *shift = &comparison.rulings[i].shift;
+        if (!(shift->low <= shift->estimate && shift->estimate <= shift->high))
+            abort();
+    }
+    if (comparison_status(&comparison) == STATUS_OK &&
+        (evidence->state_counts[ARM_NEW][SAMPLE_FAILED] > 0 ||
+         evidence->state_counts[ARM_NEW][SAMPLE_MEASURED] == 0))
+        abort();
+
+    char *written = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&written, &size);
+    rulings_write_table(stream, &comparison);
+    rulings_write_markdown(stream, &comparison);
+    rulings_write_junit(stream, &comparison);
+    fclose(stream);
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)written[i] < ' ' && written[i] != '\n')
+            abort();
+    free(written);
+    comparison_release(&comparison);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error;
+    log_set_quiet(true);
+    char *text = textfile_decode("input", data, size, &error);
+    if (!text)
+        return 0;
+    /* Skimming may overlook a fault inside a histogram, but never finds one more. */
+    if (reader_each_in_text("input", text, ignore_record, NULL, &error) &&
+        !reader_skim_text("input", text, ignore_record, NULL, &error))
+        abort();
+
+    struct evidence evidence;
+    evidence_init(&evidence, METRIC_AUTO);
+    reader_skim_text("input", text, take_record, &evidence, &error);
+    judge(&evidence, false);
+    judge(&evidence, true);
+    evidence_release(&evidence);
+    free(text);
+    return 0;
+}

@@ -1,0 +1,112 @@
+/* The record reader on files that were cut at every byte, and the identity of what it reads. */
+#include "base/fields.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "model/identity.h"
+#include "model/settings.h"
+#include "report/reader.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#undef fail
+#include <cmocka.h>
+
+#define HEAD "{\"format\":1,\"name\":\"a}{\\\"\\\\\","
+#define TAIL ",\"spec\":{\"histogram\":{\"size\":8}},\"verified\":true}"
+#define RECORD HEAD "\"histogram\":{\"counts\":[1,2],\"x\":{\"y\":\"}\"}}" TAIL
+
+static bool collect(void *records, json_t *record, size_t line, struct error *error)
+{
+    (void)error;
+    json_array_append_new(records, json_pack("[Oi]", record, (int)line));
+    return true;
+}
+
+static void skimming_drops_only_the_histogram(void **state)
+{
+    struct error error;
+    json_t *records = json_array();
+    json_t *expected = json_loads("[[" RECORD ",3],[" HEAD "\"histogram\":{}" TAIL ",2]]", 0, NULL);
+    (void)state;
+    assert_true(reader_each_in_text("text", "\n\n" RECORD, collect, records, &error));
+    assert_true(reader_skim_text("text", "[\n" RECORD "\n]", collect, records, &error));
+    assert_true(json_equal(records, expected));
+    json_decref(records);
+    json_decref(expected);
+}
+
+static void a_cut_is_forgiven_only_at_the_end(void **state)
+{
+    (void)state;
+    for (int length = 1; length < (int)strlen(RECORD); length++) {
+        char text[4 * sizeof RECORD];
+        struct error error;
+        json_t *records = json_array();
+        TEXT_FORMAT(text, "%s\n%.*s%s", RECORD, length, RECORD, length % 2 ? "\n" : "");
+        assert_true(reader_skim_text("text", text, collect, records, &error));
+        assert_int_equal(json_array_size(records), 1);
+
+        TEXT_APPEND(text, "%s\n%s\n", RECORD, RECORD);
+        assert_false(reader_skim_text("text", text, collect, records, &error));
+        assert_int_equal(error.status, STATUS_USAGE);
+        json_decref(records);
+    }
+}
+
+static void assert_identity(const json_t *spec, const char *expected)
+{
+    char *identity = identity_of_case(spec);
+    assert_string_equal(identity, expected);
+    free(identity);
+}
+
+/* So a file from before an option existed matches one from after, whichever option it is. */
+static void defaults_are_no_part_of_an_identity(void **state)
+{
+    static struct spec spec;
+    (void)state;
+    for (size_t i = 0; i < test_count; i++) {
+        char expected[64];
+        spec = *spec_defaults();
+        spec.test = &tests[i];
+        spec.window = spec_window(&spec);
+        spec.header = spec_header_size(&spec);
+        json_t *full = spec_to_json(&spec);
+        json_t *bare = json_pack("{sssi}", "test", tests[i].name, "size", 8);
+        TEXT_FORMAT(expected, "%s 8", tests[i].name);
+        assert_identity(full, expected);
+        assert_identity(bare, expected);
+        json_decref(full);
+        json_decref(bare);
+    }
+}
+
+static void an_identity_is_what_was_measured(void **state)
+{
+    (void)state;
+    json_t *spec = json_loads("{\"window\":4,\"size\":4096,\"test\":\"tag_bw\",\"probe\":true,"
+                              "\"memory\":[\"rocm\",\"host\"],\"pieces\":[96,4000],\"gpu\":[0,1],"
+                              "\"iterations\":7,\"warmup\":3,\"from_the_future\":1}",
+                              0, NULL);
+    assert_identity(spec, "tag_bw 4K memory=rocm,host probe window=4 pieces=96,4000");
+    char *conditions = identity_of_conditions(spec);
+    assert_string_equal(conditions, "iterations=7 warmup=3 gpu=0,1");
+    free(conditions);
+    json_decref(spec);
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        cmocka_unit_test(skimming_drops_only_the_histogram),
+        cmocka_unit_test(a_cut_is_forgiven_only_at_the_end),
+        cmocka_unit_test(defaults_are_no_part_of_an_identity),
+        cmocka_unit_test(an_identity_is_what_was_measured),
+    };
+    fields_init();
+    log_set_quiet(true);
+    return cmocka_run_group_tests(cases, NULL, NULL);
+}
