@@ -51,13 +51,19 @@ static const struct option_row *find_long(const struct option_table *table, cons
 static void mend_option(const struct option_table *table, char *word)
 {
     uint32_t first;
-    if (text_decode(word, &first) == 0 || !is_dash(first))
+    size_t length = text_decode(word, &first);
+    if (length == 0 || !is_dash(first))
         return;
-    arguments_straighten_dashes(word);
-    if (first != '-' && find_long(table, word + 1)) {
-        memmove(word + 1, word, strlen(word) + 1);
-        word[0] = '-';
-    }
+    char plain[128];
+    TEXT_COPY(plain, word + length);
+    arguments_straighten_dashes(plain);
+    bool lost_a_dash = first != '-' && find_long(table, plain);
+    size_t dashes = lost_a_dash ? 2 : 1;
+    memset(word, '-', dashes);
+    memmove(word + dashes, word + length, strlen(word + length) + 1);
+    /* What follows a letter is its value, which may be a file's name. */
+    if (lost_a_dash || plain[0] == '-')
+        arguments_straighten_dashes(word);
 }
 
 static bool check_spaces(const char *word, struct error *error)

@@ -105,8 +105,10 @@ void topology_choose(const struct topology *topology, const struct cpu_claim *ow
                                  : *server->near.text ? &server->near
 
                                                       : &client->home;
-    SCOPED_BITMAP client_cpus = preferred_cpus(client, home, 2 * threads);
-    SCOPED_BITMAP server_cpus = preferred_cpus(server, home, 2 * threads);
+    bool apart =
+        *client->near.text && *server->near.text && !cpu_set_overlaps(&client->near, &server->near);
+    SCOPED_BITMAP client_cpus = preferred_cpus(client, home, apart ? threads : 2 * threads);
+    SCOPED_BITMAP server_cpus = preferred_cpus(server, home, apart ? threads : 2 * threads);
     if (!client->fixed && server->fixed)
         avoid(topology, client, server_cpus, client_cpus);
     else if (!client->fixed)

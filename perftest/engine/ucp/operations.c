@@ -16,6 +16,11 @@
 
 static COLD bool transfer_failed(struct flow *flow, ucs_status_t status)
 {
+    /* UCX makes the endpoint regardless, and cancels the first message for want of a protocol. */
+    if (status == UCS_ERR_CANCELED && flow->spec->error_mode == ERROR_MODE_FAILOVER)
+        return flow_fail(flow, STATUS_UNAVAILABLE,
+                         "UCX has no protocol with failover for this test on these transports; use "
+                         "--error-mode peer");
     return flow_fail(flow, STATUS_BROKEN, "the transfer failed: %s", ucs_status_string(status));
 }
 

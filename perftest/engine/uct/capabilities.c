@@ -93,7 +93,7 @@ static bool layout_fits(const struct transport_flow *self, enum uct_layout layou
     struct layout_limits limits =
         limits_of(&self->interface.attributes, spec->test->operation, layout);
     uint64_t size = spec->size.total;
-    if (!limits.offered)
+    if (!limits.offered || limits.most == 0)
         return fail(why, STATUS_UNSUPPORTED, "is not offered");
     if (size > limits.most)
         return fail(why, STATUS_UNSUPPORTED, "takes at most %" PRIu64 " bytes, not %" PRIu64,

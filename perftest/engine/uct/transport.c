@@ -228,7 +228,8 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
     else if (!self->connected)
         self->connected = connect_to(self, device, address);
 
-    self->key = UCT_INVALID_RKEY;
+    /* A transport without keys may still add this to the address. */
+    self->key = 0;
     if (!flow->failed && key && flow_sends(flow)) {
         self->has_key =
             check(flow, uct_rkey_unpack(self->interface.domain.component, key, &self->key_bundle),
