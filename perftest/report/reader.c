@@ -14,22 +14,34 @@
 #define FILE_SIZE_MAX (4 * GIB)
 #define SPACE " \t\r\n"
 #define UTF8_MARK "\xef\xbb\xbf"
-#define HISTOGRAM_KEY "\"histogram\""
+#define SHARED_MAX 20000
+
+/* The objects that skimming takes out before a record is parsed. The first is dropped. The others
+ * recur from record to record, and parsing each text once halves the time. */
+static const char *const bulky_keys[] = {"histogram", "spec", "path", "client", "server"};
+#define BULKY_COUNT COUNT_OF(bulky_keys)
 
 struct reading {
     const char *name;
-    bool skim;
+    bool skims;
     reader_visitor *visit;
     void *context;
     const char *at;
     size_t line; /* of `at` */
     size_t record_count;
+    json_t *shared; /* parsed objects, by their text */
+};
+
+/* A bulky object, with its braces. */
+struct gap {
+    const char *key, *start, *end;
 };
 
 struct extent {
     bool complete;
-    const char *end;           /* after the record, or where it broke off */
-    const char *gap, *gap_end; /* what lies between the histogram's braces, if there is one */
+    const char *end; /* after the record, or where it broke off */
+    struct gap gaps[BULKY_COUNT];
+    size_t gap_count;
 };
 
 static void advance(struct reading *reading, const char *to)
@@ -48,26 +60,40 @@ static const char *string_end(const char *opening)
     return at;
 }
 
+/* The bulky key whose value is the object that opens at `brace`, or NULL. */
+static const char *bulky_key(const char *last_string, const char *brace)
+{
+    for (size_t i = 0; i < BULKY_COUNT; i++) {
+        if (!text_starts_with(last_string + 1, bulky_keys[i]))
+            continue;
+        const char *quote = last_string + 1 + strlen(bulky_keys[i]);
+        if (*quote == '"' && quote + 1 + strspn(quote + 1, SPACE ":") == brace)
+            return bulky_keys[i];
+    }
+    return NULL;
+}
+
 static struct extent find_extent(const char *start)
 {
     struct extent extent = {0};
-    const char *at = start, *last_string = "", *histogram = NULL;
-    for (size_t depth = 0; *(at += strcspn(at, "\"{}")); at++) {
+    struct gap gap = {0};
+    const char *at = start, *last_string = NULL;
+    for (size_t depth = 0; *(at += strcspn(at, "\"{}[]")); at++) {
         if (*at == '"') {
             last_string = at;
             if (*(at = string_end(at)) != '"')
                 break;
-        } else if (*at == '{') {
-            if (++depth == 2 && text_starts_with(last_string, HISTOGRAM_KEY))
-                histogram = at + 1;
+        } else if (*at == '{' || *at == '[') {
+            if (++depth == 2)
+                gap = (struct gap){last_string && *at == '{' ? bulky_key(last_string, at) : NULL,
+                                   at, NULL};
         } else if (--depth == 0) {
             extent.complete = true;
             at++;
             break;
-        } else if (depth == 1 && histogram) {
-            extent.gap = histogram;
-            extent.gap_end = at;
-            histogram = NULL;
+        } else if (depth == 1 && gap.key && extent.gap_count < BULKY_COUNT) {
+            gap.end = at + 1;
+            extent.gaps[extent.gap_count++] = gap;
         }
     }
     extent.end = at;
@@ -80,19 +106,53 @@ static json_t *load(const char *text, size_t size, json_error_t *problem)
     return json_loadb(text, size, JSON_REJECT_DUPLICATES, problem);
 }
 
+/* Borrowed; NULL if it is not valid. */
+static json_t *load_shared(const struct reading *reading, const struct gap *gap)
+{
+    size_t size = (size_t)(gap->end - gap->start);
+    char *text = memcpy(alloc_bytes(size + 1), gap->start, size);
+    text[size] = '\0';
+    json_t *object = json_object_get(reading->shared, text);
+    if (!object && (object = load(text, size, NULL))) {
+        if (json_object_size(reading->shared) == SHARED_MAX)
+            json_object_clear(reading->shared);
+        json_object_set_new_nocheck(reading->shared, text, object);
+    }
+    free(text);
+    return object;
+}
+
+static json_t *load_without_gaps(const char *from, const struct extent *extent)
+{
+    char *spliced = alloc_bytes((size_t)(extent->end - from)), *to = spliced;
+    for (size_t i = 0; i < extent->gap_count; i++) {
+        to = mempcpy(to, from, (size_t)(extent->gaps[i].start + 1 - from));
+        from = extent->gaps[i].end - 1;
+    }
+    to = mempcpy(to, from, (size_t)(extent->end - from));
+    json_t *record = load(spliced, (size_t)(to - spliced), NULL);
+    free(spliced);
+    return record;
+}
+
+static json_t *skim(const struct reading *reading, const struct extent *extent)
+{
+    json_t *record = load_without_gaps(reading->at, extent);
+    for (size_t i = 0; record && i < extent->gap_count; i++) {
+        const struct gap *gap = &extent->gaps[i];
+        if (gap->key != bulky_keys[0] &&
+            json_object_set_nocheck(record, gap->key, load_shared(reading, gap)) != 0) {
+            json_decref(record);
+            return NULL;
+        }
+    }
+    return record;
+}
+
 static json_t *parse(const struct reading *reading, const struct extent *extent,
                      json_error_t *problem)
 {
-    json_t *record = NULL;
-    if (reading->skim && extent->gap) {
-        size_t head = (size_t)(extent->gap - reading->at);
-        size_t tail = (size_t)(extent->end - extent->gap_end);
-        char *spliced = alloc_bytes(head + tail);
-        memcpy(spliced, reading->at, head);
-        memcpy(spliced + head, extent->gap_end, tail);
-        record = load(spliced, head + tail, problem);
-        free(spliced);
-    }
+    json_t *record = reading->skims ? skim(reading, extent) : NULL;
     /* After a failure too, so that the message has the right line. */
     return record ? record : load(reading->at, (size_t)(extent->end - reading->at), problem);
 }
@@ -170,19 +230,21 @@ static bool read_records(struct reading *reading, struct error *error)
     }
 }
 
-static bool read_text(const char *name, const char *text, bool skim, reader_visitor *visit,
+static bool read_text(const char *name, const char *text, bool skims, reader_visitor *visit,
                       void *context, struct error *error)
 {
-    struct reading reading = {name, skim, visit, context, text, 1, 0};
-    return read_records(&reading, error) &&
+    struct reading reading = {name, skims, visit, context, text, 1, 0, json_object()};
+    bool read = read_records(&reading, error);
+    json_decref(reading.shared);
+    return read &&
            (reading.record_count > 0 || fail(error, STATUS_USAGE, "%s holds no records", name));
 }
 
-static bool read_file(const char *path, bool skim, reader_visitor *visit, void *context,
+static bool read_file(const char *path, bool skims, reader_visitor *visit, void *context,
                       struct error *error)
 {
     char *text = textfile_read(path, FILE_SIZE_MAX, error);
-    bool read = text && read_text(path, text, skim, visit, context, error);
+    bool read = text && read_text(path, text, skims, visit, context, error);
     free(text);
     return read;
 }

@@ -19,7 +19,8 @@ bool reader_each(const char *path, reader_visitor *visit, void *context, struct 
 bool reader_each_in_text(const char *name, const char *text, reader_visitor *visit, void *context,
                          struct error *error);
 
-/* The same, but "histogram" is not parsed, and reads as an empty object. It is most of a record. */
+/* The same, several times as fast: "histogram" is not parsed, and reads as an empty object. Records
+ * share their equal members, which therefore must not be changed. */
 bool reader_skim(const char *path, reader_visitor *visit, void *context, struct error *error);
 bool reader_skim_text(const char *name, const char *text, reader_visitor *visit, void *context,
                       struct error *error);

@@ -13,10 +13,25 @@ static bool take_record(void *context, json_t *record, size_t line, struct error
     return evidence_add(context, line % 2 ? ARM_BASE : ARM_NEW, NULL, record, error);
 }
 
-static bool ignore_record(void *context, json_t *record, size_t line, struct error *error)
+static bool collect_record(void *records, json_t *record, size_t line, struct error *error)
 {
-    (void)context, (void)record, (void)line, (void)error;
+    (void)line, (void)error;
+    json_object_del(record, "histogram");
+    json_array_append(records, record);
     return true;
+}
+
+/* Skimming may overlook a fault inside a histogram, and differs in nothing else. */
+static void check_skimming(const char *text)
+{
+    struct error error;
+    json_t *read = json_array(), *skimmed = json_array();
+    if (reader_each_in_text("input", text, collect_record, read, &error) &&
+        !(reader_skim_text("input", text, collect_record, skimmed, &error) &&
+          json_equal(read, skimmed)))
+        abort();
+    json_decref(read);
+    json_decref(skimmed);
 }
 
 static void judge(const struct evidence *evidence, bool paired)
@@ -54,10 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = textfile_decode("input", data, size, &error);
     if (!text)
         return 0;
-    /* Skimming may overlook a fault inside a histogram, but never finds one more. */
-    if (reader_each_in_text("input", text, ignore_record, NULL, &error) &&
-        !reader_skim_text("input", text, ignore_record, NULL, &error))
-        abort();
+    check_skimming(text);
 
     struct evidence evidence;
     evidence_init(&evidence, METRIC_AUTO);
