@@ -193,6 +193,17 @@ fake_gnuplot() {
     done
 }
 
+@test "a character that no font has does not blot out a PNG" {
+    need_gnuplot
+    records 'result("tag_bw"; 8; 1000) | .name = "é\udbff\udffd"' >a.jsonl
+    run -0 perftest report a.jsonl -o odd.png
+    local warning=$output
+    records 'result("tag_bw"; 8; 1000) | .name = "é?"' >a.jsonl
+    run -0 perftest report a.jsonl -o plain.png
+    cmp odd.png plain.png
+    [[ -z $output && $warning == *.svg* ]]
+}
+
 @test "zero, huge, missing and mistyped figures draw without complaint from gnuplot" {
     need_gnuplot
     records 'result("tag_bw", "tag_lat"; 0, 1, 1e19; 1, 1e9), result("ucp_get"; 0; 5),

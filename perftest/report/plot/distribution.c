@@ -47,7 +47,7 @@ static void draw_x_axis(FILE *stream, double nines)
             "nines(percentile) = -log10(1 - percentile / 100.0)\n"
             "set xrange [0:%e]\nset xtics ('0' 0, '50' nines(50)",
             fmax(1, nines) * 1.02);
-    for (int i = 1; i <= MOST_NINES; i++)
+    for (int i = 1; i <= fmax(1, nines); i++)
         fprintf(stream, ", '%g' %d", 100 * (1 - pow(10, -i)), i);
     fputs(")\n", stream);
 }

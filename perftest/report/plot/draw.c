@@ -20,7 +20,7 @@ static const struct {
     [LETTERING_ALERT] = {"sans-serif,11", "#b3261e", 6.1},
 };
 
-/* gnuplot copies the first two into SVG unescaped, and reads the third as a character's number. */
+/* gnuplot copies the first two into SVG unescaped, and the third is its Unicode escape. */
 static bool starts_sequence(const char *text)
 {
     return text_starts_with(text, "]>") || text_starts_with(text, "&#") ||

@@ -2,7 +2,11 @@
 #include "report/plot/script.h"
 
 #include "base/alloc.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "report/plot/footer.h"
+
+#include <string.h>
 
 #define COLUMNS 2
 /* So that text stays sharp on a slide. */
@@ -45,6 +49,37 @@ static int row_height(const struct panels *panels, size_t first)
     return height;
 }
 
+static bool is_in_common_fonts(uint32_t character)
+{
+    /* Latin, Greek in two parts, Cyrillic, dashes, quotes and the ellipsis. */
+    static const uint32_t ranges[][2] = {{0, 0x17f},      {0x391, 0x3a1},   {0x3a3, 0x3ce},
+                                         {0x400, 0x45f},  {0x2013, 0x2014}, {0x2018, 0x201e},
+                                         {0x2026, 0x2026}};
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (character >= ranges[i][0] && character <= ranges[i][1])
+            return true;
+    return false;
+}
+
+/* pngcairo draws a character that no font has as a box so large that it covers the picture. */
+static void replace_rare_characters(char *script)
+{
+    const char *from = script;
+    bool any = false;
+    for (size_t length; *from; from += length ? length : 1) {
+        uint32_t character;
+        length = text_decode(from, &character);
+        bool keep = length && is_in_common_fonts(character);
+        memmove(script, keep ? from : "?", keep ? length : 1);
+        script += keep ? length : 1;
+        any |= !keep;
+    }
+    *script = '\0';
+    if (any)
+        log_warning(
+            "a .png shows '?' for characters that fonts may lack; .svg and .html keep them");
+}
+
 char *script_of_picture(const struct survey *survey, const struct panels *panels,
                         enum terminal terminal)
 {
@@ -70,6 +105,8 @@ char *script_of_picture(const struct survey *survey, const struct panels *panels
     fputs("unset multiplot\n", stream);
     alloc_stream_close(stream);
     panels_release(&footer);
+    if (terminal == TERMINAL_PNG)
+        replace_rare_characters(script);
     return script;
 }
 

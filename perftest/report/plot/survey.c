@@ -18,7 +18,8 @@ struct reading {
     struct survey *survey;
     size_t source;
     json_t *families; /* from a subject to its number */
-    json_t *indices;  /* from the key of one of this file's series to its index */
+    json_t *last_setup;
+    json_t *indices; /* from the key of one of this file's series to its index */
 };
 
 /* The caller frees it. Takes over `value`. */
@@ -107,19 +108,23 @@ static void add_omission(struct source *source, const json_t *record, const char
     free(identity);
 }
 
-static void add_setup(struct source *source, const json_t *record)
+static void add_setup(struct reading *reading, const json_t *record)
 {
+    struct source *source = &reading->survey->sources[reading->source];
     json_t *setup = json_object();
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
         json_t *side = json_object_get(record, role_names[role]);
         if (json_is_object(side))
             json_object_set(setup, role_names[role], side);
     }
-    char *key = key_of(json_incref(setup));
-    if (json_object_size(setup) > 0)
+    /* Making a key is slow, and most records have the set-up of the one before. */
+    if (json_object_size(setup) > 0 && !json_equal(setup, reading->last_setup)) {
+        char *key = key_of(json_incref(setup));
         json_object_set(source->setups, key, setup);
-    json_decref(setup);
-    free(key);
+        free(key);
+    }
+    json_decref(reading->last_setup);
+    reading->last_setup = setup;
 }
 
 static void add_origin(struct source *source, const json_t *record)
@@ -162,7 +167,7 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
                      is_ok ? "the record has no figures" : field_text(record, "reason"));
     }
     add_origin(source, record);
-    add_setup(source, record);
+    add_setup(reading, record);
     return process_check_interruption(error);
 }
 
@@ -186,13 +191,16 @@ static bool read_source(struct reading *reading, const char *path, struct error 
         .omissions = json_object(),
         .warnings = json_object(),
     };
+    bool ok = reader_each(path, visit, reading, error);
     json_object_clear(reading->indices);
-    return reader_each(path, visit, reading, error);
+    json_decref(reading->last_setup);
+    reading->last_setup = NULL;
+    return ok;
 }
 
 bool survey_read(const char *const *paths, size_t count, struct survey *survey, struct error *error)
 {
-    struct reading reading = {survey, 0, json_object(), json_object()};
+    struct reading reading = {survey, .families = json_object(), .indices = json_object()};
     *survey = (struct survey){.sources = alloc_zeroed(count, sizeof *survey->sources)};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
