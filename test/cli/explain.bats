@@ -5,6 +5,10 @@
 load helpers
 load faults
 
+setup_file() {
+    build_faults
+}
+
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
@@ -94,6 +98,15 @@ allowed_cpus() {
     expect "$stderr" '*went another way*sysv/memory*'
 }
 
+@test "where UCX tells nothing, the result says so and --require-transport fails" {
+    export UCX_TLS=tcp LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL='ucp_@(ep_print_info|request_query)'
+    measure 0 -t tag_bw
+    expect "$stderr" '*path: UCX * cannot tell*'
+    jq -e '.path == {protocol: "unknown", transports: []}' records
+    measure 1 -t tag_bw --require-transport tcp
+    expect "$stderr" '*had to go over tcp, but that cannot be established*'
+}
+
 @test "in the ROCm lane, tag_bw passes rocm_ipc and ucp_put_bw fails it" {
     require_lane rocm
     does_not_warn staged -m rocm -s 1M -t tag_bw --require-transport rocm_ipc
@@ -130,6 +143,16 @@ allowed_cpus() {
     jq -e '.client.cpu != .server.cpu' records
 }
 
+@test "sides stay on the CPUs that they inherited, even with more threads than those" {
+    read -r -a cpus < <(allowed_cpus)
+    run -0 timeout 60 taskset -c "${cpus[-1]}" "$PERFTEST" --local -t tag_bw -T 3 -n 20 -w 2 --json records
+    jq -e --arg cpu "${cpus[-1]}" 'all(.client, .server; .cpus == $cpu and (.cpu | tostring) == $cpu)
+        and any(.warnings[]; test("threads share a CPU"))' records
+    measure 0 -t tag_bw -c none
+    jq -e --arg all "$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" \
+        '.client.cpus == $all and .server.cpus == $all' records
+}
+
 @test "warning: -e moved the run off shared memory" {
     warns 'off shared memory' -t tag_lat -e
     UCX_MM_ERROR_HANDLING=y does_not_warn 'off shared memory' -t tag_lat -e
@@ -144,7 +167,6 @@ allowed_cpus() {
 }
 
 @test "warning: the rate shifted" {
-    build_faults
     # In one process, so that a busy machine cannot slow the fast part as much as the injector does.
     LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL=ucp_tag_send_nbx FAULT_ACTION=dawdle FAULT_AFTER=2000 \
         run -0 --separate-stderr perftest -l -t tag_lat -n 2600 -w 0 --json records

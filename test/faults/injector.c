@@ -1,6 +1,6 @@
 /* An LD_PRELOAD library that makes one of UCX's calls go wrong.
  *
- *   FAULT_CALL     the function's name
+ *   FAULT_CALL     the function's name, or a pattern such as @(one|other)
  *   FAULT_ACTION   fail, crash, exit, hang or dawdle (take a millisecond); for a transfer also drop
  *                  (pretend that it was done), and for a message truncate (leave out its last byte)
  *   FAULT_AFTER    how many calls go well first (0)
@@ -8,6 +8,7 @@
  *                  makes a worker or an endpoint */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -35,8 +36,9 @@ static bool is_set_to(const char *variable, const char *value)
 static enum action decide(const char *call)
 {
     static atomic_long calls;
-    const char *after = getenv("FAULT_AFTER");
-    if (!is_set_to("FAULT_CALL", call) || calls++ < (after ? strtol(after, NULL, 10) : 0))
+    const char *chosen = getenv("FAULT_CALL"), *after = getenv("FAULT_AFTER");
+    if (!chosen || fnmatch(chosen, call, FNM_EXTMATCH) != 0 ||
+        calls++ < (after ? strtol(after, NULL, 10) : 0))
         return PROCEED;
     if (is_set_to("FAULT_ACTION", "crash")) {
         /* UCX's handler is slow to print a backtrace, and a sanitizer's would file a report. */
@@ -92,7 +94,16 @@ static void trace(const char *event)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+void ucp_ep_print_info(ucp_ep_h ep, FILE *stream)
+{
+    if (decide("ucp_ep_print_info") == PROCEED)
+        REAL(ucp_ep_print_info)(ep, stream);
+}
+
 /* clang-format off */
+WRAP_SETUP(ucp_request_query, NULL,
+           (void *request, ucp_request_attr_t *attr),
+           (request, attr))
 WRAP_SETUP(ucp_worker_create, "started",
            (ucp_context_h context, const ucp_worker_params_t *params, ucp_worker_h *worker_p),
            (context, params, worker_p))
