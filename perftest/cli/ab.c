@@ -102,6 +102,8 @@ static bool run_arm(struct trial *trial, enum arm arm, struct error *error)
         show_last_lines(option_names[arm], result.err.bytes);
         error_prefix(error, "in pair %zu, the %s command ", trial->pair_count + 1,
                      option_names[arm]);
+        if (clock_seconds() > deadline)
+            error_append(error, "; if it is only slow, raise --budget");
     }
     shell_release(&result);
     return ran;

@@ -90,7 +90,7 @@ is_gone() {
 
 @test "a command that hangs is stopped, with what it started" {
     trial 4 'cat same' 'sleep 100 & echo $! >pid; wait' --budget 0.1s
-    [[ $stderr == *"ran out of time"* ]]
+    [[ $stderr == *"ran out of time"*--budget* ]]
     wait_until 10 is_gone pid
 }
 
