@@ -1,7 +1,7 @@
 # The program. All but main() is a library, which the unit tests and the manual's generator share.
 
 AM_CPPFLAGS += -DPERFTEST_MODULE_DIR='"$(pkglibdir)"' \
-    $(UCX_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS)
+    $(UCX_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(PMIX_CFLAGS)
 AM_CFLAGS += -pthread
 
 noinst_LIBRARIES += perftest/libperftest.a
@@ -142,3 +142,17 @@ perftest_libperftest_a_SOURCES += perftest/run/side.c perftest/run/side.h
 perftest_libperftest_a_SOURCES += perftest/run/siting.c perftest/run/siting.h
 perftest_libperftest_a_SOURCES += perftest/run/watch.c perftest/run/watch.h
 perftest_libperftest_a_SOURCES += perftest/run/worker.c perftest/run/worker.h
+perftest_libperftest_a_SOURCES += perftest/cli/accept.c
+perftest_libperftest_a_SOURCES += perftest/cli/acceptance.c perftest/cli/acceptance.h
+perftest_libperftest_a_SOURCES += perftest/control/launch.c perftest/control/launch.h
+perftest_libperftest_a_SOURCES += perftest/control/pmix_client.c perftest/control/pmix_client.h
+perftest_libperftest_a_SOURCES += perftest/judge/blame.c perftest/judge/blame.h
+perftest_libperftest_a_SOURCES += perftest/judge/links.c perftest/judge/links.h
+perftest_libperftest_a_SOURCES += perftest/model/cluster.c perftest/model/cluster.h
+perftest_libperftest_a_SOURCES += perftest/model/schedule.c perftest/model/schedule.h
+perftest_libperftest_a_SOURCES += perftest/report/cluster_records.c perftest/report/cluster_records.h
+perftest_libperftest_a_SOURCES += perftest/report/matrix.c
+perftest_libperftest_a_SOURCES += perftest/report/verdict.c perftest/report/verdict.h
+perftest_libperftest_a_SOURCES += perftest/run/rank.c perftest/run/rank.h
+perftest_libperftest_a_SOURCES += perftest/run/roster.c perftest/run/roster.h
+perftest_libperftest_a_SOURCES += perftest/run/rounds.c perftest/run/rounds.h

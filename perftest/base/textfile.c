@@ -57,11 +57,14 @@ static void normalise_lines(char *text)
     *to = '\0';
 }
 
-char *textfile_decode(const char *name, const void *bytes, size_t size, struct error *error)
+/* Takes over `bytes`, which has room for one more. UTF-8 stays in place, since files can be huge.
+ */
+static char *decode(const char *name, char *bytes, size_t size, struct error *error)
 {
-    const char *encoding = wide_encoding(bytes, size);
-    char *text =
-        encoding ? convert(encoding, bytes, &size) : memcpy(alloc_bytes(size + 1), bytes, size);
+    const char *encoding = wide_encoding((unsigned char *)bytes, size);
+    char *text = encoding ? convert(encoding, bytes, &size) : bytes;
+    if (encoding)
+        free(bytes);
     if (!text) {
         error_set(error, STATUS_USAGE, "%s: not valid %s text; save it as UTF-8", name, encoding);
         return NULL;
@@ -80,6 +83,11 @@ char *textfile_decode(const char *name, const void *bytes, size_t size, struct e
     return text;
 }
 
+char *textfile_decode(const char *name, const void *bytes, size_t size, struct error *error)
+{
+    return decode(name, memcpy(alloc_bytes(size + 1), bytes, size), size, error);
+}
+
 char *textfile_read(const char *path, size_t limit, struct error *error)
 {
     FILE *file = fopen(path, "rbe");
@@ -87,7 +95,7 @@ char *textfile_read(const char *path, size_t limit, struct error *error)
         error_set(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno));
         return NULL;
     }
-    char *bytes = NULL, *text = NULL;
+    char *bytes = NULL;
     size_t size = 0;
     for (size_t capacity = 64 * KIB;; capacity = capacity < limit / 2 ? 2 * capacity : limit + 1) {
         bytes = alloc_resize(bytes, capacity, 1);
@@ -95,14 +103,13 @@ char *textfile_read(const char *path, size_t limit, struct error *error)
         if (size < capacity || size > limit)
             break;
     }
-    if (ferror(file))
-        error_set(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno));
-    else if (size > limit)
-        error_set(error, STATUS_USAGE, "%s: larger than the limit of %s", path,
-                  units_size(limit).text);
-    else
-        text = textfile_decode(path, bytes, size, error);
-    free(bytes);
+    bool whole =
+        (!ferror(file) || fail(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno))) &&
+        (size <= limit || fail(error, STATUS_USAGE, "%s: larger than the limit of %s", path,
+                               units_size(limit).text));
     fclose(file);
-    return text;
+    if (whole)
+        return decode(path, bytes, size, error);
+    free(bytes);
+    return NULL;
 }

@@ -1,5 +1,6 @@
 /* The benchmark command: works out which side this process is, and how it meets the other. */
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -7,7 +8,8 @@
 #include "cli/command.h"
 #include "cli/server.h"
 #include "config.h"
-#include "control/door.h"
+#include "control/launch.h"
+#include "control/pmix_client.h"
 #include "report/output.h"
 #include "run/census.h"
 #include "run/session.h"
@@ -59,7 +61,7 @@ static bool check_operands(const struct settings *settings, const struct argumen
 static bool check_mode(const struct settings *settings, const struct arguments *given,
                        struct error *error)
 {
-    const char *modes[3];
+    const char *modes[4];
     size_t count = 0;
     if (given->operand_count > 0)
         modes[count++] = "a host";
@@ -67,10 +69,12 @@ static bool check_mode(const struct settings *settings, const struct arguments *
         modes[count++] = "--local";
     if (settings->spec.loopback)
         modes[count++] = "-l";
+    if (settings->rendezvous)
+        modes[count++] = "--rendezvous";
     if (count > 1)
         return fail(error, STATUS_USAGE, "%s and %s each say where the other side is; give one",
                     modes[0], modes[1]);
-    if (count > 0 && (settings->keep || settings->bind_address))
+    if (count > 0 && !settings->rendezvous && (settings->keep || settings->bind_address))
         log_warning("--keep and --bind are for a server, and are ignored with %s", modes[0]);
     return true;
 }
@@ -131,14 +135,91 @@ static enum status run_against(struct benchmark *benchmark, const char *host)
                                              &channel, host, false});
 }
 
+static struct server server_of(struct benchmark *benchmark, struct record_file *records,
+                               bool silent)
+{
+    const struct settings *settings = benchmark->settings;
+    uint64_t max_memory =
+        settings->max_memory == OPTION_UNSET ? machine_total_memory() / 2 : settings->max_memory;
+    return (struct server){settings,        benchmark->given, records,
+                           &settings->cpus, max_memory,       silent};
+}
+
+static enum status serve_rank(struct benchmark *benchmark, struct launch *launch)
+{
+    struct record_file nowhere = {.descriptor = -1};
+    struct server server = server_of(benchmark, &nowhere, true);
+    struct channel channel;
+    struct error error;
+    bool joined[2] = {false, false};
+    unsigned rank;
+    double patience = benchmark->settings->connect_timeout, deadline = clock_seconds() + patience;
+    server.cpus = &benchmark->cpus[ROLE_SERVER];
+    while (!launch_admit(launch, joined, &rank, &channel))
+        if (!process_check_interruption(&error) ||
+            (clock_seconds() > deadline &&
+             !fail(&error, STATUS_BROKEN, "rank 1 never arrived, in %g s", patience)))
+            return command_failed(&error);
+    launch_close(launch);
+    return server_serve(&server, &channel, "rank 1");
+}
+
+/* Both ranks have the same command line, as with --local. The last one prints. */
+static enum status run_paired(struct benchmark *benchmark, const struct launch_options *options,
+                              struct launch *launch)
+{
+    const struct settings *settings = benchmark->settings;
+    enum role role = launch->rank == 0 ? ROLE_SERVER : ROLE_CLIENT;
+    struct channel channel;
+    struct error error;
+    session_share_cpus(&settings->cpus, benchmark->cpus);
+    if ((launch->size != 2 &&
+         !fail(&error, STATUS_USAGE,
+               "a test pairs two ranks, and this job has %u; see perftest accept, or -P 0",
+               launch->size)) ||
+        !plan_build(settings, benchmark->given, &benchmark->plan, &error) ||
+        !launch_open(options, launch, &error) ||
+        !session_bind_process(&benchmark->cpus[role], &error))
+        return command_failed(&error);
+    if (role == ROLE_SERVER)
+        return serve_rank(benchmark, launch);
+    if (!record_file_open(&benchmark->records, settings->json_path, &error) ||
+        !launch_join(launch, options->patience, &channel, &error))
+        return command_failed(&error);
+    return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
+                                             &benchmark->cpus[role], &channel, "rank 0", true});
+}
+
+/* Returns false if this process is on its own, as it is in a PMIx job of one rank. */
+static bool run_if_launched(struct benchmark *benchmark, enum status *status)
+{
+    const struct settings *settings = benchmark->settings;
+    struct launch_options options = {settings->rendezvous, settings->bind_address,
+                                     (uint16_t)settings->port, settings->connect_timeout};
+    struct launch launch;
+    struct error error;
+    if (!settings->rendezvous && (!settings->use_launcher || !pmix_is_present()))
+        return false;
+    bool identified = launch_identify(&options, &launch, &error);
+    bool launched = !identified || settings->rendezvous || launch.size > 1;
+    if (launched)
+        *status = identified ? run_paired(benchmark, &options, &launch) : command_failed(&error);
+    launch_close(&launch);
+    return launched;
+}
+
 static enum status run_side(struct benchmark *benchmark)
 {
     const struct settings *settings = benchmark->settings;
     const struct arguments *given = benchmark->given;
     bool is_client = given->operand_count > 0 || settings->local || settings->spec.loopback;
     struct error error;
-    if (!check_operands(settings, given, &error) || !check_mode(settings, given, &error) ||
-        (is_client && !plan_build(settings, given, &benchmark->plan, &error)) ||
+    enum status status;
+    if (!check_operands(settings, given, &error) || !check_mode(settings, given, &error))
+        return command_failed(&error);
+    if (!is_client && run_if_launched(benchmark, &status))
+        return status;
+    if ((is_client && !plan_build(settings, given, &benchmark->plan, &error)) ||
         !record_file_open(&benchmark->records, settings->json_path, &error) ||
         !session_bind_process(&settings->cpus, &error))
         return command_failed(&error);
@@ -150,10 +231,8 @@ static enum status run_side(struct benchmark *benchmark)
                                                  &settings->cpus, NULL, NULL, true});
     if (is_client)
         return run_against(benchmark, given->operands[0]);
-    uint64_t max_memory =
-        settings->max_memory == OPTION_UNSET ? machine_total_memory() / 2 : settings->max_memory;
-    return server_listen(
-        &(struct server){settings, given, &benchmark->records, &settings->cpus, max_memory, false});
+    struct server server = server_of(benchmark, &benchmark->records, false);
+    return server_listen(&server);
 }
 
 static enum status run_benchmark(void *options, const struct arguments *given)

@@ -22,7 +22,7 @@ struct command {
 /* The benchmark comes first, and NULL last. */
 extern const struct command *const commands[];
 
-extern const struct command benchmark_command, list_command;
+extern const struct command benchmark_command, list_command, accept_command;
 extern const struct command compare_command, ab_command;
 extern const struct command report_command;
 

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 const struct command *const commands[] = {
-    &benchmark_command, &list_command, &compare_command, &ab_command, &report_command, NULL,
+    &benchmark_command, &list_command, &compare_command, &ab_command, &accept_command,
+    &report_command,    NULL,
 };
 
 enum status command_failed(const struct error *error)

@@ -294,10 +294,16 @@ struct engine *engine_create(void)
     return alloc_zeroed(1, sizeof(struct engine));
 }
 
-void engine_destroy(struct engine *engine)
+void engine_disconnect(struct engine *engine)
 {
     for (size_t i = 0; i < FAMILY_COUNT; i++)
-        close_link(&engine->links[i]);
+        if (engine->links[i].crew)
+            close_link(&engine->links[i]);
+}
+
+void engine_destroy(struct engine *engine)
+{
+    engine_disconnect(engine);
     json_decref(engine->pieces);
     free(engine);
 }

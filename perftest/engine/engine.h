@@ -42,6 +42,8 @@ struct engine;
 
 struct engine *engine_create(void);
 void engine_destroy(struct engine *engine);
+/* Drops every context, endpoint and buffer. */
+void engine_disconnect(struct engine *engine);
 
 /* Whether an earlier case left a context and endpoints that suit this one. They may be used only
  * if the other side can say the same. */

@@ -34,6 +34,7 @@ struct settings {
     struct output_style style;
     const char *json_path;
     const char *bind_address;
+    const char *rendezvous;
     uint64_t port;
     uint64_t max_memory; /* or OPTION_UNSET */
     uint64_t use_launcher;

@@ -148,8 +148,11 @@ static const struct option_row rows[] = {
      .max = YEAR, .help = "how long the client keeps trying to reach the server"},
     {"timeout", 0, "TIME", &value_duration, SIDE(timeout), "30s", .min = 0.1, .max = YEAR,
      .help = "give up when the peer is silent, or nothing moves, for this long"},
+    {"rendezvous", 0, "HOST[:PORT]", &value_text, PROCESS(rendezvous),
+     .help = "pair the two ranks of a job whose launcher only sets variables; rank 0, on HOST, is "
+             "the server. The default host is $MASTER_ADDR"},
     {"launcher", 'P', "0|1", &value_index, PROCESS(use_launcher), "1", .max = 1,
-     .help = "0 ignores the job launcher"},
+     .help = "0 keeps the two ranks of a PMIx launch from pairing up"},
 
     {"final", 'f', NULL, &value_flag, PROCESS(style.final_only), .group = "Output",
      .help = "print only the final row of each case"},

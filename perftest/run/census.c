@@ -6,6 +6,8 @@
 #include "engine/engine.h"
 #include "engine/inventory.h"
 #include "memory/loader.h"
+#include "place/binding.h"
+#include "run/siting.h"
 
 const char *census_ucx_version(void)
 {
@@ -69,11 +71,62 @@ static bool describe_module(const char *name, json_t *data, struct error *error)
     return true;
 }
 
+static bool choose_gpu(const struct spec *spec, unsigned local_rank, json_t *data,
+                       struct error *error)
+{
+    for (int direction = SEND; direction <= RECEIVE; direction++) {
+        struct memory memory;
+        unsigned count;
+        if (direction == RECEIVE && text_equal(spec->memory[SEND], spec->memory[RECEIVE]))
+            break;
+        if (!memory_find(spec->memory[direction], &memory, error))
+            return false;
+        if (!memory_has_device(&memory))
+            continue;
+        if (!memory_count_devices(&memory, &count, error) ||
+            !memory_open_device(&memory, local_rank % count, error) ||
+            !engine_try_memory(&memory, error))
+            return false;
+        field_set_count(data, "gpu", memory.device_index);
+        field_set_count(data, "gpu_count", count);
+        field_set_text(data, "pci", memory.device_info.pci);
+    }
+    return true;
+}
+
+static bool find_site(const json_t *request, json_t *data, struct error *error)
+{
+    unsigned local_rank = (unsigned)field_count(request, "local_rank");
+    struct spec spec;
+    struct topology *topology;
+    if (!spec_from_json(json_object_get(request, "spec"), &spec, error) ||
+        !choose_gpu(&spec, local_rank, data, error) || !topology_load(&topology, error))
+        return false;
+
+    struct cpu_claim claim = {.fixed = false};
+    struct cpu_set cpus;
+    const char *pci = field_text(data, "pci");
+    char nic[OPTION_WORD_SIZE] = "";
+    binding_get_cpus(&claim.allowed);
+    if (*pci)
+        topology_near_gpu(topology, pci, &claim.near);
+    siting_rank_cpus(topology, &claim, &cpus);
+    field_set_text(data, "cpus", cpus.text);
+    field_set_count(data, "cpu_count", cpu_set_count_union(&cpus, NULL));
+    bool found = !field_flag(request, "nic") ||
+                 topology_nearest_nic(topology, pci, local_rank, nic, sizeof nic);
+    field_set_text(data, "nic", nic);
+    topology_free(topology);
+    return found || fail(error, STATUS_UNAVAILABLE, "--nic nearest finds no NIC on the PCI bus");
+}
+
 bool census_answer(const json_t *request, json_t *data, struct error *error)
 {
     const char *question = field_text(request, "phase");
     if (text_equal(question, "module"))
         return describe_module(field_text(request, "module"), data, error);
+    if (text_equal(question, "site"))
+        return find_site(request, data, error);
     if (text_equal(question, "memory"))
         return try_memory(field_text(request, "type"), (unsigned)field_count(request, "gpu"),
                           field_flag(request, "ucp"), error);

@@ -36,6 +36,9 @@ static bool survey(struct state *state, const json_t *request, json_t *data, str
         .place_thread = siting_place_thread,
         .place_context = &state->siting,
     };
+    /* The first case over a connection is with a new peer, to which no endpoint leads. */
+    if (next->serial == 1)
+        engine_disconnect(state->engine);
     return spec_from_json(json_object_get(request, "spec"), &next->spec, error) &&
            spec_check_fit(&next->spec, error) &&
            siting_survey(&state->siting, next, field_flag(request, "same_machine"), data, error);

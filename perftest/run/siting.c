@@ -98,7 +98,8 @@ static void find_near_cpus(struct siting *siting)
     *near->text = '\0';
     if (gpu)
         topology_near_gpu(siting->topology, gpu->device_info.pci, near);
-    if (!*near->text && (nics || (!siting->shares_machine && !spec->loopback)))
+    if (!*near->text && siting->options->shares == 0 &&
+        (nics || (!siting->shares_machine && !spec->loopback)))
         topology_near_nics(siting->topology, nics ? nics : "all", near);
 }
 
@@ -143,16 +144,6 @@ static bool claim_memory(struct siting *siting, json_t *data, struct error *erro
                 units_size(all).text, units_size(limit).text);
 }
 
-/* UCX reads its settings when a context is made, and none of this process's threads is busy. */
-static void restrict_to_nearest_nic(const struct siting *siting)
-{
-    const struct memory *gpu = gpu_memory(siting->run);
-    char name[OPTION_WORD_SIZE];
-    if (topology_nearest_nic(siting->topology, gpu ? gpu->device_info.pci : "",
-                             (unsigned)siting->run->spec.gpu[siting->run->role], name, sizeof name))
-        setenv("UCX_NET_DEVICES", name, 1);
-}
-
 bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, struct error *error)
 {
     struct engine_case *run = siting->run;
@@ -161,8 +152,7 @@ bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, stru
         !memory_open_device(&run->memory[RECEIVE], gpu, error) ||
         (!siting->topology && !topology_load(&siting->topology, error)))
         return false;
-    if (siting->options->nearest_nic)
-        restrict_to_nearest_nic(siting);
+
     claim_cpus(siting, data);
     return claim_memory(siting, data, error);
 }
@@ -192,9 +182,17 @@ static void describe(const struct siting *siting, json_t *data)
         field_set_text(side, "device", gpu->device_info.name);
         field_set_text(side, "pci", gpu->device_info.pci);
     }
-    if (siting->options->nearest_nic && getenv("UCX_NET_DEVICES"))
-        field_set_text(side, "nic", getenv("UCX_NET_DEVICES"));
+
     json_object_set_new(data, "side", side);
+}
+
+void siting_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
+                      struct cpu_set *cpus)
+{
+    /* Where a rank happens to run says nothing, and would differ between those that must agree. */
+    struct cpu_claim homeless = *claim;
+    *homeless.home.text = '\0';
+    topology_choose(topology, &homeless, NULL, ROLE_CLIENT, 1, cpus);
 }
 
 bool siting_settle(struct siting *siting, const json_t *peer, json_t *data, struct error *error)
@@ -205,6 +203,12 @@ bool siting_settle(struct siting *siting, const json_t *peer, json_t *data, stru
     TEXT_COPY(other.home.text, field_text(peer, "home"));
     topology_choose(siting->topology, &siting->claim, siting->shares_machine ? &other : NULL,
                     siting->run->role, (unsigned)siting->run->spec.threads, &siting->cpus);
+    if (siting->options->shares > 0) {
+        struct cpu_set near;
+        siting_rank_cpus(siting->topology, &siting->claim, &near);
+        topology_share(siting->topology, &near, siting->options->share, siting->options->shares,
+                       &siting->cpus);
+    }
     describe(siting, data);
     return check_host_memory(siting, peer, error) &&
            (siting->claim.fixed || binding_set_cpus(&siting->cpus, error));

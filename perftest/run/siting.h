@@ -31,6 +31,10 @@ bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, stru
 /* Moves to the chosen CPUs. Describes the side under "side". */
 bool siting_settle(struct siting *siting, const json_t *peer, json_t *data, struct error *error);
 
+/* The CPUs that a rank shares out with those of its neighbours that get the same answer. */
+void siting_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
+                      struct cpu_set *cpus);
+
 bool siting_place_thread(void *siting, unsigned thread, struct error *error);
 bool siting_is_crowded(const struct siting *siting, const json_t *peer);
 /* Describes under "side" where the case in fact ran. */

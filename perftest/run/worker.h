@@ -14,9 +14,9 @@
 /* What a side decides for itself, whatever the peer asks. */
 struct worker_options {
     const struct cpu_list *cpus;
-    uint64_t max_memory; /* or OPTION_UNSET */
-    bool crowded;        /* other processes of this job compete for the CPUs */
-    bool nearest_nic;    /* restrict UCX to the NIC closest to the GPU */
+    uint64_t max_memory;    /* or OPTION_UNSET */
+    bool crowded;           /* other processes of this job compete for the CPUs */
+    unsigned share, shares; /* if `shares`: take this part of the CPUs near the GPU, as others do */
 };
 
 struct worker {

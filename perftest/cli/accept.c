@@ -1,0 +1,332 @@
+/* perftest accept: its options, how its ranks come together, and its outputs. */
+#include "base/fields.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/acceptance.h"
+#include "cli/command.h"
+#include "control/pmix_client.h"
+#include "model/case_values.h"
+#include "model/schedule.h"
+#include "model/settings.h"
+#include "report/cluster_records.h"
+#include "report/markup.h"
+#include "report/output.h"
+#include "report/verdict.h"
+#include "run/census.h"
+#include "run/rank.h"
+#include "run/rounds.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DEFAULT_PORT 13337
+#define LOCAL_RANKS_MAX 1024
+
+enum nic_choice {
+    NIC_UCX,
+    NIC_NEAREST
+};
+
+struct accept_settings {
+    struct spec probe; /* only the fields that have a row here */
+    struct criteria criteria;
+    double limits[METRIC_COUNT]; /* for both reaches */
+    const char *rendezvous, *bind_address, *baseline_path, *from_path, *json_path, *junit_path;
+    uint64_t local, rounds;
+    double connect_timeout;
+    int scope, nic;
+    bool serial, dry_run, quiet, help;
+};
+
+struct job {
+    const struct accept_settings *settings;
+    struct spec spec;
+    struct criteria criteria;
+    struct cluster cluster, baseline;
+    struct record_file records;
+    struct document junit;
+};
+
+static json_t *describe_probe(const struct spec *spec)
+{
+    return json_pack("{sssIs[ss]}", "test", spec->test->name, "size", (json_int_t)spec->size.total,
+                     "memory", spec->memory[SEND], spec->memory[RECEIVE]);
+}
+
+static bool make_spec(const struct accept_settings *settings, struct spec *spec,
+                      struct error *error)
+{
+    const struct spec *probe = &settings->probe;
+    *spec = *spec_defaults();
+    spec->test = probe->test;
+    spec->size = probe->size;
+    spec->length = probe->length;
+    spec->timeout = probe->timeout;
+    memcpy(spec->memory, probe->memory, sizeof spec->memory);
+    if (spec->test->pattern != PATTERN_STREAM || test_is(spec->test, ALL_UCT | ALL_ATOMIC) ||
+        spec->size.total == 0)
+        return fail(error, STATUS_USAGE,
+                    "the probe must be a UCP bandwidth test such as tag_bw, of 1 byte or more");
+    return census_check_type_name(spec->memory[SEND], error) &&
+           census_check_type_name(spec->memory[RECEIVE], error);
+}
+
+static bool load_baseline(struct job *job, struct error *error)
+{
+    const char *path = job->settings->baseline_path;
+    if (!path)
+        return true;
+    if (!cluster_load(path, &job->baseline, error))
+        return false;
+    job->criteria.baseline = &job->baseline;
+    return json_equal(job->baseline.probe, job->cluster.probe) ||
+           fail(error, STATUS_USAGE, "the baseline %s was not measured with this -t, -s and -m",
+                path);
+}
+
+/* Everything that can be wrong with the files is found before any rank is kept waiting. */
+static bool open_files(struct job *job, struct error *error)
+{
+    const struct accept_settings *settings = job->settings;
+    const char *others[] = {settings->from_path, settings->baseline_path, settings->json_path};
+    struct document trial;
+    struct error ignored;
+    if (!settings->from_path)
+        job->cluster.probe = describe_probe(&job->spec);
+    else if (!cluster_load(settings->from_path, &job->cluster, error))
+        return false;
+    bool distinct = document_open(&trial, settings->json_path, others, 2, error);
+    document_close(&trial, &ignored);
+    return distinct && load_baseline(job, error) &&
+           record_file_open(&job->records, settings->json_path, error) &&
+           document_open(&job->junit, settings->junit_path, others, COUNT_OF(others), error);
+}
+
+static enum status conclude(struct job *job)
+{
+    struct verdict verdict;
+    struct error error;
+    verdict_reach(&job->cluster, &job->criteria, &verdict);
+    bool stdout_is_taken = record_file_is_stdout(&job->records) ||
+                           (job->junit.path && document_is_stdout(job->junit.path));
+    verdict_print(stdout_is_taken ? stderr : output_stream(), &job->cluster, &job->criteria,
+                  &verdict);
+    json_t *record = verdict_record(&job->cluster, &job->criteria, &verdict);
+    FILE *junit = document_begin(&job->junit);
+    if (junit)
+        verdict_write_junit(junit, &job->cluster, &verdict);
+    bool written = record_file_write(&job->records, record, &error) &&
+                   record_file_close(&job->records, &error) &&
+                   document_close(&job->junit, &error) && output_flush(&error);
+    enum status status = written ? verdict.status : command_failed(&error);
+    json_decref(record);
+    verdict_release(&verdict);
+    return status;
+}
+
+static enum status run_rounds(struct job *job, struct acceptance *run)
+{
+    const struct accept_settings *settings = job->settings;
+    struct error error;
+    if (!rounds_place_ranks(&run->roster, &job->spec, settings->nic == NIC_NEAREST, &error))
+        return command_failed(&error);
+    run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
+    if (settings->dry_run) {
+        acceptance_print_schedule(run, output_stream());
+        return output_flush(&error) ? STATUS_OK : command_failed(&error);
+    }
+    /* What was measured before a signal still gets its verdict, which cannot be a pass. */
+    enum status status = acceptance_measure(run, &error) ? STATUS_OK : command_failed(&error);
+    return status == STATUS_OK || process_interruption() ? status_worst(status, conclude(job))
+                                                         : status;
+}
+
+/* `launch` is NULL with --local. */
+static enum status coordinate(struct job *job, struct launch *launch)
+{
+    const struct accept_settings *settings = job->settings;
+    struct acceptance run = {&job->spec, &job->criteria, &job->cluster, .records = &job->records,
+                             .serial = settings->serial};
+    struct tcp_address own = launch ? tcp_local_address(launch->door.listener)
+                                    : (struct tcp_address){.host = "127.0.0.1"};
+    struct error error;
+    if (text_equal(own.host, "0.0.0.0"))
+        *own.host = '\0';
+    unsigned size = launch ? launch->size : (unsigned)settings->local;
+    roster_init(&run.roster, &job->cluster, size, job->spec.timeout);
+    bool gathered =
+        roster_fork(&run.roster, launch ? 1 : size, own.host, settings->connect_timeout, &error) &&
+        (!launch || roster_gather(&run.roster, launch, settings->connect_timeout, &error));
+    if (launch)
+        launch_close(launch);
+    enum status status = gathered ? run_rounds(job, &run) : command_failed(&error);
+    roster_dismiss(&run.roster, status);
+    return status;
+}
+
+static enum status follow(const struct job *job, const struct launch *launch)
+{
+    struct channel channel;
+    struct error error;
+    if (!launch_join(launch, job->settings->connect_timeout, &channel, &error))
+        return command_failed(&error);
+    /* Partners come by the way that rank 0 sees us; on its own machine, by any that it listens on.
+     */
+    struct tcp_address own = tcp_local_address(channel.socket);
+    bool beside_rank_0 = text_starts_with(own.host, "127.") && !job->settings->bind_address &&
+                         (launch->by_pmix || !text_starts_with(launch->address.host, "127."));
+    return rank_run(&channel,
+                    &(struct rank_start){beside_rank_0 ? "" : own.host, launch->address.host,
+                                         job->settings->connect_timeout, false});
+}
+
+static enum status run_launched(struct job *job)
+{
+    const struct accept_settings *settings = job->settings;
+    struct launch_options options = {settings->rendezvous, settings->bind_address, DEFAULT_PORT,
+                                     settings->connect_timeout};
+    struct launch launch;
+    struct error error;
+    if (!options.rendezvous && !pmix_is_present() && getenv("MASTER_ADDR"))
+        options.rendezvous = getenv("MASTER_ADDR");
+    if (!options.rendezvous && !pmix_is_present()) {
+        error_set(&error, STATUS_USAGE,
+                  "accept needs ranks: start it with mpirun or srun --mpi=pmix, or give "
+                  "--rendezvous HOST "
+                  "or --local=N");
+        return command_failed(&error);
+    }
+    bool ready = launch_identify(&options, &launch, &error) &&
+                 ((launch.size >= 2 && launch.size <= CLUSTER_RANKS_MAX) ||
+                  fail(&error, STATUS_USAGE, "accept needs 2 to %d ranks, and the job has %u",
+                       CLUSTER_RANKS_MAX, launch.size)) &&
+                 (launch.rank != 0 || open_files(job, &error)) &&
+                 launch_open(&options, &launch, &error);
+    enum status status = !ready             ? command_failed(&error)
+                         : launch.rank == 0 ? coordinate(job, &launch)
+                                            : follow(job, &launch);
+    launch_close(&launch);
+    return status;
+}
+
+static bool check_settings(const struct accept_settings *settings, const struct arguments *given,
+                           struct error *error)
+{
+    if (given->operand_count > 0)
+        return fail(error, STATUS_USAGE, "accept takes only options, not '%.80s'",
+                    given->operands[0]);
+    if ((settings->local > 0) + (settings->rendezvous != NULL) + (settings->from_path != NULL) > 1)
+        return fail(error, STATUS_USAGE, "give only one of --local, --rendezvous and --from");
+    return !(settings->from_path && settings->dry_run) ||
+           fail(error, STATUS_USAGE, "--from runs nothing, so it has no --dry-run");
+}
+
+static enum status run_accept(void *options, const struct arguments *given)
+{
+    const struct accept_settings *settings = options;
+    struct job job = {settings, .criteria = settings->criteria, .records.descriptor = -1};
+    struct error error;
+    log_set_quiet(settings->quiet);
+    if (!check_settings(settings, given, &error) || !make_spec(settings, &job.spec, &error))
+        return command_failed(&error);
+    for (int reach = REACH_INTRA; reach <= REACH_INTER; reach++)
+        for (int metric = 0; metric < METRIC_COUNT; metric++)
+            if (job.criteria.limits[reach][metric] == 0)
+                job.criteria.limits[reach][metric] = settings->limits[metric];
+
+    cluster_init(&job.cluster);
+    cluster_init(&job.baseline);
+    enum status status;
+    if (!settings->from_path && settings->local == 0)
+        status = run_launched(&job);
+    else if (!open_files(&job, &error))
+        status = command_failed(&error);
+    else
+        status = settings->from_path ? conclude(&job) : coordinate(&job, NULL);
+    record_file_close(&job.records, &error);
+    document_close(&job.junit, &error);
+    cluster_release(&job.baseline);
+    cluster_release(&job.cluster);
+    return status;
+}
+
+#define AT(field) .offset = offsetof(struct accept_settings, field)
+#define BANDWIDTH(field) \
+    "BANDWIDTH", &value_bandwidth, AT(field[METRIC_BANDWIDTH]), .min = 1, .max = 1e15
+#define LATENCY(field) "TIME", &value_latency, AT(field[METRIC_LATENCY]), .min = 1e-9, .max = 3600
+
+/* clang-format off */
+static const struct option_row rows[] = {
+    {"local", 0, "RANKS", &value_index, AT(local), .min = 2, .max = LOCAL_RANKS_MAX,
+     .group = "Ranks (under mpirun or srun --mpi=pmix, none of these is needed)",
+     .help = "fork this many ranks on this machine"},
+    {"rendezvous", 0, "HOST[:PORT]", &value_text, AT(rendezvous),
+     .help = "where rank 0 listens, under launchers that only set variables; the default host is "
+             "$MASTER_ADDR, and the default port 13337"},
+    {"bind", 0, "ADDRESS", &value_text, AT(bind_address),
+     .help = "the address that rank 0 listens on, instead of all"},
+    {"connect-timeout", 0, "TIME", &value_duration, AT(connect_timeout), .initial = "60s", .min = 0.1,
+     .max = 86400, .help = "how long to wait for all ranks to arrive"},
+    {"timeout", 0, "TIME", &value_duration, AT(probe.timeout), .initial = "30s", .min = 0.1, .max = 86400,
+     .help = "give a link up when nothing moves on it for this long"},
+    {"nic", 0, "CHOICE", &value_choice, AT(nic), .initial = "ucx",
+     .choices = (const char *const[]){"ucx", "nearest", NULL},
+     .help = "nearest gives each rank the NIC closest to its GPU; ucx leaves the choice to UCX"},
+
+    {"test", 't', "TEST", &value_test, AT(probe.test), .initial = "tag_bw", .group = "What to measure",
+     .help = "the UCP bandwidth test; latency is always that of an 8-byte tag_lat"},
+    {"size", 's', "SIZE", &value_message_size, AT(probe.size), .initial = "4M", .help = "its message size"},
+    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, AT(probe.memory), .initial = "host",
+     .help = "the memory type; each rank takes the GPU of its local rank"},
+    {"duration", 0, "TIME", &value_run_time, AT(probe.length), .initial = "200ms", .min = 1e-3, .max = 86400,
+     .help = "how long each direction of each link is timed"},
+    {"scope", 0, "LINKS", &value_choice, AT(scope), .initial = "all",
+     .choices = (const char *const[]){"all", "intra", "inter", NULL},
+     .help = "all links, those within hosts (intra), or those between hosts (inter)"},
+    {"rounds", 0, "COUNT", &value_index, AT(rounds), .min = 1, .max = CLUSTER_RANKS_MAX,
+     .help = "take only this many rounds, and what more it takes to reach every rank"},
+    {"serial", 0, NULL, &value_flag, AT(serial), .help = "run one pair at a time"},
+    {"dry-run", 0, NULL, &value_flag, AT(dry_run), .help = "print the schedule and the expected time, and stop"},
+
+    {"min-bw", 0, BANDWIDTH(limits), .group = "How to judge",
+     .help = "the least bandwidth of any link, as in 44GB/s"},
+    {"min-bw-intra", 0, BANDWIDTH(criteria.limits[REACH_INTRA]), .help = "the same, within a host"},
+    {"min-bw-inter", 0, BANDWIDTH(criteria.limits[REACH_INTER]), .help = "the same, between hosts"},
+    {"max-lat", 0, LATENCY(limits), .help = "the greatest median latency of any link, as in 5us"},
+    {"max-lat-intra", 0, LATENCY(criteria.limits[REACH_INTRA]), .help = "the same, within a host"},
+    {"max-lat-inter", 0, LATENCY(criteria.limits[REACH_INTER]), .help = "the same, between hosts"},
+    {"baseline", 0, "FILE", &value_file, AT(baseline_path),
+     .help = "hold each link against its figure in an earlier run's records"},
+    {"tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[METRIC_BANDWIDTH]), .initial = "20%",
+     .max = 0.99, .help = "how far a link's bandwidth may fall short of its baseline or its peers"},
+    {"latency-tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[METRIC_LATENCY]),
+     .initial = "100%", .max = 1000, .help = "how far its latency may exceed theirs"},
+    {"from", 0, "FILE", &value_file, AT(from_path), .help = "run nothing, but judge a saved run again"},
+
+    {"json", 0, "FILE", &value_file, AT(json_path), .group = "Output",
+     .help = "write the records of ranks, links and the verdict to FILE, or - for stdout"},
+    {"junit", 0, "FILE", &value_file, AT(junit_path), .help = "write the findings as JUnit XML"},
+    {"quiet", 'q', NULL, &value_flag, AT(quiet), .help = "print no progress or warnings"},
+    {"help", 'h', NULL, &value_flag, AT(help), .help = "show this help"},
+};
+/* clang-format on */
+
+const struct command accept_command = {
+    .name = "accept",
+    .synopses = (const char *const[]){"[OPTION...]", "--from FILE [OPTION...]", NULL},
+    .summary = "Measures every link between the ranks of a job, and names the host, rank or link "
+               "that is bad.",
+    .options = &(const struct option_table){rows, COUNT_OF(rows)},
+    .settings_size = sizeof(struct accept_settings),
+    .examples =
+        (const struct example[]){
+            {"mpirun -np 64 perftest accept -m rocm --json run.jsonl",
+             "hold every link against its peers"},
+            {"srun --mpi=pmix --ntasks-per-node=8 perftest accept -m rocm --min-bw 44GB/s",
+             "hold them against a limit"},
+            {"perftest accept --local=8 -m rocm", "the eight GPUs of this machine"},
+            {"perftest accept --from run.jsonl --min-bw-inter 20GB/s",
+             "judge a saved run under another limit"},
+            {NULL, NULL}},
+    .run = run_accept,
+};

@@ -1,0 +1,186 @@
+/* The rounds, and then a second look at whatever stood out in them. */
+#include "cli/acceptance.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "report/cluster_records.h"
+#include "run/rounds.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define RETEST_CYCLES 3
+/* Retests run one at a time. Once this many on a host, or on any, were confirmed in a row, more
+ * would tell nothing new, and those suspects stand as first measured. */
+#define ENOUGH_FOR_HOST 12
+#define ENOUGH_FOR_ALL 64
+
+static void write_record(struct acceptance *run, json_t *record)
+{
+    if (run->write_failure.status == STATUS_OK)
+        record_file_write(run->records, record, &run->write_failure);
+    json_decref(record);
+}
+
+static void write_rank(void *context, unsigned rank)
+{
+    struct acceptance *run = context;
+    write_record(run, cluster_rank_record(run->cluster, rank));
+}
+
+static bool records_are_safe(const struct acceptance *run, struct error *error)
+{
+    if (run->write_failure.status != STATUS_OK)
+        *error = run->write_failure;
+    return run->write_failure.status == STATUS_OK;
+}
+
+/* Warm-up, latency and setting up come on top of the timed run. */
+static double seconds_per_link(const struct spec *spec)
+{
+    const double latency_seconds = 0.05, setup_seconds = 0.05;
+    double timed = spec->length.seconds;
+    return timed + fmin(0.1, timed / 4) + fmin(latency_seconds, timed) + setup_seconds;
+}
+
+void acceptance_print_schedule(const struct acceptance *run, FILE *stream)
+{
+    const struct cluster *cluster = run->cluster;
+    for (size_t i = 0; i < cluster->link_count; i += 2) {
+        const struct link *link = &cluster->links[i];
+        if (i == 0 || link->round != link[-1].round)
+            fprintf(stream, "%sround %u:", i ? "\n" : "", link->round + 1U);
+        fprintf(stream, " %u-%u", link->from, link->to);
+    }
+    double turns = run->serial ? (double)cluster->link_count : 2.0 * run->rounds;
+    fprintf(stream, "\n%u ranks, %zu pairs in %u rounds; expected time about %s, without retests\n",
+            cluster->rank_count, cluster->link_count / 2, run->rounds,
+            units_seconds(turns * seconds_per_link(run->spec)).text);
+}
+
+/* A pair's two directions lie side by side, and are measured one after the other. */
+static bool measure_pairs(struct acceptance *run, struct link *links, size_t pairs,
+                          struct error *error)
+{
+    for (size_t direction = 0; direction < 2; direction++) {
+        if (!rounds_measure(&run->roster, links + direction, pairs, 2, true, error))
+            return false;
+        for (size_t i = 0; i < pairs; i++)
+            write_record(run, cluster_link_record(run->cluster, &links[2 * i + direction]));
+    }
+    return records_are_safe(run, error);
+}
+
+static bool measure_rounds(struct acceptance *run, struct error *error)
+{
+    struct cluster *cluster = run->cluster;
+    double started = clock_seconds();
+    for (size_t done = 0, end; done < cluster->link_count; done = end) {
+        struct link *first = &cluster->links[done];
+        for (end = done + 2; !run->serial && end < cluster->link_count &&
+                             cluster->links[end].round == first->round;)
+            end += 2;
+        double each = done ? (clock_seconds() - started) / (double)done
+                           : 2 * seconds_per_link(run->spec) / (double)end;
+        log_status("round %u of %u, about %s left", first->round + 1U, run->rounds,
+                   units_seconds(each * (double)(cluster->link_count - done)).text);
+        if (!measure_pairs(run, first, (end - done) / 2, error))
+            return false;
+    }
+    return true;
+}
+
+static void keep_best(struct speed *best, const struct speed *sample)
+{
+    best->bytes_per_second = fmaxf(best->bytes_per_second, sample->bytes_per_second);
+    if (sample->latency > 0 && (best->latency == 0 || sample->latency < best->latency))
+        best->latency = sample->latency;
+}
+
+static bool measure_alone(struct acceptance *run, const struct link *link, bool with_latency,
+                          struct link *trial, struct error *error)
+{
+    *trial = (struct link){.from = link->from, .to = link->to};
+    return rounds_measure(&run->roster, trial, 1, 1, with_latency, error);
+}
+
+/* Suspect and healthy peer take turns, so that whatever slows the whole machine slows both. Noise
+ * only ever slows a link, so the best of each is what counts. */
+static bool retest(struct acceptance *run, struct link *link, const struct assessment *assessment,
+                   struct error *error)
+{
+    bool with_latency =
+        assessment->bases[METRIC_LATENCY] != BASIS_NONE || link->state != LINK_MEASURED;
+    for (int cycle = 0;
+         cycle < RETEST_CYCLES && !links_retest_clears(link, assessment, run->criteria); cycle++) {
+        struct link trial;
+        if (!measure_alone(run, link, with_latency, &trial, error))
+            return false;
+        link->retest = trial.state;
+        if (trial.state != LINK_MEASURED) {
+            link->text = trial.text;
+            break;
+        }
+        keep_best(&link->alone, &trial.speed);
+        if (assessment->healthy_peer == NO_LINK)
+            continue;
+        if (!measure_alone(run, &run->cluster->links[assessment->healthy_peer], with_latency,
+                           &trial, error))
+            return false;
+        keep_best(&link->reference, &trial.speed);
+    }
+    write_record(run, cluster_retest_record(run->cluster, link));
+    return records_are_safe(run, error);
+}
+
+static bool is_suspect(const struct acceptance *run, const struct link *link,
+                       const struct assessment *assessment)
+{
+    return assessment->flaws & (FLAW_BANDWIDTH | FLAW_LATENCY | FLAW_DISAGREES | FLAW_FAILED) &&
+           link->state != LINK_CORRUPT && roster_is_fit(&run->roster, link->from) &&
+           roster_is_fit(&run->roster, link->to);
+}
+
+static bool retest_suspects(struct acceptance *run, struct error *error)
+{
+    struct cluster *cluster = run->cluster;
+    struct assessment *assessments = links_assess(cluster, run->criteria);
+    unsigned *host_streaks = alloc_zeroed(json_array_size(cluster->texts), sizeof *host_streaks),
+             streak = 0;
+    size_t suspects = 0, seen = 0;
+    bool going = true;
+    for (size_t i = 0; i < cluster->link_count; i++)
+        suspects += is_suspect(run, &cluster->links[i], &assessments[i]);
+    for (size_t i = 0; going && streak < ENOUGH_FOR_ALL && i < cluster->link_count; i++) {
+        struct link *link = &cluster->links[i];
+        unsigned *from = &host_streaks[cluster->ranks[link->from].host];
+        unsigned *to = &host_streaks[cluster->ranks[link->to].host];
+        if (!is_suspect(run, link, &assessments[i]))
+            continue;
+        log_status("retesting suspect %zu of %zu alone: %u -> %u", ++seen, suspects, link->from,
+                   link->to);
+        if (from != to && (*from >= ENOUGH_FOR_HOST || *to >= ENOUGH_FOR_HOST))
+            continue;
+        going = retest(run, link, &assessments[i], error);
+        bool cleared = links_retest_clears(link, &assessments[i], run->criteria);
+        streak = cleared ? 0 : streak + 1;
+        *from = cleared ? 0 : *from + 1;
+        *to = cleared ? 0 : *to + 1;
+    }
+    free(host_streaks);
+    free(assessments);
+    return going;
+}
+
+bool acceptance_measure(struct acceptance *run, struct error *error)
+{
+    run->roster.on_fault = write_rank;
+    run->roster.context = run;
+    for (unsigned rank = 0; rank < run->cluster->rank_count; rank++)
+        write_rank(run, rank);
+    bool measured =
+        records_are_safe(run, error) && measure_rounds(run, error) && retest_suspects(run, error);
+    log_clear_status();
+    return measured;
+}

@@ -1,0 +1,25 @@
+/* An acceptance run, as rank 0 leads it. */
+#ifndef PERFTEST_CLI_ACCEPTANCE_H
+#define PERFTEST_CLI_ACCEPTANCE_H
+
+#include "judge/links.h"
+#include "model/spec.h"
+#include "report/record.h"
+#include "run/roster.h"
+
+struct acceptance {
+    const struct spec *spec;
+    const struct criteria *criteria;
+    struct cluster *cluster;
+    struct roster roster;
+    struct record_file *records;
+    unsigned rounds;
+    bool serial;
+    struct error write_failure;
+};
+
+void acceptance_print_schedule(const struct acceptance *run, FILE *stream);
+/* Measures the planned links, then retests the suspects. Records are written as it goes. */
+bool acceptance_measure(struct acceptance *run, struct error *error);
+
+#endif

@@ -1,0 +1,299 @@
+/* Sorts links into groups of peers, and holds each against what is expected of it. */
+#include "judge/links.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+
+#include <stdlib.h>
+
+/* Sorting by `key` brings a group, or a link and its baseline, together. */
+struct entry {
+    uint64_t key;
+    uint32_t link;
+    float value;
+};
+
+struct court {
+    const struct cluster *cluster;
+    const struct criteria *criteria;
+    struct assessment *assessments;
+};
+
+static int compare_keys(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const struct entry *a = first, *b = second;
+    return a->key != b->key ? compare_keys(a, b) : (a->value > b->value) - (a->value < b->value);
+}
+
+double links_figure(const struct link *link, enum metric metric)
+{
+    double alone = speed_of(&link->alone, metric);
+    return link->retest == LINK_MEASURED && alone > 0 ? alone : speed_of(&link->speed, metric);
+}
+
+static bool is_worse(enum metric metric, double figure, double expected, double tolerance)
+{
+    return metric == METRIC_BANDWIDTH ? figure < expected * (1 - tolerance)
+                                      : figure > expected * (1 + tolerance);
+}
+
+/* Ranks that take turns on a CPU measure the scheduler's latency, not the link's. */
+static bool is_comparable(const struct cluster *cluster, const struct link *link,
+                          enum metric metric)
+{
+    return links_figure(link, metric) > 0 &&
+           (metric == METRIC_BANDWIDTH ||
+            (!cluster->ranks[link->from].crowded && !cluster->ranks[link->to].crowded));
+}
+
+static void hold_against(struct court *court, uint32_t index, enum metric metric, enum basis basis,
+                         double expected, double tolerance)
+{
+    struct assessment *assessment = &court->assessments[index];
+    if (assessment->flaws & 1U << metric)
+        return;
+    assessment->bases[metric] = (uint8_t)basis;
+    assessment->expected[metric] = (float)expected;
+    if (is_worse(metric, links_figure(&court->cluster->links[index], metric), expected, tolerance))
+        assessment->flaws |= 1U << metric;
+}
+
+static void judge_by_state_and_limits(struct court *court, uint32_t index)
+{
+    const struct link *link = &court->cluster->links[index];
+    struct assessment *assessment = &court->assessments[index];
+    /* A wrong payload is never forgiven; a broken connection is, if the retest works. */
+    enum link_state state =
+        link->retest == LINK_PLANNED || link->state == LINK_CORRUPT ? link->state : link->retest;
+    assessment->healthy_peer = NO_LINK;
+    if (state != LINK_MEASURED) {
+        assessment->flaws = state == LINK_PLANNED ? FLAW_UNMEASURED : FLAW_FAILED;
+        return;
+    }
+    enum reach reach =
+        cluster_same_host(court->cluster, link->from, link->to) ? REACH_INTRA : REACH_INTER;
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        double limit = court->criteria->limits[reach][metric];
+        if (limit > 0)
+            hold_against(court, index, metric, BASIS_LIMIT, limit, 0);
+        if (limit > 0 && links_figure(link, metric) == 0)
+            assessment->flaws |= FLAW_UNMEASURED;
+    }
+}
+
+static bool has_figures(const struct court *court, size_t index)
+{
+    return !(court->assessments[index].flaws & (FLAW_FAILED | FLAW_UNMEASURED));
+}
+
+/* Rank numbers change from job to job, so a link is known by its hosts and places. */
+static uint64_t ends_key(const struct cluster *cluster, const struct link *link,
+                         const struct cluster *namer)
+{
+    uint64_t key = 0;
+    for (int end = 0; end < 2; end++) {
+        const struct rank *rank = &cluster->ranks[end ? link->to : link->from];
+        uint64_t host = field_count(namer->text_ids, cluster_text(cluster, rank->host));
+        key = key << 32 | host << 10 | (rank->place & 1023);
+    }
+    return key;
+}
+
+static void judge_by_baseline(struct court *court)
+{
+    const struct cluster *cluster = court->cluster, *baseline = court->criteria->baseline;
+    struct entry *entries = alloc_zeroed(baseline->link_count, sizeof *entries);
+    size_t count = 0;
+    for (uint32_t i = 0; i < baseline->link_count; i++)
+        if (links_figure(&baseline->links[i], METRIC_BANDWIDTH) > 0)
+            entries[count++] =
+                (struct entry){ends_key(baseline, &baseline->links[i], baseline), i, 0};
+    qsort(entries, count, sizeof *entries, compare_keys);
+
+    for (uint32_t i = 0; i < cluster->link_count; i++) {
+        const struct link *link = &cluster->links[i];
+        struct entry wanted = {ends_key(cluster, link, baseline), 0, 0};
+        const struct entry *found = bsearch(&wanted, entries, count, sizeof *entries, compare_keys);
+        for (int metric = 0; found && has_figures(court, i) && metric < METRIC_COUNT; metric++) {
+            const struct link *earlier = &baseline->links[found->link];
+            if (is_comparable(cluster, link, metric) && is_comparable(baseline, earlier, metric))
+                hold_against(court, i, metric, BASIS_BASELINE, links_figure(earlier, metric),
+                             court->criteria->tolerances[metric]);
+        }
+    }
+    free(entries);
+}
+
+#define KEY_INTER 0
+#define KEY_SAME_PAIR ((uint64_t)1 << 62)
+#define KEY_LONE_HOST ((uint64_t)2 << 62)
+
+static size_t group_end(const struct entry *entries, size_t count, size_t start)
+{
+    size_t end = start;
+    while (end < count && entries[end].key == entries[start].key)
+        end++;
+    return end;
+}
+
+/* Gives the links that have figures, each with the key of its group. */
+static size_t group_links(const struct court *court, struct entry *entries)
+{
+    const struct cluster *cluster = court->cluster;
+    size_t count = 0;
+    for (uint32_t i = 0; i < cluster->link_count; i++) {
+        const struct link *link = &cluster->links[i];
+        uint64_t pair =
+            (uint64_t)cluster->ranks[link->from].place << 24 | cluster->ranks[link->to].place;
+        if (has_figures(court, i))
+            entries[count++] = (struct entry){
+                cluster_same_host(cluster, link->from, link->to) ? KEY_SAME_PAIR | pair : KEY_INTER,
+                i, 0};
+    }
+    qsort(entries, count, sizeof *entries, compare_keys);
+    for (size_t start = 0, end; start < count; start = end) {
+        end = group_end(entries, count, start);
+        unsigned first = cluster->links[entries[start].link].from;
+        bool lone = entries[start].key != KEY_INTER;
+        for (size_t i = start; i < end; i++)
+            lone &= cluster_same_host(cluster, first, cluster->links[entries[i].link].from);
+        for (size_t i = start; lone && i < end; i++)
+            entries[i].key = KEY_LONE_HOST | cluster->ranks[first].host;
+    }
+    return count;
+}
+
+/* A pair's two directions cross the same parts, so they cannot vouch for each other. */
+static bool has_several_pairs(const struct court *court, const struct entry *group, size_t size)
+{
+    const struct link *first = &court->cluster->links[group[0].link];
+    for (size_t i = 1; i < size; i++) {
+        const struct link *link = &court->cluster->links[group[i].link];
+        if (link->from != first->to || link->to != first->from)
+            return true;
+    }
+    return false;
+}
+
+/* The better quartile: with three hosts, one that is slow spoils the median. */
+static void judge_group(struct court *court, const struct entry *group, size_t size,
+                        enum metric metric)
+{
+    const struct entry *typical =
+        &group[metric == METRIC_BANDWIDTH ? size - 1 - (size - 1) / 4 : (size - 1) / 4];
+    double tolerance = court->criteria->tolerances[metric];
+    bool lone = group[0].key >= KEY_LONE_HOST;
+    for (size_t i = 0; i < size; i++) {
+        const struct link *link = &court->cluster->links[group[i].link];
+        struct assessment *assessment = &court->assessments[group[i].link];
+        if (assessment->bases[metric] != BASIS_NONE)
+            continue;
+        bool interleaved = link->retest == LINK_MEASURED && speed_of(&link->reference, metric) > 0;
+        double expected = interleaved ? speed_of(&link->reference, metric) : typical->value;
+        hold_against(court, group[i].link, metric, BASIS_PEERS, expected, tolerance);
+        bool stands_out = assessment->flaws & 1U << metric ||
+                          (lone && metric == METRIC_BANDWIDTH &&
+                           is_worse(metric, expected, links_figure(link, metric), tolerance));
+        if (stands_out && assessment->healthy_peer == NO_LINK)
+            assessment->healthy_peer = typical->link;
+        if (stands_out && lone)
+            assessment->flaws = (assessment->flaws & ~(1U << metric)) | FLAW_DISAGREES;
+    }
+}
+
+/* By Boyer and Moore's majority vote. Links whose transport UCX cannot tell take no part. */
+static void judge_transports(struct court *court, const struct entry *group, size_t size)
+{
+    const struct link *links = court->cluster->links;
+    text_id usual = 0;
+    size_t lead = 0;
+    for (size_t i = 0; i < size; i++) {
+        const struct link *link = &links[group[i].link];
+        if (link->state != LINK_MEASURED || !link->text)
+            continue;
+        usual = lead == 0 ? link->text : usual;
+        lead = link->text == usual ? lead + 1 : lead - 1;
+    }
+    for (size_t i = 0; i < size; i++) {
+        const struct link *link = &links[group[i].link];
+        court->assessments[group[i].link].usual_transports = usual;
+        if (link->state == LINK_MEASURED && link->text && link->text != usual)
+            court->assessments[group[i].link].flaws |= FLAW_TRANSPORT;
+    }
+}
+
+/* Leaves only the entries that can be compared by this metric. */
+static size_t judge_by_peers(struct court *court, struct entry *entries, size_t all,
+                             enum metric metric)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < all; i++) {
+        const struct link *link = &court->cluster->links[entries[i].link];
+        /* The first figures, which were all taken under the same load. */
+        double first = speed_of(&link->speed, metric);
+        entries[i].value = (float)(first > 0 ? first : links_figure(link, metric));
+        if (is_comparable(court->cluster, link, metric))
+            entries[count++] = entries[i];
+    }
+    qsort(entries, count, sizeof *entries, compare_entries);
+    for (size_t start = 0, end; start < count; start = end) {
+        end = group_end(entries, count, start);
+        if (!has_several_pairs(court, entries + start, end - start))
+            continue;
+        judge_group(court, entries + start, end - start, metric);
+        if (metric == METRIC_BANDWIDTH)
+            judge_transports(court, entries + start, end - start);
+    }
+    return count;
+}
+
+struct assessment *links_assess(const struct cluster *cluster, const struct criteria *criteria)
+{
+    struct court court = {cluster, criteria,
+                          alloc_zeroed(cluster->link_count, sizeof(struct assessment))};
+    for (uint32_t i = 0; i < cluster->link_count; i++)
+        judge_by_state_and_limits(&court, i);
+    if (criteria->baseline)
+        judge_by_baseline(&court);
+
+    struct entry *entries = alloc_zeroed(cluster->link_count, sizeof *entries);
+    size_t count = group_links(&court, entries);
+    for (int metric = 0; metric < METRIC_COUNT; metric++)
+        count = judge_by_peers(&court, entries, count, metric);
+    free(entries);
+
+    for (size_t i = 0; i < cluster->link_count; i++)
+        if (has_figures(&court, i) && court.assessments[i].bases[METRIC_BANDWIDTH] == BASIS_NONE)
+            court.assessments[i].flaws |= FLAW_UNJUDGED;
+    return court.assessments;
+}
+
+bool links_retest_clears(const struct link *link, const struct assessment *assessment,
+                         const struct criteria *criteria)
+{
+    if (link->retest != LINK_MEASURED)
+        return false;
+    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+        double alone = speed_of(&link->alone, metric),
+               reference = speed_of(&link->reference, metric);
+        enum basis basis = assessment->bases[metric];
+        double tolerance = basis == BASIS_LIMIT ? 0 : criteria->tolerances[metric];
+        if (basis == BASIS_NONE || alone == 0)
+            continue;
+        /* The first test too, so that a hiccup of the reference cannot clear a slow link. */
+        if (is_worse(metric, alone, assessment->expected[metric], tolerance))
+            return false;
+        if (basis == BASIS_PEERS && reference > 0 &&
+            (is_worse(metric, alone, reference, tolerance) ||
+             (assessment->flaws & FLAW_DISAGREES && metric == METRIC_BANDWIDTH &&
+              is_worse(metric, reference, alone, tolerance))))
+            return false;
+    }
+    return true;
+}

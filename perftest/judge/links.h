@@ -1,0 +1,71 @@
+/* Judges each link of a cluster: against limits, against a baseline, or else against its peers.
+ *
+ * All links between hosts are peers. Within a host, healthy links can differ fourfold, so a link's
+ * peers are the same pair of GPUs on the other hosts. Where there are none, the host's links are
+ * held against each other, which can show that they agree but not which is wrong. */
+#ifndef PERFTEST_JUDGE_LINKS_H
+#define PERFTEST_JUDGE_LINKS_H
+
+#include "model/cluster.h"
+
+enum reach {
+    REACH_INTRA,
+    REACH_INTER
+};
+enum metric {
+    METRIC_BANDWIDTH,
+    METRIC_LATENCY,
+    METRIC_COUNT
+};
+
+struct criteria {
+    double limits[2][METRIC_COUNT];  /* by reach; 0 if there is none */
+    double tolerances[METRIC_COUNT]; /* how much worse than the baseline or peers is still good */
+    const struct cluster *baseline;  /* or NULL */
+};
+
+enum flaw {
+    FLAW_BANDWIDTH = 1 << METRIC_BANDWIDTH,
+    FLAW_LATENCY = 1 << METRIC_LATENCY,
+    FLAW_TRANSPORT = 1 << 2,
+    FLAW_FAILED = 1 << 3,
+    FLAW_UNMEASURED = 1 << 4,
+    FLAW_DISAGREES = 1 << 5, /* with the other links of a lone host */
+    FLAW_UNJUDGED = 1 << 6,  /* its speed has no limit, baseline or peer */
+};
+
+#define FLAWS_UNDECIDED (FLAW_DISAGREES | FLAW_UNJUDGED)
+
+enum basis {
+    BASIS_NONE,
+    BASIS_LIMIT,
+    BASIS_BASELINE,
+    BASIS_PEERS
+};
+
+#define NO_LINK UINT32_MAX
+
+struct assessment {
+    uint8_t flaws;
+    uint8_t bases[METRIC_COUNT];  /* enum basis */
+    float expected[METRIC_COUNT]; /* what that basis says */
+    text_id usual_transports;
+    uint32_t healthy_peer; /* a link to retest it against, or NO_LINK */
+};
+
+/* One for each link; the caller frees the array. A retest's figures replace the first ones. */
+struct assessment *links_assess(const struct cluster *cluster, const struct criteria *criteria);
+
+/* Whether a retest so far already matches both what was expected and its reference. */
+bool links_retest_clears(const struct link *link, const struct assessment *assessment,
+                         const struct criteria *criteria);
+
+static inline double speed_of(const struct speed *speed, enum metric metric)
+{
+    return metric == METRIC_BANDWIDTH ? speed->bytes_per_second : speed->latency;
+}
+
+/* The figure that counts: the retest's if there is one. 0 if there is none. */
+double links_figure(const struct link *link, enum metric metric);
+
+#endif

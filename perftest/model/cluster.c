@@ -1,0 +1,60 @@
+/* The storage of a cluster. */
+#include "model/cluster.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void cluster_init(struct cluster *cluster)
+{
+    *cluster = (struct cluster){.texts = json_array(), .text_ids = json_object()};
+    cluster_intern(cluster, "");
+}
+
+void cluster_release(struct cluster *cluster)
+{
+    json_decref(cluster->probe);
+    json_decref(cluster->texts);
+    json_decref(cluster->text_ids);
+    free(cluster->ranks);
+    free(cluster->links);
+    *cluster = (struct cluster){0};
+}
+
+void cluster_reserve_ranks(struct cluster *cluster, uint32_t count)
+{
+    if (count <= cluster->rank_count)
+        return;
+    cluster->ranks = alloc_resize(cluster->ranks, count, sizeof *cluster->ranks);
+    memset(cluster->ranks + cluster->rank_count, 0,
+           (count - cluster->rank_count) * sizeof *cluster->ranks);
+    cluster->rank_count = count;
+}
+
+struct link *cluster_add_link(struct cluster *cluster, unsigned from, unsigned to, unsigned round)
+{
+    cluster->links = alloc_grow(cluster->links, cluster->link_count, sizeof *cluster->links);
+    struct link *link = &cluster->links[cluster->link_count++];
+    *link = (struct link){.from = (uint16_t)from, .to = (uint16_t)to, .round = (uint16_t)round};
+    return link;
+}
+
+text_id cluster_intern(struct cluster *cluster, const char *text)
+{
+    json_t *string = fields_string(text);
+    const char *printable = json_string_value(string);
+    if (!json_object_get(cluster->text_ids, printable)) {
+        field_set_count(cluster->text_ids, printable, json_array_size(cluster->texts));
+        json_array_append(cluster->texts, string);
+    }
+    text_id id = (text_id)field_count(cluster->text_ids, printable);
+    json_decref(string);
+    return id;
+}
+
+const char *cluster_text(const struct cluster *cluster, text_id id)
+{
+    return json_string_value(json_array_get(cluster->texts, id));
+}
