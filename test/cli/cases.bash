@@ -1,9 +1,6 @@
 # Runs cases and batches of them, and asserts on their messages and records.
 # shellcheck shell=bash disable=SC2034,SC2154 # bats sets status, output and stderr
 
-# UCX's default, which patches the C library's code, can take 0.4 s in every process.
-export UCX_MEM_MMAP_HOOK_MODE=reloc
-
 RECORDS=$BATS_TEST_TMPDIR/records.jsonl
 BATCH=$BATS_TEST_TMPDIR/cases
 
@@ -68,6 +65,12 @@ every_record() {
 # all_verified COUNT: that many cases ran, and the payload of each arrived.
 all_verified() {
     every_record '.status == "ok" and .verified' && same "$(wc -l <"$RECORDS")" "$1"
+}
+
+# UCX 1.22 spends 0.4 s in every process on its default memory hooks. Older ones can spin on these.
+start_quickly() {
+    unset UCX_MEM_MMAP_HOOK_MODE
+    [[ $LANE != cuda && $LANE != ucx-1.22 ]] || export UCX_MEM_MMAP_HOOK_MODE=reloc
 }
 
 # Sets CPUS to those that this process may use.

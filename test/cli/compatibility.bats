@@ -11,6 +11,7 @@ SHORT=(-n 5 -w 1)
 use_reference() {
     local program
     require_lane "$1"
+    start_quickly
     program=$("$TOP/test/lane" --prefix "$1")/bin/ucx_perftest
     [[ -x $program ]] || lane_is_missing "lane $1: there is no $program; install ucx-utils"
     REFERENCE=(timeout --kill-after=5 60 "$TOP/test/lane" "$1" "$program")

@@ -10,6 +10,7 @@ MIB=$((1 << 20))
 # use_lane LANE: sets GPU to its memory type, and IPC to the options for its IPC transport.
 use_lane() {
     require_lane "$1"
+    start_quickly
     GPU=${1%-bar}
     IPC=(-x rocm_ipc -d rocm_ipc -D zcopy)
     [[ $GPU == rocm ]] || IPC=(-x cuda_ipc -d cuda -D zcopy)

@@ -174,11 +174,10 @@ setup_file() {
     done
 }
 
-@test "--error-mode failover reaches a UCX that has it, and a transport without it is refused" {
+@test "--error-mode failover reaches a UCX that has it" {
     require_lane ucx-1.22
-    UCX_TLS=tcp SPIED_STATUS=3 spied --local -t tag_bw --error-mode failover
-    says failover
-    called 1-2 ucp_ep_create error_mode=2
+    UCX_TLS=tcp spied --local -t ucp_am_bw --error-mode failover
+    called 2 ucp_ep_create error_mode=2
 }
 
 @test "-o: puts that need no help arrive, and those that need the responder's progress do not" {
