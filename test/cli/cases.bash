@@ -67,12 +67,6 @@ all_verified() {
     every_record '.status == "ok" and .verified' && same "$(wc -l <"$RECORDS")" "$1"
 }
 
-# UCX 1.22 spends 0.4 s in every process on its default memory hooks. Older ones can spin on these.
-start_quickly() {
-    unset UCX_MEM_MMAP_HOOK_MODE
-    [[ $LANE != cuda && $LANE != ucx-1.22 ]] || export UCX_MEM_MMAP_HOOK_MODE=reloc
-}
-
 # Sets CPUS to those that this process may use.
 find_cpus() {
     local range ranges

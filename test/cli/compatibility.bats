@@ -11,7 +11,6 @@ SHORT=(-n 5 -w 1)
 use_reference() {
     local program
     require_lane "$1"
-    start_quickly
     program=$("$TOP/test/lane" --prefix "$1")/bin/ucx_perftest
     [[ -x $program ]] || lane_is_missing "lane $1: there is no $program; install ucx-utils"
     REFERENCE=(timeout --kill-after=5 60 "$TOP/test/lane" "$1" "$program")
@@ -121,6 +120,8 @@ shape() {
 # Enough iterations for ucx_perftest's clock, which otherwise gives it "inf".
 reads_alike() {
     local theirs
+    # UCX's memory hooks have no bearing on the format, and take 0.4 s to set up.
+    local -x UCX_MEM_EVENTS=n
     theirs=$("${REFERENCE[@]}" -l -n 1000 -w 1 "$@" | shape)
     exits 0 -l -n 1000 -w 1 "$@"
     same "$(shape <<<"$output")" "$theirs"

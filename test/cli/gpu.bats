@@ -10,7 +10,6 @@ MIB=$((1 << 20))
 # use_lane LANE: sets GPU to its memory type, and IPC to the options for its IPC transport.
 use_lane() {
     require_lane "$1"
-    start_quickly
     GPU=${1%-bar}
     IPC=(-x rocm_ipc -d rocm_ipc -D zcopy)
     [[ $GPU == rocm ]] || IPC=(-x cuda_ipc -d cuda -D zcopy)
@@ -44,7 +43,6 @@ moved() {
 
 main_job() {
     use_lane "$1"
-    unset UCX_MEM_MMAP_HOOK_MODE
     start_server -t tag_bw -m "$GPU"
     exits 0 127.0.0.1 -p "$PORT" -t tag_bw -m "$GPU" -s 1M -n 1000 -w 0 --json "$RECORDS"
     wait_server
