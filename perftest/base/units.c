@@ -206,7 +206,8 @@ bool units_parse_rate(const char *text, double *per_second, struct error *error)
 /* Three significant digits, in the largest of `units` (ascending) that leaves at least 1. */
 static struct quantity scale(double value, const struct unit *units)
 {
-    while (units[1].name && fabs(value) >= units[1].factor)
+    const double rounds_up_to_one = 0.9995;
+    while (units[1].name && fabs(value) >= rounds_up_to_one * units[1].factor)
         units++;
     double scaled = value / units->factor;
     int decimals = fabs(scaled) >= 100 ? 0 : fabs(scaled) >= 10 ? 1 : 2;

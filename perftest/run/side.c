@@ -111,6 +111,12 @@ static int origin_of(const json_t *report)
     return field_flag(report, "from_server") ? ROLE_SERVER : ROLE_CLIENT;
 }
 
+static void adopt_failure(const json_t *failure, struct agreement *agreement)
+{
+    field_outcome(failure, &agreement->outcome);
+    agreement->origin = origin_of(failure);
+}
+
 static bool has_traffic(const char *phase)
 {
     return text_equal(phase, "pass") || text_equal(phase, "probe");
@@ -118,9 +124,9 @@ static bool has_traffic(const char *phase)
 
 /* When a peer goes, its transport may fail here a moment before its control connection does. The
  * peer's going is then the cause, and the failure only its effect. */
-static void wait_for_a_better_cause(struct side *side)
+static void wait_for_a_better_cause(struct side *side, struct agreement *agreement)
 {
-    const double patience = 0.03;
+    const double patience = 0.2;
     for (double deadline = clock_seconds() + patience; side->has_peer && goes_on(side) &&
                                                        !peer_failure(&side->peer) &&
                                                        clock_seconds() < deadline;) {
@@ -128,6 +134,8 @@ static void wait_for_a_better_cause(struct side *side)
         poll(&watched, 1, channel_poll_milliseconds(deadline));
         peer_listen(&side->peer);
     }
+    if (side->has_peer && side->peer.alarm)
+        adopt_failure(side->peer.alarm, agreement);
 }
 
 void side_work(struct side *side, const char *phase, json_t *request, struct agreement *agreement)
@@ -147,8 +155,7 @@ void side_work(struct side *side, const char *phase, json_t *request, struct agr
         if (failure && has_traffic(phase)) {
             /* Our process would wait for ever for the other half. */
             worker_kill(side->worker);
-            field_outcome(failure, outcome);
-            agreement->origin = origin_of(failure);
+            adopt_failure(failure, agreement);
             return;
         }
         doze(side);
@@ -159,7 +166,7 @@ void side_work(struct side *side, const char *phase, json_t *request, struct agr
         json_decref(reply);
     }
     if (outcome->status == STATUS_BROKEN && has_traffic(phase))
-        wait_for_a_better_cause(side);
+        wait_for_a_better_cause(side, agreement);
 }
 
 static json_t *outcome_frame(const struct error *outcome, int origin)

@@ -9,7 +9,7 @@
 struct layout_limits {
     bool offered;
     uint64_t least, most;
-    size_t pieces;
+    size_t pieces; /* 0: the layout takes the message as one */
 };
 
 static struct layout_limits limits_of(const uct_iface_attr_t *attributes, enum operation operation,
@@ -18,21 +18,21 @@ static struct layout_limits limits_of(const uct_iface_attr_t *attributes, enum o
     const __typeof__(attributes->cap) *cap = &attributes->cap;
     const uint64_t flags = cap->flags;
     const struct layout_limits message[LAYOUT_COUNT] = {
-        [LAYOUT_SHORT] = {flags & UCT_IFACE_FLAG_AM_SHORT, SHORT_HEADER_SIZE, cap->am.max_short},
+        [LAYOUT_SHORT] = {flags & UCT_IFACE_FLAG_AM_SHORT, SHORT_HEADER_SIZE, cap->am.max_short, 0},
         [LAYOUT_SHORT_IOV] = {flags & UCT_IFACE_FLAG_AM_SHORT, 0, cap->am.max_short, SIZE_MAX},
-        [LAYOUT_BCOPY] = {flags & UCT_IFACE_FLAG_AM_BCOPY, 0, cap->am.max_bcopy},
+        [LAYOUT_BCOPY] = {flags & UCT_IFACE_FLAG_AM_BCOPY, 0, cap->am.max_bcopy, 0},
         [LAYOUT_ZCOPY] = {flags & UCT_IFACE_FLAG_AM_ZCOPY, cap->am.min_zcopy, cap->am.max_zcopy,
                           cap->am.max_iov},
     };
     const struct layout_limits put[LAYOUT_COUNT] = {
-        [LAYOUT_SHORT] = {flags & UCT_IFACE_FLAG_PUT_SHORT, 0, cap->put.max_short},
-        [LAYOUT_BCOPY] = {flags & UCT_IFACE_FLAG_PUT_BCOPY, 0, cap->put.max_bcopy},
+        [LAYOUT_SHORT] = {flags & UCT_IFACE_FLAG_PUT_SHORT, 0, cap->put.max_short, 0},
+        [LAYOUT_BCOPY] = {flags & UCT_IFACE_FLAG_PUT_BCOPY, 0, cap->put.max_bcopy, 0},
         [LAYOUT_ZCOPY] = {flags & UCT_IFACE_FLAG_PUT_ZCOPY, cap->put.min_zcopy, cap->put.max_zcopy,
                           cap->put.max_iov},
     };
     const struct layout_limits get[LAYOUT_COUNT] = {
-        [LAYOUT_SHORT] = {flags & UCT_IFACE_FLAG_GET_SHORT, 0, cap->get.max_short},
-        [LAYOUT_BCOPY] = {flags & UCT_IFACE_FLAG_GET_BCOPY, 0, cap->get.max_bcopy},
+        [LAYOUT_SHORT] = {flags & UCT_IFACE_FLAG_GET_SHORT, 0, cap->get.max_short, 0},
+        [LAYOUT_BCOPY] = {flags & UCT_IFACE_FLAG_GET_BCOPY, 0, cap->get.max_bcopy, 0},
         [LAYOUT_ZCOPY] = {flags & UCT_IFACE_FLAG_GET_ZCOPY, cap->get.min_zcopy, cap->get.max_zcopy,
                           cap->get.max_iov},
     };
