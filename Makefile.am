@@ -14,7 +14,7 @@ noinst_HEADERS =
 man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE docs .ci .clang-format .clang-tidy
+EXTRA_DIST = LICENSE README README.md docs .ci .clang-format .clang-tidy
 
 include modules/Makefile.am
 include perftest/Makefile.am
