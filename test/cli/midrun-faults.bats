@@ -234,7 +234,8 @@ cut_network() {
     kill -TERM "${pid[server]}"
     side_ends server 143
     call -t tag_lat --connect-timeout 100
-    sleep 0.1
+    wait_until 30 grep -qx perftest "/proc/${pid[client]}/comm"
+    sleep 0.05
     kill -INT "${pid[client]}"
     side_ends client 130
     nothing_is_left
