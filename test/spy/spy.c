@@ -309,7 +309,8 @@ ucs_status_t uct_iface_open(uct_md_h md, uct_worker_h worker, const uct_iface_pa
 {
     ucs_status_t status = NEXT(uct_iface_open)(md, worker, params, config, iface_p);
     /* UCP opens interfaces too, and only it asks for room in front of what they receive. */
-    if (status != UCS_OK || params->rx_headroom > 0)
+    if (status != UCS_OK || params->open_mode != UCT_IFACE_OPEN_MODE_DEVICE ||
+        params->rx_headroom > 0)
         return status;
     note("uct_iface_open name=%s/%s error_handler=%d", params->mode.device.tl_name,
          params->mode.device.dev_name, !!(params->field_mask & UCT_IFACE_PARAM_FIELD_ERR_HANDLER));
