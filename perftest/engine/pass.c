@@ -6,11 +6,22 @@
 
 #include <sched.h>
 
-void pattern_record_last(const struct pass *pass, uint64_t then, uint64_t iterations)
+uint64_t pattern_record_start(struct meter *meter, uint64_t then, uint64_t iterations,
+                              struct stream_start *start)
 {
-    uint64_t ticks = clock_ticks() - then;
-    histogram_add(&pass->meter->batches,
-                  (uint64_t)((double)ticks * (double)pass->batch / (double)iterations));
+    *start = (struct stream_start){clock_ticks() - then, iterations};
+    meter_count(&meter->ticks, start->ticks);
+    meter_count(&meter->iterations, iterations);
+    return then + start->ticks;
+}
+
+void pattern_record_end(const struct pass *pass, uint64_t then, uint64_t iterations,
+                        const struct stream_start *start)
+{
+    uint64_t ticks = clock_ticks() - then, both = iterations + start->iterations;
+    double per_batch = (double)(ticks + start->ticks) * (double)pass->batch / (double)both;
+    for (uint64_t samples = both > pass->batch ? both / pass->batch : 1; samples > 0; samples--)
+        histogram_add(&pass->meter->batches, (uint64_t)per_batch);
     meter_count(&pass->meter->ticks, ticks);
     meter_count(&pass->meter->iterations, iterations);
 }

@@ -19,8 +19,16 @@ static inline uint64_t pattern_record(struct meter *meter, uint64_t then, uint64
     return now;
 }
 
-/* The same for the last batch, which may be of another size. */
-void pattern_record_last(const struct pass *pass, uint64_t then, uint64_t iterations);
+/* Filling a window takes no time, and draining it takes that of all its messages. Sampled apart
+ * they would be nonsense, so a stream's start is held back and shares its samples with the end. */
+struct stream_start {
+    uint64_t ticks, iterations;
+};
+
+uint64_t pattern_record_start(struct meter *meter, uint64_t then, uint64_t iterations,
+                              struct stream_start *start);
+void pattern_record_end(const struct pass *pass, uint64_t then, uint64_t iterations,
+                        const struct stream_start *start);
 /* Waits until the receiver has the last byte, and tells the peer that we have its. */
 bool pattern_finish_stream(struct flow *flow);
 
@@ -77,9 +85,13 @@ ALWAYS_INLINE bool pattern_pong(struct flow *flow, const struct pass *pass,
 ALWAYS_INLINE bool pattern_stream(struct flow *flow, const struct pass *pass,
                                   const struct operations *operations, bool receives, bool rotates)
 {
+    const uint64_t batch = pass->batch, window = (uint64_t)flow->send_window;
+    struct stream_start start = {0, 0};
     uint64_t then = clock_ticks();
-    for (uint64_t left = pass->iterations;;) {
-        uint64_t count = left / 2 < pass->batch ? left : pass->batch;
+    for (uint64_t left = pass->iterations, count = window > batch ? window : batch;;
+         count = batch) {
+        if (unlikely(left < count + batch))
+            count = left;
         for (uint64_t i = count; i > 0; i--)
             if (!pattern_send(flow, operations, rotates) ||
                 (receives && !pattern_receive(flow, operations, rotates)))
@@ -87,10 +99,11 @@ ALWAYS_INLINE bool pattern_stream(struct flow *flow, const struct pass *pass,
         left -= count;
         if (left == 0) {
             bool finished = pattern_finish_stream(flow);
-            pattern_record_last(pass, then, count);
+            pattern_record_end(pass, then, count, &start);
             return finished;
         }
-        then = pattern_record(pass->meter, then, clock_ticks(), count);
+        then = likely(count == batch) ? pattern_record(pass->meter, then, clock_ticks(), count)
+                                      : pattern_record_start(pass->meter, then, count, &start);
     }
 }
 

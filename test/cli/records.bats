@@ -187,3 +187,9 @@ BATCH
     exec 7<&-
     [[ $(jq -r .status client.jsonl) == ok ]]
 }
+
+@test "filling and draining the window do not distort a short stream's percentiles" {
+    # Posting 32 large messages takes microseconds in all; moving each takes far longer.
+    run -0 --separate-stderr perftest --local -t tag_bw -s 4M -O 32 -n 40 -w 0 --json -
+    jq -e '.latency_us.p50 > .latency_us.mean / 20 and (.histogram.counts | add) == 40' <<<"$output"
+}
