@@ -174,10 +174,12 @@ setup_file() {
     done
 }
 
-@test "--error-mode failover reaches a UCX that has it" {
+@test "--error-mode failover reaches a UCX that has it, and is refused where no protocol has it" {
     require_lane ucx-1.22
     UCX_TLS=tcp spied --local -t ucp_am_bw --error-mode failover
     called 2 ucp_ep_create error_mode=2
+    UCX_TLS=tcp exits 3 --local -t tag_bw -n 20 --error-mode failover
+    says "no protocol with failover"
 }
 
 @test "-o: puts that need no help arrive, and those that need the responder's progress do not" {
