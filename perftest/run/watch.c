@@ -7,6 +7,8 @@
 
 #define ALL_THREADS (-1)
 #define ROW_SECONDS 1
+/* With fewer windows of messages than this, those in flight distort a stretch's rate. */
+#define WINDOWS_THAT_TELL 20
 
 void watch_start(struct watch *watch, const struct meter *meters, struct result *result)
 {
@@ -56,6 +58,8 @@ static struct row make_row(struct watch *watch, int thread, struct reading now)
     };
     if (row.recent.messages_per_second == 0)
         row.recent = row.overall;
+    if (thread == ALL_THREADS)
+        watch->shown_before = *shown;
     *shown = now;
     return row;
 }
@@ -114,6 +118,11 @@ void watch_conclude(struct watch *watch, double seconds)
     struct reading end = read_meters(watch, ALL_THREADS);
     if (seconds > 0)
         end.seconds = seconds;
+    /* The last stretch also waits for a whole window, which would swamp a few messages of its own.
+     */
+    if (end.iterations - watch->shown[0].iterations <
+        WINDOWS_THAT_TELL * (double)(spec_window(result->spec) - 1))
+        watch->shown[0] = watch->shown_before;
     result->row = make_row(watch, ALL_THREADS, end);
     if (result->spec->threads > 1 && test_measures_latency(result->spec->test))
         result->row.overall.latency = mean_latency_of_threads(watch);
@@ -134,9 +143,8 @@ double watch_rate_shift(const struct watch *watch)
                                  whole->seconds - first.seconds};
         if (first.seconds < 0.4 * whole->seconds || second.seconds < 0.3 * whole->seconds)
             continue;
-        /* With few messages, those in flight at the middle would pass for a shift. */
         if (first.iterations + second.iterations <
-            fmax(least_iterations, 20 * (double)spec_window(watch->result->spec)))
+            fmax(least_iterations, WINDOWS_THAT_TELL * (double)spec_window(watch->result->spec)))
             break;
         return second.iterations / second.seconds / (first.iterations / first.seconds);
     }

@@ -16,6 +16,7 @@ struct watch {
     struct result *result;
     double next_row, next_sample, sample_interval;
     struct reading shown[SPEC_THREADS_MAX + 1]; /* in the last row; the sum's comes first */
+    struct reading shown_before;                /* the sum in the row before the last */
     struct reading samples[WATCH_SAMPLES];
     size_t sample_count;
 };

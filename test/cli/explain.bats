@@ -194,3 +194,16 @@ allowed_cpus() {
     expect "$stderr" ''
     jq -e 'any(.warnings[]; test("^-i "))' records
 }
+
+@test "a rendezvous between unlike buffers names no transport, since the receiver picks it" {
+    require_lane rocm
+    run -0 --separate-stderr perftest --local -t tag_bw -m host,rocm -s 1M -n 5 -w 0 --json -
+    jq -e '.path == {transports: [], protocol: "rendezvous"}' <<<"$output"
+    [[ $stderr == *"cannot tell the transport"* ]]
+}
+
+@test "atomics that UCX cannot emulate under error handling are refused before the run" {
+    require_lane ucx-1.22
+    run -3 --separate-stderr perftest --local -t ucp_add -e -n 5
+    [[ $stderr == *"cannot emulate atomics"* ]]
+}

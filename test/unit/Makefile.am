@@ -14,6 +14,8 @@ check_PROGRAMS += test/unit/test_units
 test_unit_test_units_LDADD = $(unit_libraries)
 check_PROGRAMS += test/unit/test_values
 test_unit_test_values_LDADD = $(unit_libraries)
+check_PROGRAMS += test/unit/test_watch
+test_unit_test_watch_LDADD = $(unit_libraries)
 endif
 
 include test/unit/trust.am

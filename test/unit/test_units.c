@@ -156,6 +156,7 @@ static void quantities_are_shown_in_a_fitting_unit(void **state)
     assert_string_equal(units_size_label(1536 * KIB).text, "1536K");
     assert_string_equal(units_seconds(4.2e-6).text, "4.20 us");
     assert_string_equal(units_seconds(90).text, "1.50 min");
+    assert_string_equal(units_seconds(0.9997e-6).text, "1.00 us");
     assert_string_equal(units_bandwidth(48.1e9).text, "48.1 GB/s");
     assert_string_equal(units_rate(12.3e6).text, "12.3M msg/s");
 }
