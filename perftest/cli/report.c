@@ -52,12 +52,14 @@ static bool check_content(const struct report *report, struct error *error)
 {
     size_t omitted = survey_omission_count(&report->survey);
     if (report->panels.count == 0 && omitted == 0)
-        return fail(error, STATUS_USAGE, "there is nothing to draw: no record is a result");
+        return fail(error, STATUS_USAGE,
+                    "there is nothing to draw: no record is a result or a link");
     if (report->format == FORMAT_PNG && report->panels.count > SCRIPT_PNG_PANELS_MAX)
         return fail(error, STATUS_USAGE, "%zu plots are too many for one .png; ask for .html",
                     report->panels.count);
     for (size_t i = 0; i < report->survey.source_count; i++)
-        if (report->survey.sources[i].result_count == 0)
+        if (report->survey.sources[i].result_count == 0 &&
+            report->survey.sources[i].acceptances.count == 0)
             log_warning("%s holds no results", report->survey.sources[i].path);
     if (omitted > 0)
         log_warning("%zu skipped or failed case%s listed, not plotted", omitted,
@@ -143,13 +145,15 @@ static const struct option_row rows[] = {
 const struct command report_command = {
     .name = "report",
     .synopses = (const char *const[]){"FILE... -o OUT", NULL},
-    .summary = "Plots result files, overlaid: bandwidth, rate, latency and its distribution.",
+    .summary = "Plots result files, overlaid: bandwidth, rate, latency and its distribution, and "
+               "the links of an acceptance run.",
     .options = &(const struct option_table){rows, COUNT_OF(rows)},
     .settings_size = sizeof(struct report_settings),
     .examples =
         (const struct example[]){
             {"perftest report sweep.jsonl -o sweep.png", "draw one sweep"},
             {"perftest report base.jsonl new.jsonl -o report.html", "overlay two, with tables"},
+            {"perftest report cluster.jsonl -o cluster.html", "a heat map of what accept measured"},
             {NULL, NULL},
         },
     .run = run_report,

@@ -139,7 +139,7 @@ fake_gnuplot() {
 
 @test "skipped and failed cases are listed, and their figures are nowhere" {
     need_gnuplot
-    records 'result("tag_bw"; 8, 32; 1000), {format: 1, kind: "link", bytes_per_second: 777},
+    records 'result("tag_bw"; 8, 32; 1000), {format: 1, kind: "later", bytes_per_second: 777},
         (result("tag_bw"; 16; 777) | .status = "failed" | .reason = "bad payload"),
         (result("tag_lat"; 8; 777) | .status = "skipped" | .reason = "no such memory")' >a.jsonl
     run -0 perftest report a.jsonl -o a.gp
@@ -241,7 +241,7 @@ fake_gnuplot() {
     records sweep | tee a.jsonl >input.gp
     echo older >a.gp
     : >empty.jsonl
-    echo '{"format": 1, "kind": "link"}' >links.jsonl
+    echo '{"format": 1, "kind": "later"}' >later.jsonl
     echo '{"format": 1, "kind": "result", "status": "ok"}' >bare.jsonl
     while IFS='|' read -r words message; do
         read -r -a arguments <<<"$words"
@@ -253,10 +253,103 @@ fake_gnuplot() {
 	a.jsonl -o a.pdf|.html, .svg, .png or .gp
 	a.jsonl missing.jsonl -o a.gp|missing.jsonl
 	empty.jsonl -o a.gp|empty.jsonl
-	links.jsonl -o a.gp|nothing to draw
+	later.jsonl -o a.gp|nothing to draw
 	bare.jsonl -o a.gp|bare.jsonl:1:
 	input.gp -o ./input.gp|input.gp
 	END
     [[ $(<a.gp) == older && ! -e a.pdf ]]
     cmp a.jsonl input.gp
+}
+
+# links RANKS RANKS-PER-HOST [JQ-FILTER]: a link record for every pair, at 10 GB/s until the filter.
+links() {
+    jq -nc --argjson ranks "$1" --argjson each "$2" '
+        range($ranks) as $from | range($ranks) as $to | select($from != $to) | {
+            format: 1, kind: "link", run: "1", planned: ($ranks * ($ranks - 1)), status: "ok",
+            from: $from, from_host: "n\($from / $each | floor)",
+            to: $to, to_host: "n\($to / $each | floor)", bytes_per_second: 1e10} | '"${3:-.}"
+}
+
+@test "a real acceptance run gives a heat map and its verdict" {
+    need_gnuplot
+    run -1 perftest accept --local=2 -s 64k --duration 20ms --min-bw 900000GB/s --json a.jsonl
+    perftest report a.jsonl -o a.gp
+    [[ $(block cells a.gp | grep -c '"measured"') == 2 ]]
+    run -0 perftest report a.jsonl -o a.html
+    [[ -z $output ]]
+    text_of a.html >text
+    grep -qF 'FAIL: 2 ranks, 2 of 2 links measured' text
+    grep -qF "$(jq -er 'select(.kind == "verdict").findings[0].text' a.jsonl)" text
+}
+
+@test "slow, failed, corrupt, unmeasured and missing links each have their look" {
+    links 3 1 '{"01": {bytes_per_second: 1e9}, "02": {status: "failed"}, "10": {status: "skipped"},
+                "12": {corrupt: true}}["\(.from)\(.to)"] as $change | . + $change' |
+        head -n 5 >a.jsonl
+    run -0 perftest report a.jsonl -o a.gp
+    diff <(block cells a.gp) - <<-END
+	0 0 "not planned" 0 0xffffff 0
+	0 1 "measured" 1e+09 0x0b1f4b 0
+	0 2 "failed" 0 0xe5484d 2
+	1 0 "not measured" 0 0xf5d76e 6
+	1 1 "not planned" 0 0xffffff 0
+	1 2 "failed" 0 0xe5484d 2
+	2 0 "measured" 1e+10 0xb9ddf5 0
+	2 1 "not measured" 0 0xf5d76e 6
+	2 2 "not planned" 0 0xffffff 0
+	END
+    grep -qF 'NO VERDICT: 3 ranks, 2 of 6 links measured' a.gp
+}
+
+@test "a large cluster is drawn by host, and one slow link still shows" {
+    links 40 8 'if [.from, .to] == [9, 39] then .bytes_per_second = 1e9 else . end' >a.jsonl
+    perftest report a.jsonl -o a.gp
+    [[ $(block cells a.gp | wc -l) == 25 ]]
+    [[ $(block cells a.gp | grep -v 1e+10) == '1 4 "measured" 1e+09 '* ]]
+}
+
+@test "1,024 hosts fold into 64 lines, and the blamed one keeps its label" {
+    jq -nc '{format: 1, run: "1"} + (
+        (range(1024) | {kind: "link", status: "ok", bytes_per_second: 1e9, from: .,
+                        from_host: "n\(.)", to: ((. + 1) % 1024), to_host: "n\((. + 1) % 1024)"}),
+        {kind: "verdict", passed: false, bad_hosts: ["n17"]})' >a.jsonl
+    perftest report a.jsonl -o a.gp
+    [[ $(block cells a.gp | wc -l) == 4096 ]]
+    [[ $(grep -c '^set label "n.* right' a.gp) == 32 ]]
+    grep -q '^set label "n16 +15" .* right .*#b3261e' a.gp
+}
+
+@test "concatenated acceptance runs, and a verdict alone, each get a panel" {
+    need_gnuplot
+    {
+        links 2 1
+        links 3 1 '.run = "2"'
+        echo '{"format": 1, "kind": "verdict", "run": "3", "passed": true}'
+    } >a.jsonl
+    perftest report a.jsonl -o a.html
+    [[ $(count svg a.html) == 3 ]]
+    text_of a.html | grep -qF 'a: PASS'
+}
+
+@test "host names and findings of an acceptance run stay text" {
+    need_gnuplot
+    export name='<b>`>x`"&@a'
+    {
+        links 2 1 '.from_host = env.name | .to_host = env.name'
+        jq -nc '{format: 1, kind: "verdict", run: "1", remarks: [env.name, 7],
+                 findings: [{part: "host", host: env.name, text: env.name}]}'
+    } >a.jsonl
+    for out in a.svg a.html; do
+        perftest report a.jsonl -o "$out"
+        text_of "$out" >text
+        grep -qF "$name · 1" text
+        grep -qF "host $name: $name" text
+        [[ $(count b "$out") == 0 && ! -e x ]]
+    done
+}
+
+@test "a link with no valid ends is refused by its line" {
+    links 2 1 '.to = 99999' >a.jsonl
+    run -2 perftest report a.jsonl -o a.gp
+    [[ $output == *'a.jsonl:1: "to" must be a rank'* ]]
 }

@@ -32,6 +32,7 @@ static void check_tables(const struct survey *survey)
     size_t length;
     FILE *stream = alloc_stream(&page, &length);
     tables_write_sources(stream, survey);
+    tables_write_verdicts(stream, survey);
     tables_write_omissions(stream, survey);
     tables_write_warnings(stream, survey);
     tables_write_figures(stream, survey);

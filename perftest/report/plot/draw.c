@@ -64,7 +64,8 @@ static const char *skip_characters(const char *text, size_t count)
     return text;
 }
 
-void draw_text(FILE *stream, int x, int y, int room, enum lettering lettering, const char *text)
+void draw_text_placed(FILE *stream, int x, int y, int room, enum lettering lettering,
+                      const char *placing, const char *text)
 {
     char shortened[4 * LABEL_SIZE];
     size_t fits = room > 0 ? (size_t)(room / letterings[lettering].character_width) : 0;
@@ -78,8 +79,13 @@ void draw_text(FILE *stream, int x, int y, int room, enum lettering lettering, c
     }
     fputs("set label ", stream);
     draw_string(stream, text);
-    fprintf(stream, " at screen X(%d), screen Y(%d) front font '%s' textcolor rgb '%s'\n", x, y,
-            letterings[lettering].font, letterings[lettering].colour);
+    fprintf(stream, " at screen X(%d), screen Y(%d) %s front font '%s' textcolor rgb '%s'\n", x, y,
+            placing, letterings[lettering].font, letterings[lettering].colour);
+}
+
+void draw_text(FILE *stream, int x, int y, int room, enum lettering lettering, const char *text)
+{
+    draw_text_placed(stream, x, y, room, lettering, "left", text);
 }
 
 void draw_heading(const struct panel *panel, const char *explanation)
@@ -99,6 +105,13 @@ void draw_frame(FILE *stream, int top, int height)
           "set tics nomirror scale 0 font 'sans-serif,11' textcolor rgb '" DRAW_FAINT_INK "'\n"
           "set grid xtics ytics back linetype 1 linewidth 0.7 linecolor rgb '#e4e7eb'\n",
           stream);
+}
+
+/* gnuplot draws labels only as part of a plot. */
+void draw_only_text(const struct panel *panel)
+{
+    draw_frame(panel->stream, 0, panel->height);
+    fputs("unset border\nunset tics\nunset grid\nplot [0:1][0:1] -1\n", panel->stream);
 }
 
 void draw_x_title(FILE *stream, int frame_bottom, const char *title)

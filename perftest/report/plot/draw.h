@@ -32,11 +32,16 @@ void draw_string(FILE *stream, const char *text);
 int draw_text_width(enum lettering lettering, const char *text);
 /* Starts at `x`, centred on `y`. Text wider than `room` loses its middle. */
 void draw_text(FILE *stream, int x, int y, int room, enum lettering lettering, const char *text);
+/* `placing` is in gnuplot's words: "right", "rotate by 90". */
+void draw_text_placed(FILE *stream, int x, int y, int room, enum lettering lettering,
+                      const char *placing, const char *text);
 
 /* The panel's title, and a line that says how to read it. */
 void draw_heading(const struct panel *panel, const char *explanation);
 /* Places the plot area, with its axes and grid. */
 void draw_frame(FILE *stream, int top, int height);
+/* Ends the commands of a panel that has no plot. Its height must be set. */
+void draw_only_text(const struct panel *panel);
 void draw_x_title(FILE *stream, int frame_bottom, const char *title);
 
 enum quantity_kind {

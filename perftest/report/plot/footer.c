@@ -85,8 +85,6 @@ void footer_add(const struct survey *survey, int width, struct panels *panels)
         add_source(&footer, &survey->sources[i]);
     add_omissions(&footer, survey);
     footer.panel->height += DRAW_MARGIN / 2;
-    /* gnuplot draws labels only as part of a plot. */
-    draw_frame(footer.panel->stream, 0, footer.panel->height);
-    fputs("unset border\nunset tics\nunset grid\nplot [0:1][0:1] -1\n", footer.panel->stream);
+    draw_only_text(footer.panel);
     panel_end(footer.panel);
 }

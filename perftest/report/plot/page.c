@@ -90,6 +90,7 @@ bool page_write(FILE *stream, const struct survey *survey, const struct panels *
     fputs("</head>\n<body>\n", stream);
     write_title(stream, "h1", survey);
     tables_write_sources(stream, survey);
+    tables_write_verdicts(stream, survey);
     fputs(panels->count ? "<h2>Plots</h2>\n<div class=\"grid\">\n" : "<div>\n", stream);
     for (size_t i = 0; i < panels->count; i++)
         if (!write_plot(stream, &panels->items[i], gnuplot, error))

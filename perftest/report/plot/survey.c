@@ -130,7 +130,8 @@ static void add_setup(struct reading *reading, const json_t *record)
 static void add_origin(struct source *source, const json_t *record)
 {
     const char *time = field_text(record, "time");
-    source->result_count++;
+    const char *kind = field_text(record, "kind");
+    source->result_count += text_equal(kind, "result") || text_equal(kind, "link");
     json_object_set_new(source->runs, field_text(record, "run"), json_true());
     if (*field_text(record, "version"))
         json_object_set_new(source->versions, field_text(record, "version"), json_true());
@@ -150,6 +151,11 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
     struct reading *reading = context;
     struct source *source = &reading->survey->sources[reading->source];
     (void)line;
+    if (acceptances_want(field_text(record, "kind"))) {
+        add_origin(source, record);
+        return acceptances_take(&source->acceptances, record, error) &&
+               process_check_interruption(error);
+    }
     if (!text_equal(field_text(record, "kind"), "result"))
         return true;
     if (!*field_text(json_object_get(record, "spec"), "test"))
@@ -229,6 +235,7 @@ void survey_release(struct survey *survey)
         json_decref(source->setups);
         json_decref(source->omissions);
         json_decref(source->warnings);
+        acceptances_release(&source->acceptances);
     }
     free(survey->series);
     free(survey->sources);

@@ -3,6 +3,7 @@
 #define PERFTEST_REPORT_PLOT_SURVEY_H
 
 #include "base/error.h"
+#include "report/plot/acceptances.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -65,12 +66,13 @@ struct series {
 struct source {
     const char *path;
     char label[LABEL_SIZE];
-    size_t result_count;
+    size_t result_count;     /* a link of an acceptance run counts as one */
     json_t *runs, *versions; /* objects, as sets */
     char first_time[32];
     json_t *setups;    /* an object whose values each have a "client" and a "server" */
     json_t *omissions; /* likewise, with "name", "case", "status", "count" and a set, "reasons" */
     json_t *warnings;  /* an object, from each text to the number of results that carry it */
+    struct acceptances acceptances;
 };
 
 struct survey {

@@ -67,6 +67,51 @@ void tables_write_sources(FILE *stream, const struct survey *survey)
     fputs(END_OF_TABLE "</div>\n", stream);
 }
 
+static void write_finding(FILE *stream, const char *part, const char *text)
+{
+    fputs("<tr>", stream);
+    write_cell(stream, part);
+    write_cell(stream, text ? text : "");
+    fputs("</tr>\n", stream);
+}
+
+static void write_verdict(FILE *stream, const struct source *source, const struct accepted_run *run)
+{
+    const json_t *findings = json_object_get(run->verdict, "findings");
+    const json_t *remarks = json_object_get(run->verdict, "remarks");
+    char heading[2 * LABEL_SIZE];
+    TEXT_FORMAT(heading, "%s: %s", source->label, accepted_run_summary(run).text);
+    fputs("<div class=\"card\">", stream);
+    write_element(stream, "h3", accepted_run_passed(run) ? "" : "failed", heading);
+    if (!run->verdict || json_array_size(findings) + json_array_size(remarks) > 0) {
+        BEGIN_TABLE(stream, "Part", "Finding");
+        for (size_t i = 0; i < json_array_size(findings); i++)
+            write_finding(stream, accepted_run_part(json_array_get(findings, i)).text,
+                          field_text(json_array_get(findings, i), "text"));
+        for (size_t i = 0; i < json_array_size(remarks); i++)
+            write_finding(stream, "", json_string_value(json_array_get(remarks, i)));
+        if (!run->verdict)
+            write_finding(stream, "",
+                          "the run's records end early; perftest accept --from judges them");
+        fputs(END_OF_TABLE, stream);
+    }
+    fputs("</div>\n", stream);
+}
+
+void tables_write_verdicts(FILE *stream, const struct survey *survey)
+{
+    bool begun = false;
+    for (size_t i = 0; i < survey->source_count; i++) {
+        const struct source *source = &survey->sources[i];
+        for (size_t run = 0; run < source->acceptances.count; run++) {
+            fputs(begun ? "" : "<h2>Acceptance</h2>\n<div class=\"stack\">\n", stream);
+            begun = true;
+            write_verdict(stream, source, &source->acceptances.runs[run]);
+        }
+    }
+    fputs(begun ? "</div>\n" : "", stream);
+}
+
 void tables_write_omissions(FILE *stream, const struct survey *survey)
 {
     if (survey_omission_count(survey) == 0)
