@@ -173,8 +173,10 @@ for row in csv.reader(sys.stdin): assert len(row) == 9; print(row[0])' <<<"$outp
 
 @test "a plan of 5000 cases runs to its end" {
     seq 50 >"$BATCH"
-    seq 100 >"$BATS_TEST_TMPDIR/second"
+    count=100
+    ! is_sanitized || count=4 # a case takes many times as long there
+    seq $count >"$BATS_TEST_TMPDIR/second"
     exits 0 -l -t tag_bw -n 1 -w 0 -f -v -q -b "$BATCH" -b "$BATS_TEST_TMPDIR/second"
-    same "${#lines[@]}" 5001
-    contains "${lines[-1]}" 50,100,1,
+    same "${#lines[@]}" $((50 * count + 1))
+    contains "${lines[-1]}" "50,$count,1,"
 }

@@ -67,6 +67,10 @@ all_verified() {
     every_record '.status == "ok" and .verified' && same "$(wc -l <"$RECORDS")" "$1"
 }
 
+is_sanitized() {
+    grep -qF __asan_init "$PERFTEST"
+}
+
 # Sets CPUS to those that this process may use.
 find_cpus() {
     local range ranges

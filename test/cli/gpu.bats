@@ -116,7 +116,9 @@ kinds_and_pairs() {
 @test "in a mixed pair only the side that has GPU memory uses a GPU, and the payload crosses to it" {
     for lane in rocm cuda; do
         use_lane "$lane"
-        measure --local -t tag_bw -m "host,$GPU" -s 1M -n 40
+        # UCX 1.22 leaks in uct_cuda_copy_mem_alloc when it weighs up its staging protocols.
+        ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0 \
+            measure --local -t tag_bw -m "host,$GPU" -s 1M -n 40
         same "$(field '.client.gpu, .server.gpu') $(gpus_used "$stderr")" "null 0 1"
         moved h2d 40 "$MIB" "$stderr"
         same "$(counter ipc "$stderr")" 0
@@ -230,6 +232,8 @@ uct_over_ipc() {
 }
 
 @test "one side alone releases its buffer and registers another" {
+    # Under ASan, UCX's cache takes GPU memory that is allocated after a host case for the host's.
+    ! is_sanitized || export UCX_MEMTYPE_CACHE=n
     batch "first -m host,host" "receiver -m host,GPU" "sender -m GPU,GPU" "back -m GPU,host" \
         "grown -m GPU,host -s 2M" "again -m host,host"
     printf '%s\n' "put -t ucp_put_bw" "get -t ucp_get" >"$BATS_TEST_TMPDIR/tests"
