@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from . import batch, gate, hardware, link, memory, overhead, pairs, startup
+from . import batch, cluster, gate, hardware, link, memory, overhead, pairs, startup
 from .bench import Bench
 from .errors import Broken, Unavailable
 from .tools import TOP, find_tools
@@ -24,6 +24,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "startup": startup.measure,
     "memory": memory.measure,
     "gate": gate.measure,
+    "cluster": cluster.measure,
 }
 EXIT_STATUSES = """exit status:
   0  every target was met         3  a tool, a library or a permission is missing

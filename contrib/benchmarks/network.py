@@ -52,7 +52,7 @@ def namespace() -> Iterator[str]:
     """Yields the id of the process that holds it. It has no name, so nothing can be left over."""
     # UCX finds interfaces in /sys, which shows the namespace of whoever mounted it.
     script = "mount -t sysfs sysfs /sys && ip link set lo up && echo ready && exec cat"
-    with Process(["unshare", "--net", "--mount", "sh", "-c", script], None) as holder:
+    with Process(["unshare", "--net", "--mount", "--uts", "sh", "-c", script], None) as holder:
         while not os.fstat(holder.stdout.fileno()).st_size:
             if holder.ends_within(0.002):
                 holder.finish(statuses=())

@@ -105,3 +105,19 @@ except Broken:
     assert sleeper.child.returncode == -9
 PYTHON
 }
+
+@test "bench: a verdict that blames more than the planted fault is not exact" {
+    with_parts <<'PYTHON'
+import json
+from benchmarks.cluster import conclusion_of
+
+def of(**changes):
+    clean = dict(kind="verdict", passed=False, bad_hosts=[], bad_ranks=[], bad_links=[], remarks=[])
+    return conclusion_of('{"kind": "link"}\n' + json.dumps({**clean, **changes}))
+
+assert of(passed=True) == "pass"
+assert of() == "no pass"
+assert of(bad_hosts=["n3"]) == "host n3"
+assert of(bad_hosts=["n3"], bad_ranks=[2], bad_links=[[1, 4]]) == "host n3, rank 2, link 1 to 4"
+PYTHON
+}
