@@ -1,7 +1,7 @@
 # `make check` runs every test; `make test-programs` only builds what test/run needs.
 
 EXTRA_DIST += test/cli test/doubles test/lane test/run
-EXTRA_DIST += test/spy
+EXTRA_DIST += test/spy test/fixtures
 
 include test/unit/Makefile.am
 
@@ -11,8 +11,9 @@ include test/unit/Makefile.am
 test-programs: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 
+# TEST_FILES narrows the run, as in TEST_FILES='test/unit/test_*.c'.
 check-local: test-programs
-	$(top_srcdir)/test/run $(top_builddir)
+	cd $(top_srcdir) && test/run '$(abs_top_builddir)' $(TEST_FILES)
 
 # Flags under which any C file of the tree compiles, from any folder: for the linters.
 print-compile-flags:
