@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# An install from the distributed sources works with those sources gone, and the manual's module
+# builds against it.
+
+load helpers
+
+setup_file() {
+    local source=$BATS_FILE_TMPDIR/source options name
+    export PREFIX=$BATS_FILE_TMPDIR/prefix
+    unset MAKEFLAGS MAKELEVEL
+    timeout 60 make -s -C "$PERFTEST_BUILD" distdir distdir="$source"
+    # With the objects of the build under test, make compiles only what depends on the prefix.
+    for name in .dirstamp '*.o'; do
+        (cd "$PERFTEST_BUILD" && find perftest modules -name "$name" -exec cp --parents -t "$source" {} +)
+    done
+    eval "options=($("$PERFTEST_BUILD/config.status" --config))"
+    (
+        cd "$source" &&
+            timeout 60 ./configure "${options[@]}" --prefix="$PREFIX" --libdir="$PREFIX/lib" \
+                --disable-dependency-tracking &&
+            timeout 100 make -j2 install
+    )
+    rm -rf "$source"
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    unset PERFTEST_MODULE_PATH
+    export PERFTEST=$PREFIX/bin/perftest
+    export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig PATH=$PREFIX/bin:$PATH
+}
+
+# from_manual LANGUAGE: prints the manual's block of code in that language.
+from_manual() {
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`/!p}" "$TOP/docs/modules.md"
+}
+
+@test "the installed program measures, and has its manual page and completion" {
+    perftest --local -t tag_bw -n 1000 --json - | jq -e '.status == "ok" and .verified'
+    [[ -s $PREFIX/share/man/man1/gpu-perftest.1 ]]
+    [[ -s $PREFIX/share/bash-completion/completions/perftest ]]
+}
+
+@test "every GPU module that was built is installed and found" {
+    compgen -G "$PERFTEST_BUILD/modules/*.so" >built || skip "no GPU module was built"
+    run -0 perftest list
+    while IFS= read -r module; do
+        [[ -f $PREFIX/lib/gpu-perftest/${module##*/} ]]
+        [[ $output != *"there is no ${module##*/}"* ]]
+    done <built
+}
+
+@test "the manual's module builds and runs by the manual's commands" {
+    from_manual c >mapped.c
+    run -0 timeout 60 bash -ec "$(from_manual sh)"
+    grep -E '^  mapped-shared +available' <<<"$output"
+    jq -e '.verified and .spec.memory == ["mapped", "mapped-shared"]' mapped.jsonl
+}
+
+@test "a module in the folder that pkg-config names needs no variable" {
+    local flags folder
+    read -r -a flags < <(pkg-config --cflags gpu-perftest)
+    folder=$(pkg-config --variable=moduledir gpu-perftest)
+    [[ $folder == "$PREFIX"/* ]]
+    run -2 perftest --local -t tag_bw -n 1000 -m mapped
+    mkdir -p "$folder"
+    from_manual c | cc -std=c11 -Wall -Wextra -Werror -shared -fPIC "${flags[@]}" \
+        -o "$folder/mapped.so" -x c -
+    perftest --local -t tag_bw -n 1000 -m mapped --json - | jq -e '.client.memory == "mapped"'
+}
+
+@test "the packages carry the version that is installed" {
+    local version
+    version=$(pkg-config --modversion gpu-perftest)
+    grep -x "Version: *$version" "$TOP/contrib/packaging/gpu-perftest.spec"
+    [[ $(head -n 1 "$TOP/contrib/packaging/debian/changelog") == "gpu-perftest ($version-"* ]]
+}
