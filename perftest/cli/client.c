@@ -155,7 +155,7 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
         tell_path(client, index);
     else if (client->settings->sweep.count && index % client->settings->sweep.count == 0)
         client->last_path[0] = '\0';
-    if (result->outcome.status == STATUS_OK && client->settings->repeats > 1)
+    if (result->measured && !result->interrupted && client->settings->repeats > 1)
         repeats_add(&client->repeats, index, result);
     client->any_measured |= result->measured;
     client->worst = status_worst(client->worst, result->outcome.status);

@@ -9,10 +9,12 @@
 uint64_t pattern_record_start(struct meter *meter, uint64_t then, uint64_t iterations,
                               struct stream_start *start)
 {
-    *start = (struct stream_start){clock_ticks() - then, iterations};
-    meter_count(&meter->ticks, start->ticks);
+    uint64_t now = clock_ticks();
+    start->ticks += now - then;
+    start->iterations += iterations;
+    meter_count(&meter->ticks, now - then);
     meter_count(&meter->iterations, iterations);
-    return then + start->ticks;
+    return now;
 }
 
 void pattern_record_end(const struct pass *pass, uint64_t then, uint64_t iterations,
@@ -20,7 +22,8 @@ void pattern_record_end(const struct pass *pass, uint64_t then, uint64_t iterati
 {
     uint64_t ticks = clock_ticks() - then, both = iterations + start->iterations;
     double per_batch = (double)(ticks + start->ticks) * (double)pass->batch / (double)both;
-    for (uint64_t samples = both > pass->batch ? both / pass->batch : 1; samples > 0; samples--)
+    for (uint64_t covered = 0; covered == 0 || covered + pass->batch <= both;
+         covered += pass->batch)
         histogram_add(&pass->meter->batches, (uint64_t)per_batch);
     meter_count(&pass->meter->ticks, ticks);
     meter_count(&pass->meter->iterations, iterations);

@@ -88,10 +88,8 @@ ALWAYS_INLINE bool pattern_stream(struct flow *flow, const struct pass *pass,
     const uint64_t batch = pass->batch, window = (uint64_t)flow->send_window;
     struct stream_start start = {0, 0};
     uint64_t then = clock_ticks();
-    for (uint64_t left = pass->iterations, count = window > batch ? window : batch;;
-         count = batch) {
-        if (unlikely(left < count + batch))
-            count = left;
+    for (uint64_t left = pass->iterations;;) {
+        uint64_t count = left / 2 < batch ? left : batch;
         for (uint64_t i = count; i > 0; i--)
             if (!pattern_send(flow, operations, rotates) ||
                 (receives && !pattern_receive(flow, operations, rotates)))
@@ -102,8 +100,9 @@ ALWAYS_INLINE bool pattern_stream(struct flow *flow, const struct pass *pass,
             pattern_record_end(pass, then, count, &start);
             return finished;
         }
-        then = likely(count == batch) ? pattern_record(pass->meter, then, clock_ticks(), count)
-                                      : pattern_record_start(pass->meter, then, count, &start);
+        then = likely(start.iterations >= window)
+                   ? pattern_record(pass->meter, then, clock_ticks(), count)
+                   : pattern_record_start(pass->meter, then, count, &start);
     }
 }
 

@@ -31,6 +31,12 @@ void limits_judge(struct result *result)
     const struct limits *limits = &result->spec->limits;
     const struct figures *figures = &result->row.overall;
     char misses[ERROR_TEXT_MAX] = "";
+    bool has_limit = limits->bytes_per_second > 0 || limits->messages_per_second > 0 ||
+                     limits->latency_seconds > 0 || *limits->transport;
+    if (result->outcome.status == STATUS_UNSUPPORTED && has_limit) {
+        result->outcome.status = STATUS_UNAVAILABLE;
+        error_append(&result->outcome, "; so its limit cannot be checked");
+    }
     if (result->outcome.status != STATUS_OK)
         return;
 

@@ -4,7 +4,8 @@
 
 #include "model/result.h"
 
-/* Turns a good outcome into a failed check that names every limit that was missed. */
+/* Turns a good outcome into a failed check that names every limit that was missed. A skipped case
+ * with a limit is not forgiven, since nothing passes for want of data. */
 void limits_judge(struct result *result);
 
 #endif

@@ -71,13 +71,14 @@ static bool cannot_write(const char *path, enum status status, struct error *err
     return fail(error, status, "cannot write to %s: %s", path, strerror(errno ? errno : EIO));
 }
 
-static bool is_same_file(const struct document *document, const char *other)
+bool document_is_same_file(const char *path, const char *other)
 {
     struct stat ours, theirs;
-    if (document_is_stdout(document->path) && document_is_stdout(other))
+    if (document_is_stdout(path) && document_is_stdout(other))
         return true;
-    return fstat(fileno(document->stream), &ours) == 0 && S_ISREG(ours.st_mode) &&
-           stat(other, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+    return (document_is_stdout(path) ? fstat(fileno(output_stream()), &ours) : stat(path, &ours)) ==
+               0 &&
+           S_ISREG(ours.st_mode) && stat(other, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
            ours.st_ino == theirs.st_ino;
 }
 
@@ -100,7 +101,7 @@ bool document_open(struct document *document, const char *path, const char *cons
     if (!document->stream)
         return cannot_write(path, STATUS_USAGE, error);
     for (size_t i = 0; i < other_count; i++)
-        if (others[i] && is_same_file(document, others[i]))
+        if (others[i] && document_is_same_file(path, others[i]))
             return fail(error, STATUS_USAGE,
                         "writing to %s would overwrite %s, which is in use; name another file",
                         path, others[i]);

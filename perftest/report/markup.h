@@ -30,5 +30,7 @@ FILE *document_begin(struct document *document);
 bool document_close(struct document *document, struct error *error);
 
 bool document_is_stdout(const char *path);
+/* Whether writing to `path` would overwrite `other`. */
+bool document_is_same_file(const char *path, const char *other);
 
 #endif

@@ -134,8 +134,8 @@ static void print_label(struct table *table, const char *label, uint64_t iterati
 {
     if (table->heading_due) {
         size_t covered = 1 + text_width(table->joined_name);
-        fprintf(table->stream, "+%s%s\n", table->joined_name,
-                covered < strlen(COLUMN_RULE) ? &COLUMN_RULE[covered] : "");
+        const char *rule = COLUMN_RULE;
+        fprintf(table->stream, "+%s%s\n", table->joined_name, rule + strnlen(rule, covered));
         table->heading_due = false;
     }
     fprintf(table->stream, "%s%s %*" PRIu64, table->style.final_only ? table->joined_name : "",

@@ -32,6 +32,7 @@ struct run {
     enum phase phase;
     struct agreement agreements[PHASE_COUNT];
     struct watch watch;
+    double waiting_share;
     double seconds[2]; /* that each side's timed passes took */
 };
 
@@ -150,12 +151,16 @@ static bool measure(struct run *run)
     while (going && field_count(pass, "iterations") > 0)
         going = run_pass(run, &pace, &pass);
     json_decref(pass);
+    run->waiting_share = pace_waiting_share(&pace);
 
     result->interrupted = side->ended && (process_interruption() || side->peer.interrupted);
     if (side->watch && (going || result->interrupted))
         watch_conclude(&run->watch, going ? run->seconds[ROLE_CLIENT] : 0);
     if (side->watch && going && result->spec->bidirectional)
         add_other_direction(run);
+    else if (result->measured && result->spec->bidirectional)
+        result_warn(result, "one-way",
+                    "the figures of this interrupted run are only those from client to server");
     side->watch = NULL;
     return going;
 }
@@ -171,7 +176,7 @@ static void conclude(struct run *run)
         findings_from_run(
             result, &(struct evidence){run->agreements[CONNECT].data, run->agreements[ARM].data,
                                        run->agreements[PROBE].data, run->side->same_machine,
-                                       watch_rate_shift(&run->watch)});
+                                       watch_rate_shift(&run->watch), run->waiting_share});
 }
 
 static void describe_sides(const struct side *side, struct result *result)

@@ -12,6 +12,7 @@
 /* A few ticks of the scheduler: one interruption would show in the figure. */
 #define SHORT_RUN_SECONDS 0.01
 #define MARKED_SHIFT 1.25
+#define MARKED_WAITING 0.1
 
 void findings_from_spec(struct result *result)
 {
@@ -134,6 +135,18 @@ static void check_error_handling(struct result *result, const struct evidence *e
                     result->spec->transport);
 }
 
+static void check_directions(struct result *result)
+{
+    const double uneven = 1.1;
+    double out = result->directions[ROLE_CLIENT].seconds,
+           in = result->directions[ROLE_SERVER].seconds;
+    if (result->spec->bidirectional && (out > uneven * in || in > uneven * out))
+        result_warn(result, "uneven",
+                    "one direction took %s and the other %s, so the slower had the link alone for "
+                    "a time, and their sum reads high",
+                    units_seconds(out).text, units_seconds(in).text);
+}
+
 void findings_from_run(struct result *result, const struct evidence *evidence)
 {
     double seconds = result->row.overall.seconds, shift = evidence->rate_shift;
@@ -145,6 +158,12 @@ void findings_from_run(struct result *result, const struct evidence *evidence)
                     "the run took only %s, which is too short to mean much; raise -n, or use "
                     "--duration",
                     units_seconds(seconds).text);
+    else if (evidence->waiting_share > MARKED_WAITING)
+        result_warn(result, "delay",
+                    "about %.0f%% of the run went on waiting for the receiver's last word, so the "
+                    "figures read low for the link; raise -n or --duration",
+                    100 * evidence->waiting_share);
+    check_directions(result);
     if (shift > MARKED_SHIFT || shift < 1 / MARKED_SHIFT)
         result_warn(result, "shift",
                     "the rate shifted during the run: the second half's was %.2f times the first's",

@@ -9,6 +9,7 @@ struct evidence {
     json_t *const *connected, *const *ended, *const *paths;
     bool same_machine;
     double rate_shift;
+    double waiting_share;
 };
 
 /* About options that this test takes no notice of. */

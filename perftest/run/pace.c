@@ -8,6 +8,8 @@
 #define GROWTH 32
 /* Reading the clock and counting take about 10 ns, which is 1% of this. */
 #define BATCH_SECONDS 1e-6
+/* Each pass costs a round trip, so a short --duration is cut into few. */
+#define LEAST_PASS_SECONDS 0.04
 #define BATCH_MAX 1024
 #define LEAST_SAMPLES 16
 /* Fewer iterations than this time the start and the end of a stream more than the stream. */
@@ -64,16 +66,35 @@ static uint64_t timed_iterations(const struct pace *pace, double last_seconds)
     double left = length->seconds - pace->timed_seconds;
     if (left < 0.02 * length->seconds)
         return 0;
-    double aim = fmin(left, fmax(left / 3, 0.04 * length->seconds));
-    uint64_t count = iterations_for(&pace->pass, last_seconds, aim);
+    double least = fmax(0.04 * length->seconds, fmin(LEAST_PASS_SECONDS, 0.4 * length->seconds));
+    uint64_t count = iterations_for(&pace->pass, last_seconds, fmin(left, fmax(left / 3, least)));
+    /* A pass that did not fill the window may have timed only the round trip. */
+    if (pace->pass.iterations < spec_window(pace->spec) && count < 2 * pace->pass.iterations &&
+        2 * last_seconds < left)
+        count = 2 * pace->pass.iterations;
     bool one_fits = last_seconds / (double)pace->pass.iterations < 2 * left;
     return count == 0 && (one_fits || !pace->pass.timed) ? 1 : count;
+}
+
+double pace_waiting_share(const struct pace *pace)
+{
+    double few = pace->smallest.iterations, many = pace->largest.iterations;
+    if (pace->spec->test->pattern != PATTERN_STREAM || many < 2 * few || pace->timed_seconds <= 0)
+        return 0;
+    double fixed = (pace->smallest.seconds * many - pace->largest.seconds * few) / (many - few);
+    return fmin(1, fmax(0, fixed * pace->timed_passes / pace->timed_seconds));
 }
 
 void pace_advance(struct pace *pace, double seconds)
 {
     struct pass_request *pass = &pace->pass;
+    double count = (double)pass->iterations;
+    if (!pass->first && (pace->smallest.iterations == 0 || count < pace->smallest.iterations))
+        pace->smallest = (struct pass_time){count, seconds};
+    if (!pass->first && count > pace->largest.iterations)
+        pace->largest = (struct pass_time){count, seconds};
     if (pass->timed) {
+        pace->timed_passes++;
         pace->timed_iterations += pass->iterations;
         pace->timed_seconds += seconds;
     } else if (!pass->first) {

@@ -195,11 +195,25 @@ allowed_cpus() {
     jq -e 'any(.warnings[]; test("^-i "))' records
 }
 
-@test "a rendezvous between unlike buffers names no transport, since the receiver picks it" {
-    require_lane rocm
-    run -0 --separate-stderr perftest --local -t tag_bw -m host,rocm -s 1M -n 5 -w 0 --json -
-    jq -e '.path == {transports: [], protocol: "rendezvous"}' <<<"$output"
-    [[ $stderr == *"cannot tell the transport"* ]]
+@test "a rendezvous names the way that the receiver picked, not the sender's forecast" {
+    require_lane cuda
+    local case=(--local -t tag_bw -s 1M -n 5 -w 0 --require-transport cuda_ipc)
+    run -0 perftest "${case[@]}" -m cuda
+    FAKEGPU_NO_PEER=1 run -1 perftest "${case[@]}" -m cuda
+    [[ $output == *"went another way"*sysv* && $output == *"staged through the host"* ]]
+    run -1 perftest "${case[@]}" -m host,cuda
+    [[ $output == *"staged through the host"* ]]
+}
+
+@test "cuda_ipc between GPUs without peer access is not available, and says why" {
+    require_lane cuda
+    FAKEGPU_NO_PEER=1 run -3 perftest --local -t put_bw -x cuda_ipc -d cuda -D zcopy -m cuda -s 1M -n 5
+    [[ $output == *"peer access"* ]]
+}
+
+@test "an interrupted bidirectional run says that its figures are one direction's" {
+    run --separate-stderr timeout -s INT 2 "$PERFTEST" --local -t tag_bw -s 64k --bidirectional -n 0
+    [[ $output == *Interrupted:* && $stderr == *"only those from client to server"* ]]
 }
 
 @test "atomics that UCX cannot emulate under error handling are refused before the run" {

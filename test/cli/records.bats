@@ -193,3 +193,14 @@ BATCH
     run -0 --separate-stderr perftest --local -t tag_bw -s 4M -O 32 -n 40 -w 0 --json -
     jq -e '.latency_us.p50 > .latency_us.mean / 20 and (.histogram.counts | add) == 40' <<<"$output"
 }
+
+@test "no sample of a get is only the time to post it" {
+    UCX_TLS=tcp run -0 --separate-stderr perftest --local -t ucp_get -s 8M -n 3 -w 0 --json -
+    jq -e '.latency_us.min > 200' <<<"$output"
+}
+
+@test "records never overwrite a batch file" {
+    echo 'one -t tag_lat -n 10' >"$BATS_TEST_TMPDIR/cases"
+    run -2 perftest -l -b "$BATS_TEST_TMPDIR/cases" --json "$BATS_TEST_TMPDIR/./cases"
+    [[ $(<"$BATS_TEST_TMPDIR/cases") == 'one -t tag_lat -n 10' ]]
+}

@@ -126,3 +126,18 @@ holds() {
     run -0 perftest "${plan[@]}"
     [[ $output != *" left"* && $output != *$'\r'* ]]
 }
+
+@test "a skipped case that carries a limit does not pass" {
+    printf '%s\n' 'runs -t am_bw' 'skipped -t put_bw -D zcopy --min-bw 1GB/s' >"$BATS_TEST_TMPDIR/cases"
+    run -3 perftest -l -x posix -d memory -n 100 -q -b "$BATS_TEST_TMPDIR/cases"
+    [[ $output == *"its limit cannot be checked"* ]]
+}
+
+@test "the summary of repeats counts those that missed a limit" {
+    run -1 --separate-stderr perftest -l -t tag_bw -n 100 --repeat 3 --min-bw 900GB/s
+    [[ $output =~ tag_bw\ +3\  ]]
+}
+
+@test "a large window of puts that complete at once is not taken for a stall" {
+    run -0 perftest -l -t ucp_put_bw -s 8M -O 4096 -n 2500 -w 0 --no-verify --timeout 1
+}

@@ -102,12 +102,31 @@ static void only_short_streamed_operations_share_a_clock_reading(void **state)
     }
 }
 
+static struct pace play_with_delay(double round_trip, double each)
+{
+    struct pace pace;
+    describe("tag_bw", 10000, (struct run_length){.seconds = 0.1});
+    for (pace_start(&pace, &spec); pace.pass.iterations > 0;)
+        pace_advance(&pace, round_trip + each * (double)pace.pass.iterations);
+    return pace;
+}
+
+static void a_short_duration_pays_few_round_trips_and_knows_their_cost(void **state)
+{
+    (void)state;
+    struct pace near = play_with_delay(1e-3, 1e-5), far = play_with_delay(20e-3, 1e-5);
+    assert_true((double)near.timed_iterations * 1e-5 / near.timed_seconds > 0.95);
+    assert_true(pace_waiting_share(&near) < 0.05);
+    assert_true(pace_waiting_share(&far) > 0.9);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(counts_are_met_exactly),
         cmocka_unit_test(the_warmup_ends_after_a_tenth_of_a_second),
         cmocka_unit_test(a_duration_is_met_though_the_speed_changes),
+        cmocka_unit_test(a_short_duration_pays_few_round_trips_and_knows_their_cost),
         cmocka_unit_test(no_iterations_means_no_end),
         cmocka_unit_test(only_short_streamed_operations_share_a_clock_reading),
     };

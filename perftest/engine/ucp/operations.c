@@ -90,12 +90,7 @@ static inline bool settle(struct flow *flow)
 
 static COLD void capture_request(struct protocol_flow *self, void *request)
 {
-    ucp_request_attr_t query = {
-        .field_mask = UCP_REQUEST_ATTR_FIELD_INFO_STRING | UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE,
-        .debug_string = self->request_info,
-        .debug_string_size = sizeof self->request_info,
-    };
-    ucp_request_query(request, &query);
+    protocol_describe_request(request, self->request_info);
     self->watching = false;
     self->watched_request = request;
     self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;

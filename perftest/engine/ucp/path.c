@@ -79,11 +79,36 @@ static bool is_host_type(const char *type)
     return text_equal(type, "host") || text_ends_with(type, "-pinned");
 }
 
-/* In a rendezvous the receiver picks the way. The sender's request only holds a forecast, made for
- * a receiver whose buffer is like its own. */
-static bool forecast_holds(const struct spec *spec)
+void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX])
 {
-    return spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
+    ucp_request_attr_t query = {
+        .field_mask = UCP_REQUEST_ATTR_FIELD_INFO_STRING | UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE,
+        .debug_string = info,
+        .debug_string_size = REQUEST_INFO_MAX,
+    };
+    *info = '\0';
+    ucp_request_query(request, &query);
+}
+
+/* In a rendezvous the receiver picks the way. If it had the sender move the data, the request was
+ * given a new protocol, and tells it even when complete. */
+static bool find_reply_to_receiver(const struct protocol_flow *self,
+                                   char protocol[PROTOCOL_TEXT_MAX], json_t *transports)
+{
+    char info[REQUEST_INFO_MAX], way[PROTOCOL_TEXT_MAX];
+    protocol_describe_request(self->watched_request, info);
+    if (!strstr(info, " rndv_send") || !printout_request(info, way, transports))
+        return false;
+    text_format(protocol, PROTOCOL_TEXT_MAX, "rendezvous %s", way);
+    return true;
+}
+
+/* Otherwise the receiver fetched the data, and we have only the sender's forecast. That counts if
+ * it foresaw as much, and if the receiver's buffer is like the sender's, as it assumes. */
+static bool forecast_holds(const struct spec *spec, const char *protocol)
+{
+    return (strstr(protocol, "read from remote") || strstr(protocol, "from mapped")) &&
+           spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
            (text_equal(spec->memory[SEND], spec->memory[RECEIVE]) ||
             (is_host_type(spec->memory[SEND]) && is_host_type(spec->memory[RECEIVE])));
 }
@@ -94,9 +119,15 @@ static void find_path(const struct protocol_flow *self, const char *endpoint,
     const struct spec *spec = self->flow.spec;
     if (!printout_request(self->request_info, protocol, transports))
         infer_from_ranges(spec, endpoint, protocol, transports);
-    if (text_starts_with(protocol, "rendezvous") && !forecast_holds(spec)) {
-        text_copy(protocol, PROTOCOL_TEXT_MAX, "rendezvous");
+    if (text_starts_with(protocol, "rendezvous")) {
+        json_t *forecast = json_copy(transports);
         json_array_clear(transports);
+        bool known = find_reply_to_receiver(self, protocol, transports);
+        if (!known && forecast_holds(spec, protocol))
+            json_array_extend(transports, forecast);
+        else if (!known)
+            text_copy(protocol, PROTOCOL_TEXT_MAX, "rendezvous");
+        json_decref(forecast);
     }
     /* A message that was complete at once cannot have waited for the receiver. */
     bool eager =

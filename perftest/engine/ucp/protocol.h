@@ -6,6 +6,8 @@
 
 #include <ucp/api/ucp.h>
 
+#define REQUEST_INFO_MAX 512
+
 struct protocol_flow {
     struct flow flow;
     ucp_worker_h worker;
@@ -24,8 +26,8 @@ struct protocol_flow {
     unsigned char *header;
     bool watching;
     void *watched_request;
-    char request_info[512];
-    char signal_bytes[2]; /* by direction */
+    char request_info[REQUEST_INFO_MAX]; /* as it was when it started */
+    char signal_bytes[2];                /* by direction */
 };
 
 extern const struct backend protocol_backend;
@@ -54,6 +56,7 @@ bool protocol_flush(struct flow *flow);
 void protocol_watch_next_send(struct flow *flow);
 
 /* path.c */
+void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX]);
 void protocol_describe_path(struct flow *flow, json_t *path);
 bool protocol_check_atomics(struct protocol_flow *self);
 

@@ -231,9 +231,14 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
     /* A transport without keys may still add this to the address. */
     self->key = 0;
     if (!flow->failed && key && flow_sends(flow)) {
-        self->has_key =
-            check(flow, uct_rkey_unpack(self->interface.domain.component, key, &self->key_bundle),
-                  "use the peer's memory key");
+        ucs_status_t status =
+            uct_rkey_unpack(self->interface.domain.component, key, &self->key_bundle);
+        if (status == UCS_ERR_UNREACHABLE)
+            flow_set_error(
+                flow, STATUS_UNAVAILABLE,
+                "%s cannot reach the other side's memory. Two GPUs need peer access; see --gpu",
+                flow->spec->transport);
+        self->has_key = check(flow, status, "use the peer's memory key");
         self->key = self->key_bundle.rkey;
     }
     free(key);

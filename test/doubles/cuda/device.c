@@ -109,6 +109,6 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
 {
-    *can = device != peer;
+    *can = device != peer && !fakegpu_settings()->no_peer;
     return CUDA_SUCCESS;
 }

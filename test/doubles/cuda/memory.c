@@ -162,6 +162,8 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *pointer, CUipcMemHandle handle, UNUSED 
 {
     if (!context_current())
         return CUDA_ERROR_INVALID_CONTEXT;
+    if (fakegpu_settings()->no_peer)
+        return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
     *pointer = (CUdeviceptr)vram_import(&handle);
     return *pointer ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -43,6 +43,7 @@ static void read_settings(void)
         .max_alloc = (size_t)number("FAKEGPU_MAX_ALLOC", 4L << 30, LONG_MAX),
         .bar = number("FAKEGPU_BAR", 0, 1),
         .corrupt = number("FAKEGPU_CORRUPT", 0, 1),
+        .no_peer = number("FAKEGPU_NO_PEER", 0, 1),
         .stats = number("FAKEGPU_STATS", 0, 1),
     };
 }

@@ -20,6 +20,7 @@ struct fakegpu_settings {
     int delay;        /* FAKEGPU_DELAY: polls that an asynchronous copy outlasts */
     size_t max_alloc; /* FAKEGPU_MAX_ALLOC: bytes in the largest allocation */
     bool bar;         /* FAKEGPU_BAR: the CPU may touch device memory */
+    bool no_peer;     /* FAKEGPU_NO_PEER: CUDA GPUs cannot reach each other */
     bool corrupt;     /* FAKEGPU_CORRUPT: flip a bit in each IPC copy of over 64 bytes */
     bool stats;       /* FAKEGPU_STATS: print the tally at exit */
 };
