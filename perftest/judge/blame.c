@@ -83,6 +83,12 @@ static uint32_t owner(const struct inquiry *inquiry, enum part part, uint32_t ra
     return part == PART_HOST ? inquiry->host_first[rank] : rank;
 }
 
+/* A host has no far end within itself. There, one pair of ranks is the rival explanation. */
+static uint32_t pair_number(uint32_t a, uint32_t b)
+{
+    return a < b ? a * CLUSTER_RANKS_MAX + b : b * CLUSTER_RANKS_MAX + a;
+}
+
 /* `tallies` has two for each rank: its way out, then its way in. */
 static void count_links(const struct inquiry *inquiry, enum part part, enum reach reach,
                         struct tally *tallies)
@@ -93,8 +99,9 @@ static void count_links(const struct inquiry *inquiry, enum part part, enum reac
         const uint32_t ends[2] = {cluster->links[i].from, cluster->links[i].to};
         for (int way = 0; way < 2 && is_open(inquiry, i, reach); way++) {
             struct tally *tally = &tallies[2 * owner(inquiry, part, ends[way]) + way];
-            uint32_t partner =
-                1 + owner(inquiry, reach == REACH_INTRA ? PART_RANK : part, ends[1 - way]);
+            uint32_t partner = 1 + (part == PART_HOST && reach == REACH_INTRA
+                                        ? pair_number(ends[0], ends[1])
+                                        : owner(inquiry, part, ends[1 - way]));
             tally->all++;
             if (!is_bad(inquiry, i))
                 continue;

@@ -207,19 +207,36 @@ static void judge_group(struct court *court, const struct entry *group, size_t s
     }
 }
 
-/* By Boyer and Moore's majority vote. Links whose transport UCX cannot tell take no part. */
+/* 0 if the link has none, or UCX cannot tell. */
+static text_id transports_of(const struct court *court, const struct entry *entry)
+{
+    const struct link *link = &court->cluster->links[entry->link];
+    return link->state == LINK_MEASURED ? link->text : 0;
+}
+
+/* By Boyer and Moore's majority vote. One host of three has two thirds of the links, so up to that
+ * share a majority proves nothing, and the fastest link decides. `group` is slowest first. */
+static text_id usual_transports(const struct court *court, const struct entry *group, size_t size)
+{
+    text_id leader = 0, fastest = 0;
+    size_t lead = 0, voters = 0, votes = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (!transports_of(court, &group[i]))
+            continue;
+        fastest = transports_of(court, &group[i]);
+        leader = lead == 0 ? fastest : leader;
+        lead = fastest == leader ? lead + 1 : lead - 1;
+        voters++;
+    }
+    for (size_t i = 0; i < size; i++)
+        votes += transports_of(court, &group[i]) == leader;
+    return 3 * votes > 2 * voters ? leader : fastest;
+}
+
 static void judge_transports(struct court *court, const struct entry *group, size_t size)
 {
     const struct link *links = court->cluster->links;
-    text_id usual = 0;
-    size_t lead = 0;
-    for (size_t i = 0; i < size; i++) {
-        const struct link *link = &links[group[i].link];
-        if (link->state != LINK_MEASURED || !link->text)
-            continue;
-        usual = lead == 0 ? link->text : usual;
-        lead = link->text == usual ? lead + 1 : lead - 1;
-    }
+    text_id usual = usual_transports(court, group, size);
     for (size_t i = 0; i < size; i++) {
         const struct link *link = &links[group[i].link];
         court->assessments[group[i].link].usual_transports = usual;

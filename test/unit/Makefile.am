@@ -20,3 +20,4 @@ endif
 
 include test/unit/trust.am
 include test/unit/gate.am
+include test/unit/accept.am
