@@ -173,8 +173,8 @@ static enum status follow(const struct job *job, const struct launch *launch)
     /* Partners come by the way that rank 0 sees us; on its own machine, by any that it listens on.
      */
     struct tcp_address own = tcp_local_address(channel.socket);
-    bool beside_rank_0 = text_starts_with(own.host, "127.") && !job->settings->bind_address &&
-                         (launch->by_pmix || !text_starts_with(launch->address.host, "127."));
+    bool beside_rank_0 = launch_is_loopback(own.host) && !job->settings->bind_address &&
+                         (launch->by_pmix || !launch_is_loopback(launch->address.host));
     return rank_run(&channel,
                     &(struct rank_start){beside_rank_0 ? "" : own.host, launch->address.host,
                                          job->settings->connect_timeout, false});

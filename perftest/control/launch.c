@@ -84,7 +84,7 @@ bool launch_identify(const struct launch_options *options, struct launch *launch
     return true;
 }
 
-static bool is_loopback(const char *host)
+bool launch_is_loopback(const char *host)
 {
     return text_starts_with(host, "127.") || text_equal(host, "::1") ||
            text_equal(host, "localhost");
@@ -98,7 +98,7 @@ static bool open_door(const struct launch_options *options, struct launch *launc
     address.ipv6 = strchr(address.host, ':') != NULL;
     if (options->bind_address)
         TEXT_COPY(address.host, options->bind_address);
-    else if (!is_loopback(address.host))
+    else if (!launch_is_loopback(address.host))
         *address.host = '\0';
     return door_open(&launch->door, &address, *launch->token ? launch->token : NULL, error);
 }

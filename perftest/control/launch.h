@@ -26,6 +26,8 @@ bool launch_identify(const struct launch_options *options, struct launch *launch
 bool launch_open(const struct launch_options *options, struct launch *launch, struct error *error);
 void launch_close(struct launch *launch);
 
+bool launch_is_loopback(const char *host);
+
 /* On any rank but 0. */
 bool launch_join(const struct launch *launch, double patience, struct channel *channel,
                  struct error *error);

@@ -148,7 +148,7 @@ static void seat(struct member *member, const struct channel *channel)
 {
     struct tcp_address address = tcp_remote_address(channel->socket);
     member->channel = *channel;
-    if (!text_starts_with(address.host, "127.") && !text_equal(address.host, "::1"))
+    if (!launch_is_loopback(address.host))
         TEXT_COPY(member->host, address.host);
 }
 
