@@ -5,3 +5,4 @@ EXTRA_DIST += contrib/bench contrib/benchmarks
 EXTRA_DIST += contrib/batch contrib/gpu-check
 EXTRA_DIST += contrib/ci
 EXTRA_DIST += contrib/packaging
+EXTRA_DIST += contrib/cluster

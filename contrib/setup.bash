@@ -46,6 +46,7 @@ require_packages() {
 require_build_packages() {
     require_packages gcc libc6-dev make autoconf automake pkg-config \
         libucx-dev libhwloc-dev libnuma-dev libjansson-dev
+    install_packages libpmix-dev || say "Going on without PMIx"
 }
 
 # Debian's HIP would only get in the way of a ROCm from AMD.
