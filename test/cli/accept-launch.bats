@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# How ranks come together: by variables and --rendezvous, and under a real mpirun.
+# shellcheck disable=SC2154 # bats and the helpers set stderr and ranks
+
+load helpers
+load cases
+load cluster
+
+QUICK=(-s 4k --duration 2ms --min-bw 1B/s)
+
+setup() {
+    PORT=$(free_port)
+    ACCEPT=("$PERFTEST" accept "${QUICK[@]}" --rendezvous "127.0.0.1:$PORT" --json "$RECORDS")
+    unset PERFTEST_TOKEN MASTER_ADDR RANK WORLD_SIZE
+}
+
+require_mpirun() {
+    command -v mpirun >/dev/null || lane_is_missing "mpirun is not installed"
+    grep -q 'define HAVE_PMIX' "$PERFTEST_BUILD/config.h" || lane_is_missing "built without PMIx"
+    unshare -rn true || lane_is_missing "network namespaces are not available"
+}
+
+# mpi RANKS ARG...: mpirun listens on every interface, so it gets a network of its own.
+mpi() {
+    TMPDIR=$BATS_TEST_TMPDIR timeout --kill-after=5 60 unshare -rn sh -c 'ip link set lo up && exec "$@"' - \
+        mpirun --allow-run-as-root --oversubscribe --bind-to none -np "$1" "$PERFTEST" "${@:2}"
+}
+
+@test "a rank that never arrives is named, and the others are measured" {
+    start_rank 2 3 "${ACCEPT[@]}"
+    start_rank 0 3 "${ACCEPT[@]}" --connect-timeout 2
+    ranks_exit 1 0 2
+    blamed [] [1] []
+    contains "$output" "rank 1: it never arrived, in 2 s" "2 of 6 links measured"
+    says "PERFTEST_TOKEN is not set"
+}
+
+@test "a rank with the wrong token, or of another job, is turned away" {
+    export PERFTEST_TOKEN=right
+    start_rank 0 2 "${ACCEPT[@]}"
+    PERFTEST_TOKEN=wrong start_rank 1 2 "${ACCEPT[@]}"
+    ranks_exit 4 1
+    says PERFTEST_TOKEN
+    start_rank 1 3 "${ACCEPT[@]}"
+    ranks_exit 4 1
+    start_rank 1 2 "${ACCEPT[@]}"
+    ranks_exit 0 0 1
+    says "claimed to be rank 1 of 3"
+    run -1 grep right "$RECORDS"
+}
+
+@test "the variables of MPICH and Slurm serve too, and MASTER_ADDR is the default host" {
+    local accept=("$PERFTEST" accept "${QUICK[@]}" --rendezvous ":$PORT")
+    export MASTER_ADDR=127.0.0.1
+    start_rank 0 2 env -u RANK PMI_RANK=0 PMI_SIZE=2 "${accept[@]}"
+    start_rank 1 2 env -u RANK SLURM_PROCID=1 SLURM_NTASKS=2 "${accept[@]}"
+    ranks_exit 0 0 1
+    contains "$output" "PASS: 2 ranks, 2 of 2 links"
+}
+
+@test "ranks that meet at localhost listen nowhere else" {
+    unshare -rn true || lane_is_missing "network namespaces are not available"
+    spawn unshare -rn sleep 120
+    local inside=(nsenter --preserve-credentials -t "$SPAWNED_PID" -U -n)
+    wait_until 10 is_ready "$SPAWNED_PID"
+    "${inside[@]}" ip link set lo up
+    for rank in 0 1; do
+        start_rank "$rank" 2 "${inside[@]}" "${ACCEPT[@]}" --rendezvous localhost --duration 60s
+    done
+    wait_until 30 grep -qs '"rank"' "$RECORDS"
+    run -0 "${inside[@]}" ss -Hltn
+    ((${#lines[@]} >= 2))
+    same "$(awk '$4 !~ /^(127\.|\[::1\])/' <<<"$output")" ""
+}
+
+@test "without a launcher, or with nonsense from it, nothing runs" {
+    exits 2 accept
+    says "accept needs ranks"
+    exits 2 accept --rendezvous 127.0.0.1
+    says "RANK and WORLD_SIZE"
+    RANK=2 WORLD_SIZE=2 exits 2 accept --rendezvous 127.0.0.1
+    says "RANK=2 and WORLD_SIZE=2"
+    for address in 127.0.0.1:0 127.0.0.1:65536 '[::1' '[::1]x' :13337; do
+        RANK=0 WORLD_SIZE=2 exits 2 accept --rendezvous "$address"
+        says --rendezvous
+    done
+}
+
+@test "--rendezvous pairs the two ranks of an ordinary test" {
+    for rank in 0 1; do
+        start_rank "$rank" 2 "$PERFTEST" -t tag_bw -n 20 -w 0 --rendezvous "127.0.0.1:$PORT" \
+            --json "$RECORDS"
+    done
+    ranks_exit 0 1 0
+    contains "$output" Final:
+    all_verified 1
+}
+
+@test "mpirun: accept measures all pairs" {
+    require_mpirun
+    run -0 mpi 3 accept "${QUICK[@]}" --json "$RECORDS"
+    same "$(grep -c '^PASS: 3 ranks, 6 of 6 links' <<<"$output")" 1
+    same "$(count_of '.kind == "link" and .verified')" 6
+}
+
+@test "mpirun: an ordinary test pairs two ranks" {
+    require_mpirun
+    run -0 mpi 2 -t tag_bw -n 20 -w 0 --json "$RECORDS"
+    same "$(grep -c Final: <<<"$output")" 1
+    all_verified 1
+}
+
+@test "mpirun: one rank is too few for accept" {
+    require_mpirun
+    run -2 mpi 1 accept
+    contains "$output" "the job has 1"
+}
+
+# server_under_mpirun ARG...: rank 0 waits for a client that is no part of the job.
+server_under_mpirun() {
+    require_mpirun
+    spawn unshare -rn sleep 120
+    local inside=(nsenter --preserve-credentials -t "$SPAWNED_PID" -U -n)
+    wait_until 10 is_ready "$SPAWNED_PID"
+    "${inside[@]}" ip link set lo up
+    TMPDIR=$BATS_TEST_TMPDIR start_rank 0 1 "${inside[@]}" timeout 60 mpirun --allow-run-as-root \
+        --oversubscribe --bind-to none -np 1 "$PERFTEST" --bind 127.0.0.1 "$@"
+    run -0 timeout 60 "${inside[@]}" "$PERFTEST" 127.0.0.1 -t tag_bw -n 20 -w 0 --connect-timeout 30
+    ranks_exit 0 0
+    contains "$output" "Waiting for connection..."
+}
+
+@test "mpirun: a job of one rank is a plain server" {
+    server_under_mpirun
+}
+
+@test "mpirun: with -P 0 a rank of a larger job is a plain server" {
+    server_under_mpirun -P 0 : -np 1 true
+}
