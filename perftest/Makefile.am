@@ -89,6 +89,7 @@ perftest_libperftest_a_SOURCES += perftest/judge/ranks.c perftest/judge/ranks.h
 perftest_libperftest_a_SOURCES += perftest/judge/sequence.c perftest/judge/sequence.h
 perftest_libperftest_a_SOURCES += perftest/judge/setup.c perftest/judge/setup.h
 perftest_libperftest_a_SOURCES += perftest/judge/shift.c perftest/judge/shift.h
+perftest_libperftest_a_SOURCES += perftest/judge/triage.c perftest/judge/triage.h
 perftest_libperftest_a_SOURCES += perftest/memory/loader.c perftest/memory/loader.h
 perftest_libperftest_a_SOURCES += perftest/memory/memory.c perftest/memory/memory.h
 perftest_libperftest_a_SOURCES += perftest/memory/payload.c perftest/memory/payload.h

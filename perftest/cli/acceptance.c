@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "judge/triage.h"
 #include "report/cluster_records.h"
 #include "run/rounds.h"
 
@@ -11,10 +12,6 @@
 #include <stdlib.h>
 
 #define RETEST_CYCLES 3
-/* Retests run one at a time. Once this many on a host, or on any, were confirmed in a row, more
- * would tell nothing new, and those suspects stand as first measured. */
-#define ENOUGH_FOR_HOST 12
-#define ENOUGH_FOR_ALL 64
 
 static void write_record(struct acceptance *run, json_t *record)
 {
@@ -125,9 +122,15 @@ static bool retest(struct acceptance *run, struct link *link, const struct asses
         keep_best(&link->alone, &trial.speed);
         if (assessment->healthy_peer == NO_LINK)
             continue;
-        if (!measure_alone(run, &run->cluster->links[assessment->healthy_peer], with_latency,
-                           &trial, error))
+        struct link *peer = &run->cluster->links[assessment->healthy_peer];
+        if (!measure_alone(run, peer, with_latency, &trial, error))
             return false;
+        /* A wrong payload counts wherever it shows. */
+        if (trial.state == LINK_CORRUPT) {
+            peer->state = LINK_CORRUPT;
+            peer->text = trial.text;
+            write_record(run, cluster_link_record(run->cluster, peer));
+        }
         keep_best(&link->reference, &trial.speed);
     }
     write_record(run, cluster_retest_record(run->cluster, link));
@@ -146,29 +149,25 @@ static bool retest_suspects(struct acceptance *run, struct error *error)
 {
     struct cluster *cluster = run->cluster;
     struct assessment *assessments = links_assess(cluster, run->criteria);
-    unsigned *host_streaks = alloc_zeroed(json_array_size(cluster->texts), sizeof *host_streaks),
-             streak = 0;
-    size_t suspects = 0, seen = 0;
-    bool going = true;
+    bool *suspects = alloc_zeroed(cluster->link_count, sizeof *suspects), going = true;
+    size_t count = 0, seen = 0;
+    struct triage triage;
     for (size_t i = 0; i < cluster->link_count; i++)
-        suspects += is_suspect(run, &cluster->links[i], &assessments[i]);
-    for (size_t i = 0; going && streak < ENOUGH_FOR_ALL && i < cluster->link_count; i++) {
+        count += suspects[i] = is_suspect(run, &cluster->links[i], &assessments[i]);
+    triage_init(&triage, cluster, suspects);
+    for (size_t i = 0; going && i < cluster->link_count; i++) {
         struct link *link = &cluster->links[i];
-        unsigned *from = &host_streaks[cluster->ranks[link->from].host];
-        unsigned *to = &host_streaks[cluster->ranks[link->to].host];
-        if (!is_suspect(run, link, &assessments[i]))
+        seen += suspects[i];
+        /* Asked again, since a rank can die during the retests. */
+        if (!is_suspect(run, link, &assessments[i]) || !triage_wants(&triage, link))
             continue;
-        log_status("retesting suspect %zu of %zu alone: %u -> %u", ++seen, suspects, link->from,
+        log_status("retesting suspect %zu of %zu alone: %u -> %u", seen, count, link->from,
                    link->to);
-        if (from != to && (*from >= ENOUGH_FOR_HOST || *to >= ENOUGH_FOR_HOST))
-            continue;
         going = retest(run, link, &assessments[i], error);
-        bool cleared = links_retest_clears(link, &assessments[i], run->criteria);
-        streak = cleared ? 0 : streak + 1;
-        *from = cleared ? 0 : *from + 1;
-        *to = cleared ? 0 : *to + 1;
+        triage_note(&triage, link, links_retest_clears(link, &assessments[i], run->criteria));
     }
-    free(host_streaks);
+    triage_release(&triage);
+    free(suspects);
     free(assessments);
     return going;
 }

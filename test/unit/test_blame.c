@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "judge/blame.h"
+#include "judge/triage.h"
 #include "model/schedule.h"
 
 #define GPUS 8
@@ -135,6 +136,33 @@ static void a_retest_forgives_slowness_but_not_a_wrong_payload(void **state)
     }
 }
 
+static void a_slow_host_takes_few_retests_and_none_from_its_partners(void **state)
+{
+    static bool suspects[(12 * GPUS) * (12 * GPUS)];
+    (void)state;
+    for (unsigned slow = 0; slow < 12; slow++) {
+        struct cluster cluster;
+        struct triage triage;
+        unsigned retests = 0;
+        make_cluster(&cluster, 12, GPUS);
+        for (size_t i = 0; i < cluster.link_count; i++)
+            suspects[i] =
+                (cluster.links[i].from / GPUS == slow) != (cluster.links[i].to / GPUS == slow);
+        triage_init(&triage, &cluster, suspects);
+        for (size_t i = 0; i < cluster.link_count; i++) {
+            if (!suspects[i]) {
+                assert_true(triage_wants(&triage, &cluster.links[i]));
+            } else if (triage_wants(&triage, &cluster.links[i])) {
+                triage_note(&triage, &cluster.links[i], false);
+                retests++;
+            }
+        }
+        assert_int_equal(retests, 12);
+        triage_release(&triage);
+        cluster_release(&cluster);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +171,7 @@ int main(void)
         cmocka_unit_test(one_bad_pair_is_a_link_even_on_a_host_of_two),
         cmocka_unit_test(a_host_that_fell_back_to_tcp_is_the_only_finding),
         cmocka_unit_test(a_retest_forgives_slowness_but_not_a_wrong_payload),
+        cmocka_unit_test(a_slow_host_takes_few_retests_and_none_from_its_partners),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
