@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # How ranks come together: by variables and --rendezvous, and under a real mpirun.
-# shellcheck disable=SC2154 # bats and the helpers set stderr and ranks
+# shellcheck disable=SC2154,SC2030,SC2031 # bats and the helpers set output, stderr and ranks
 
 load helpers
 load cases

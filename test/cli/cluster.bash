@@ -1,9 +1,6 @@
 # A cluster of network namespaces on a bridge, its faults, and ranks started by variables alone.
 # shellcheck shell=bash disable=SC2034,SC2154 # the variables are shared with the tests
 
-# With the hooks that cases.bash picks, UCX 1.13 can deadlock in its own malloc as it starts.
-unset UCX_MEM_MMAP_HOOK_MODE
-
 HOSTS=6
 # Slow enough that the wire sets the speed, and not the CPUs that the ranks share.
 WIRE_MBIT=16
