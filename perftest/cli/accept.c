@@ -251,9 +251,8 @@ static enum status run_accept(void *options, const struct arguments *given)
 }
 
 #define AT(field) .offset = offsetof(struct accept_settings, field)
-#define BANDWIDTH(field) \
-    "BANDWIDTH", &value_bandwidth, AT(field[METRIC_BANDWIDTH]), .min = 1, .max = 1e15
-#define LATENCY(field) "TIME", &value_latency, AT(field[METRIC_LATENCY]), .min = 1e-9, .max = 3600
+#define BANDWIDTH(field) "BANDWIDTH", &value_bandwidth, AT(field), .min = 1, .max = 1e15
+#define LATENCY(field) "TIME", &value_latency, AT(field), .min = 1e-9, .max = 3600
 
 /* clang-format off */
 static const struct option_row rows[] = {
@@ -288,13 +287,13 @@ static const struct option_row rows[] = {
     {"serial", 0, NULL, &value_flag, AT(serial), .help = "run one pair at a time"},
     {"dry-run", 0, NULL, &value_flag, AT(dry_run), .help = "print the schedule and the expected time, and stop"},
 
-    {"min-bw", 0, BANDWIDTH(limits), .group = "How to judge",
+    {"min-bw", 0, BANDWIDTH(limits[METRIC_BANDWIDTH]), .group = "How to judge",
      .help = "the least bandwidth of any link, as in 44GB/s"},
-    {"min-bw-intra", 0, BANDWIDTH(criteria.limits[REACH_INTRA]), .help = "the same, within a host"},
-    {"min-bw-inter", 0, BANDWIDTH(criteria.limits[REACH_INTER]), .help = "the same, between hosts"},
-    {"max-lat", 0, LATENCY(limits), .help = "the greatest median latency of any link, as in 5us"},
-    {"max-lat-intra", 0, LATENCY(criteria.limits[REACH_INTRA]), .help = "the same, within a host"},
-    {"max-lat-inter", 0, LATENCY(criteria.limits[REACH_INTER]), .help = "the same, between hosts"},
+    {"min-bw-intra", 0, BANDWIDTH(criteria.limits[REACH_INTRA][METRIC_BANDWIDTH]), .help = "the same, within a host"},
+    {"min-bw-inter", 0, BANDWIDTH(criteria.limits[REACH_INTER][METRIC_BANDWIDTH]), .help = "the same, between hosts"},
+    {"max-lat", 0, LATENCY(limits[METRIC_LATENCY]), .help = "the greatest median latency of any link, as in 5us"},
+    {"max-lat-intra", 0, LATENCY(criteria.limits[REACH_INTRA][METRIC_LATENCY]), .help = "the same, within a host"},
+    {"max-lat-inter", 0, LATENCY(criteria.limits[REACH_INTER][METRIC_LATENCY]), .help = "the same, between hosts"},
     {"baseline", 0, "FILE", &value_file, AT(baseline_path),
      .help = "hold each link against its figure in an earlier run's records"},
     {"tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[METRIC_BANDWIDTH]), .initial = "20%",

@@ -74,7 +74,7 @@ bool launch_identify(const struct launch_options *options, struct launch *launch
 {
     *launch = (struct launch){
         .address.port = options->port, .door.listener = -1, .by_pmix = !options->rendezvous};
-    if (launch->by_pmix)
+    if (!options->rendezvous)
         return pmix_start(&launch->rank, &launch->size, error);
     const char *token;
     if (!parse_address(options->rendezvous, &launch->address, error) ||

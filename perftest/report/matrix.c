@@ -46,7 +46,7 @@ static void fold(const struct cluster *cluster, struct matrix *matrix)
     unsigned hosts = number_hosts(cluster, matrix->line_of);
     bool by_rank = cluster->rank_count <= SIDE_MAX || hosts == 1;
     unsigned count = by_rank ? cluster->rank_count : hosts,
-             each = (count + SIDE_MAX - 1) / SIDE_MAX;
+             each = count <= SIDE_MAX ? 1 : (count + SIDE_MAX - 1) / SIDE_MAX;
     matrix->side = (count + each - 1) / each;
     matrix->unit =
         by_rank ? (each > 1 ? "group of ranks" : "rank") : (each > 1 ? "group of hosts" : "host");
