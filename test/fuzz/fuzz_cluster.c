@@ -1,0 +1,66 @@
+/* Any bytes as a saved acceptance run, through the reader, the verdict and every writer. */
+#include "base/log.h"
+#include "base/textfile.h"
+#include "report/cluster_records.h"
+#include "report/reader.h"
+#include "report/verdict.h"
+
+#include <stdlib.h>
+
+/* The reader's index is quadratic, and larger ranks would only exhaust the fuzzer's memory. */
+#define RANKS_MAX 256
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static bool take_if_small(void *reader, json_t *record, size_t line, struct error *error)
+{
+    static const char *const keys[] = {"rank", "from", "to"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        double rank = json_number_value(json_object_get(record, keys[i]));
+        if (rank > RANKS_MAX && rank < CLUSTER_RANKS_MAX)
+            return true;
+    }
+    return cluster_reader_take(reader, record, line, error);
+}
+
+static void judge(const struct cluster *cluster, const struct cluster *baseline)
+{
+    struct criteria criteria = {.tolerances = {0.2, 1}, .baseline = baseline};
+    struct verdict verdict;
+    verdict_reach(cluster, &criteria, &verdict);
+    if (verdict.status == STATUS_OK && verdict.measured < cluster->planned)
+        abort();
+
+    char *written = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&written, &size);
+    verdict_print(stream, cluster, &criteria, &verdict);
+    verdict_write_junit(stream, cluster, &verdict);
+    fclose(stream);
+    for (size_t i = 0; i < size; i++)
+        if ((unsigned char)written[i] < ' ' && written[i] != '\n')
+            abort();
+    free(written);
+    json_decref(verdict_record(cluster, &criteria, &verdict));
+    verdict_release(&verdict);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct error error;
+    log_set_quiet(true);
+    char *text = textfile_decode("input", data, size, &error);
+    if (!text)
+        return 0;
+    struct cluster cluster;
+    struct cluster_reader reader = {.cluster = &cluster};
+    cluster_init(&cluster);
+    if (reader_skim_text("input", text, take_if_small, &reader, &error) && cluster.rank_count > 0) {
+        judge(&cluster, NULL);
+        judge(&cluster, &cluster);
+    }
+    cluster_reader_release(&reader);
+    cluster_release(&cluster);
+    free(text);
+    return 0;
+}
