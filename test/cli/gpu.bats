@@ -116,9 +116,7 @@ kinds_and_pairs() {
 @test "in a mixed pair only the side that has GPU memory uses a GPU, and the payload crosses to it" {
     for lane in rocm cuda; do
         use_lane "$lane"
-        # UCX 1.22 leaks in uct_cuda_copy_mem_alloc when it weighs up its staging protocols.
-        ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0 \
-            measure --local -t tag_bw -m "host,$GPU" -s 1M -n 40
+        measure --local -t tag_bw -m "host,$GPU" -s 1M -n 40
         same "$(field '.client.gpu, .server.gpu') $(gpus_used "$stderr")" "null 0 1"
         moved h2d 40 "$MIB" "$stderr"
         same "$(counter ipc "$stderr")" 0

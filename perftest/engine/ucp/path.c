@@ -105,12 +105,29 @@ static bool find_reply_to_receiver(const struct protocol_flow *self,
 
 /* Otherwise the receiver fetched the data, and we have only the sender's forecast. That counts if
  * it foresaw as much, and if the receiver's buffer is like the sender's, as it assumes. */
-static bool forecast_holds(const struct spec *spec, const char *protocol)
+static bool buffers_are_alike(const struct spec *spec)
 {
-    return (strstr(protocol, "read from remote") || strstr(protocol, "from mapped")) &&
-           spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
+    return spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
            (text_equal(spec->memory[SEND], spec->memory[RECEIVE]) ||
             (is_host_type(spec->memory[SEND]) && is_host_type(spec->memory[RECEIVE])));
+}
+
+/* Without such a reply, the receiver fetched the data or asked for it in fragments. The forecast
+ * then counts if it foresaw as much, and if the receiver's buffer is like ours, as it assumes. */
+static void correct_forecast(const struct protocol_flow *self, char protocol[PROTOCOL_TEXT_MAX],
+                             json_t *transports)
+{
+    json_t *forecast = json_copy(transports);
+    bool fetched = strstr(protocol, "read from remote") || strstr(protocol, "from mapped");
+    bool holds = buffers_are_alike(self->flow.spec) && (fetched || strstr(protocol, "pipeline"));
+    json_array_clear(transports);
+    if (!find_reply_to_receiver(self, protocol, transports)) {
+        if (!holds)
+            text_copy(protocol, PROTOCOL_TEXT_MAX, "rendezvous");
+        else if (fetched)
+            json_array_extend(transports, forecast);
+    }
+    json_decref(forecast);
 }
 
 static void find_path(const struct protocol_flow *self, const char *endpoint,
@@ -119,16 +136,8 @@ static void find_path(const struct protocol_flow *self, const char *endpoint,
     const struct spec *spec = self->flow.spec;
     if (!printout_request(self->request_info, protocol, transports))
         infer_from_ranges(spec, endpoint, protocol, transports);
-    if (text_starts_with(protocol, "rendezvous")) {
-        json_t *forecast = json_copy(transports);
-        json_array_clear(transports);
-        bool known = find_reply_to_receiver(self, protocol, transports);
-        if (!known && forecast_holds(spec, protocol))
-            json_array_extend(transports, forecast);
-        else if (!known)
-            text_copy(protocol, PROTOCOL_TEXT_MAX, "rendezvous");
-        json_decref(forecast);
-    }
+    if (text_starts_with(protocol, "rendezvous"))
+        correct_forecast(self, protocol, transports);
     /* A message that was complete at once cannot have waited for the receiver. */
     bool eager =
         test_is(spec->test, ONLY(STREAM)) || (range_label(spec->test) && !self->watched_request);
