@@ -63,7 +63,7 @@ BATCH
         (.path.transports = "tcp"), (.reason = "why" | .status = "skipped")' record >spoilt
     run -1 fits_schema spoilt
     ((${#lines[@]} == 11))
-    jq -c '(.later = 1 | .spec.later = 2 | .client.later = 3), {format: 1, kind: "link", from: 0}' record >extended
+    jq -c '(.later = 1 | .spec.later = 2 | .client.later = 3), {format: 1, kind: "future", from: 0}' record >extended
     fits_schema extended
 }
 
