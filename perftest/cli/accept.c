@@ -29,7 +29,7 @@ enum nic_choice {
 
 struct accept_settings {
     struct spec probe; /* only the fields that have a row here */
-    struct criteria criteria;
+    struct link_criteria criteria;
     double limits[METRIC_COUNT]; /* for both reaches */
     const char *rendezvous, *bind_address, *baseline_path, *from_path, *json_path, *junit_path;
     uint64_t local, rounds;
@@ -41,7 +41,7 @@ struct accept_settings {
 struct job {
     const struct accept_settings *settings;
     struct spec spec;
-    struct criteria criteria;
+    struct link_criteria criteria;
     struct cluster cluster, baseline;
     struct record_file records;
     struct document junit;

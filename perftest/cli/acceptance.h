@@ -9,7 +9,7 @@
 
 struct acceptance {
     const struct spec *spec;
-    const struct criteria *criteria;
+    const struct link_criteria *criteria;
     struct cluster *cluster;
     struct roster roster;
     struct record_file *records;

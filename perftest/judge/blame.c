@@ -215,7 +215,7 @@ static void count_outcomes(const struct inquiry *inquiry)
         verdict->status = STATUS_UNDECIDED;
 }
 
-void verdict_reach(const struct cluster *cluster, const struct criteria *criteria,
+void verdict_reach(const struct cluster *cluster, const struct link_criteria *criteria,
                    struct verdict *verdict)
 {
     *verdict = (struct verdict){.assessments = links_assess(cluster, criteria)};

@@ -15,7 +15,7 @@ struct entry {
 
 struct court {
     const struct cluster *cluster;
-    const struct criteria *criteria;
+    const struct link_criteria *criteria;
     struct assessment *assessments;
 };
 
@@ -270,7 +270,7 @@ static size_t judge_by_peers(struct court *court, struct entry *entries, size_t 
     return count;
 }
 
-struct assessment *links_assess(const struct cluster *cluster, const struct criteria *criteria)
+struct assessment *links_assess(const struct cluster *cluster, const struct link_criteria *criteria)
 {
     struct court court = {cluster, criteria,
                           alloc_zeroed(cluster->link_count, sizeof(struct assessment))};
@@ -292,7 +292,7 @@ struct assessment *links_assess(const struct cluster *cluster, const struct crit
 }
 
 bool links_retest_clears(const struct link *link, const struct assessment *assessment,
-                         const struct criteria *criteria)
+                         const struct link_criteria *criteria)
 {
     if (link->retest != LINK_MEASURED)
         return false;

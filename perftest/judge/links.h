@@ -18,7 +18,7 @@ enum metric {
     METRIC_COUNT
 };
 
-struct criteria {
+struct link_criteria {
     double limits[2][METRIC_COUNT];  /* by reach; 0 if there is none */
     double tolerances[METRIC_COUNT]; /* how much worse than the baseline or peers is still good */
     const struct cluster *baseline;  /* or NULL */
@@ -54,11 +54,12 @@ struct assessment {
 };
 
 /* One for each link; the caller frees the array. A retest's figures replace the first ones. */
-struct assessment *links_assess(const struct cluster *cluster, const struct criteria *criteria);
+struct assessment *links_assess(const struct cluster *cluster,
+                                const struct link_criteria *criteria);
 
 /* Whether a retest so far already matches both what was expected and its reference. */
 bool links_retest_clears(const struct link *link, const struct assessment *assessment,
-                         const struct criteria *criteria);
+                         const struct link_criteria *criteria);
 
 static inline double speed_of(const struct speed *speed, enum metric metric)
 {

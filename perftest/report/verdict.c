@@ -114,8 +114,8 @@ static const char *outcome_name(const struct verdict *verdict)
                                                  : "FAIL";
 }
 
-void verdict_print(FILE *stream, const struct cluster *cluster, const struct criteria *criteria,
-                   const struct verdict *verdict)
+void verdict_print(FILE *stream, const struct cluster *cluster,
+                   const struct link_criteria *criteria, const struct verdict *verdict)
 {
     verdict_print_matrix(stream, cluster, verdict);
     fprintf(stream, "\n%s: %u ranks, %" PRIu64 " of %" PRIu64 " links measured",
@@ -174,7 +174,7 @@ static void record_finding(json_t *record, const struct cluster *cluster,
     json_array_append_new(json_object_get(record, "findings"), entry);
 }
 
-json_t *verdict_record(const struct cluster *cluster, const struct criteria *criteria,
+json_t *verdict_record(const struct cluster *cluster, const struct link_criteria *criteria,
                        const struct verdict *verdict)
 {
     json_t *record = record_create("verdict");

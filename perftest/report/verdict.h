@@ -6,9 +6,9 @@
 
 #include <stdio.h>
 
-void verdict_print(FILE *stream, const struct cluster *cluster, const struct criteria *criteria,
-                   const struct verdict *verdict);
-json_t *verdict_record(const struct cluster *cluster, const struct criteria *criteria,
+void verdict_print(FILE *stream, const struct cluster *cluster,
+                   const struct link_criteria *criteria, const struct verdict *verdict);
+json_t *verdict_record(const struct cluster *cluster, const struct link_criteria *criteria,
                        const struct verdict *verdict);
 void verdict_write_junit(FILE *stream, const struct cluster *cluster,
                          const struct verdict *verdict);

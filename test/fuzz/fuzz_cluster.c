@@ -25,7 +25,7 @@ static bool take_if_small(void *reader, json_t *record, size_t line, struct erro
 
 static void judge(const struct cluster *cluster, const struct cluster *baseline)
 {
-    struct criteria criteria = {.tolerances = {0.2, 1}, .baseline = baseline};
+    struct link_criteria criteria = {.tolerances = {0.2, 1}, .baseline = baseline};
     struct verdict verdict;
     verdict_reach(cluster, &criteria, &verdict);
     if (verdict.status == STATUS_OK && verdict.measured < cluster->planned)

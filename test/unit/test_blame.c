@@ -8,7 +8,7 @@
 
 #define GPUS 8
 
-static const struct criteria by_peers = {.tolerances = {0.2, 1}};
+static const struct link_criteria by_peers = {.tolerances = {0.2, 1}};
 
 /* As in an MI250 node, the links within a host differ fourfold. All vary by 5%. */
 static void make_cluster(struct cluster *cluster, unsigned hosts, unsigned each)
@@ -33,8 +33,8 @@ static void make_cluster(struct cluster *cluster, unsigned hosts, unsigned each)
 }
 
 /* `finding` is NULL if there must be none. Releases the cluster. */
-static void expect(struct cluster *cluster, const struct criteria *criteria, enum status status,
-                   const struct finding *finding)
+static void expect(struct cluster *cluster, const struct link_criteria *criteria,
+                   enum status status, const struct finding *finding)
 {
     struct verdict verdict;
     verdict_reach(cluster, criteria, &verdict);

@@ -103,8 +103,6 @@ static bool find_reply_to_receiver(const struct protocol_flow *self,
     return true;
 }
 
-/* Otherwise the receiver fetched the data, and we have only the sender's forecast. That counts if
- * it foresaw as much, and if the receiver's buffer is like the sender's, as it assumes. */
 static bool buffers_are_alike(const struct spec *spec)
 {
     return spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
