@@ -78,7 +78,8 @@ static bool take_result(struct trial *trial, const struct shell_result *result, 
     size_t measured_before = counts[SAMPLE_MEASURED];
     bool taken = take_output(trial, &result->out, error);
     bool is_explained = taken && trial->arm == ARM_NEW &&
-                        (counts[SAMPLE_FAILED] > 0 || counts[SAMPLE_MEASURED] == measured_before);
+                        (counts[SAMPLE_FAILED] > 0 || counts[SAMPLE_SKIPPED] > 0 ||
+                         counts[SAMPLE_MEASURED] == measured_before);
     if (result->exit_code != 0 && !is_explained)
         return fail(error, STATUS_BROKEN, "exited with status %d", result->exit_code);
     if (!taken) {

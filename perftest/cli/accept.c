@@ -217,8 +217,11 @@ static bool check_settings(const struct accept_settings *settings, const struct 
                     given->operands[0]);
     if ((settings->local > 0) + (settings->rendezvous != NULL) + (settings->from_path != NULL) > 1)
         return fail(error, STATUS_USAGE, "give only one of --local, --rendezvous and --from");
-    return !(settings->from_path && settings->dry_run) ||
-           fail(error, STATUS_USAGE, "--from runs nothing, so it has no --dry-run");
+    static const char *const of_a_run[] = {"dry-run", "scope", "rounds", "serial"};
+    for (size_t i = 0; settings->from_path && i < COUNT_OF(of_a_run); i++)
+        if (arguments_have(given, of_a_run[i]))
+            return fail(error, STATUS_USAGE, "--from runs nothing, so it has no --%s", of_a_run[i]);
+    return true;
 }
 
 static enum status run_accept(void *options, const struct arguments *given)

@@ -107,8 +107,7 @@ static bool measure_alone(struct acceptance *run, const struct link *link, bool 
 static bool retest(struct acceptance *run, struct link *link, const struct assessment *assessment,
                    struct error *error)
 {
-    bool with_latency =
-        assessment->bases[METRIC_LATENCY] != BASIS_NONE || link->state != LINK_MEASURED;
+    bool with_latency = assessment->bases[METRIC_LATENCY] != BASIS_NONE;
     for (int cycle = 0;
          cycle < RETEST_CYCLES && !links_retest_clears(link, assessment, run->criteria); cycle++) {
         struct link trial;
@@ -140,8 +139,8 @@ static bool retest(struct acceptance *run, struct link *link, const struct asses
 static bool is_suspect(const struct acceptance *run, const struct link *link,
                        const struct assessment *assessment)
 {
-    return assessment->flaws & (FLAW_BANDWIDTH | FLAW_LATENCY | FLAW_DISAGREES | FLAW_FAILED) &&
-           link->state != LINK_CORRUPT && roster_is_fit(&run->roster, link->from) &&
+    return assessment->flaws & (FLAW_BANDWIDTH | FLAW_LATENCY | FLAW_DISAGREES) &&
+           link->state == LINK_MEASURED && roster_is_fit(&run->roster, link->from) &&
            roster_is_fit(&run->roster, link->to);
 }
 

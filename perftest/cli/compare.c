@@ -1,4 +1,5 @@
 /* perftest compare: judges one result file against another. */
+#include "base/log.h"
 #include "base/process.h"
 #include "cli/command.h"
 #include "cli/gate.h"
@@ -28,12 +29,29 @@ static bool read_files(const char *const paths[ARM_COUNT], struct evidence *evid
     return reader_skim(paths[ARM_NEW], take_record, &(struct intake){evidence, ARM_NEW}, error);
 }
 
+static bool new_starts_with_base(const struct evidence *evidence)
+{
+    const struct sample *samples = evidence->samples;
+    size_t base_count = 0;
+    while (base_count < evidence->count && samples[base_count].arm == ARM_BASE)
+        base_count++;
+    bool same = evidence->count > 2 * base_count;
+    for (size_t i = 0; same && i < base_count; i++)
+        same = samples[i].run == samples[base_count + i].run &&
+               samples[i].figure == samples[base_count + i].figure;
+    return same && samples[2 * base_count].run != samples[base_count - 1].run;
+}
+
 static enum status judge_files(const struct gate_settings *settings,
                                const char *const paths[ARM_COUNT], struct gate *gate)
 {
     struct error error;
     if (!read_files(paths, &gate->evidence, &error))
-        return command_failed(&error);
+        return gate_report_error(gate, &error);
+    if (new_starts_with_base(&gate->evidence))
+        log_warning(
+            "%s starts with the records of %s, as after >>; they dilute whatever has changed",
+            paths[ARM_NEW], paths[ARM_BASE]);
     struct comparison comparison;
     struct criteria criteria = {settings->threshold, settings->confidence, .share = 1};
     comparison_make(&gate->evidence, &criteria, &comparison);

@@ -112,11 +112,16 @@ static void count_links(const struct inquiry *inquiry, enum part part, enum reac
     }
 }
 
-/* With one partner only, that partner would explain the links just as well. One good link in four
- * is forgiven, since a slow part can hover around the line. */
+/* One good link in four is forgiven, since a slow part can hover around the line. */
+static bool is_mostly_bad(const struct tally *tally)
+{
+    return tally->bad >= 3 * (tally->all - tally->bad);
+}
+
+/* With one partner only, that partner would explain the links just as well. */
 static bool is_suspect(const struct tally *tally)
 {
-    return tally->several_partners && tally->bad >= 3 * (tally->all - tally->bad);
+    return tally->several_partners && is_mostly_bad(tally);
 }
 
 static struct finding worst_part(const struct inquiry *inquiry, const struct tally *tallies)
@@ -136,19 +141,65 @@ static struct finding worst_part(const struct inquiry *inquiry, const struct tal
     return worst;
 }
 
-static void explain_links(struct inquiry *inquiry, struct finding *finding)
+static bool covers(const struct inquiry *inquiry, const struct finding *finding, uint32_t index)
 {
-    const struct cluster *cluster = inquiry->cluster;
-    finding->link_count = 0;
-    for (uint32_t i = 0; i < cluster->link_count; i++) {
-        unsigned ways =
-            (owner(inquiry, finding->part, cluster->links[i].from) == finding->rank ? WAY_OUT : 0) |
-            (owner(inquiry, finding->part, cluster->links[i].to) == finding->rank ? WAY_IN : 0);
-        if (!(ways & finding->ways) || !is_open(inquiry, i, finding->reach))
+    const struct link *link = &inquiry->cluster->links[index];
+    unsigned ways = (owner(inquiry, finding->part, link->from) == finding->rank ? WAY_OUT : 0) |
+                    (owner(inquiry, finding->part, link->to) == finding->rank ? WAY_IN : 0);
+    return ways & finding->ways && is_open(inquiry, index, finding->reach);
+}
+
+/* A link that failed is the better example, since speed alone would hide it. */
+static bool is_better_example(const struct inquiry *inquiry, uint32_t index, uint32_t example)
+{
+    const struct assessment *assessments = inquiry->verdict->assessments;
+    return example == NO_LINK ||
+           (assessments[index].flaws & ~assessments[example].flaws & FLAW_FAILED);
+}
+
+/* A part that is bad both within its host and beyond is still one finding. */
+static void accuse(struct inquiry *inquiry, struct finding finding)
+{
+    struct verdict *verdict = inquiry->verdict;
+    struct finding *entry = NULL;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (verdict->findings[i].part == finding.part && verdict->findings[i].rank == finding.rank)
+            entry = &verdict->findings[i];
+    if (!entry)
+        entry = add_finding(verdict, (struct finding){finding.part, finding.rank,
+                                                      .reach = finding.reach, .example = NO_LINK});
+    entry->ways |= finding.ways;
+    entry->both_reaches |= entry->reach != finding.reach;
+    for (uint32_t i = 0; i < inquiry->cluster->link_count; i++) {
+        if (!is_bad(inquiry, i) || !covers(inquiry, &finding, i))
             continue;
-        inquiry->explained[i] = true;
-        if (is_bad(inquiry, i) && finding->link_count++ == 0)
-            finding->example = i;
+        entry->link_count++;
+        if (is_better_example(inquiry, i, entry->example))
+            entry->example = i;
+    }
+}
+
+static void explain_links(struct inquiry *inquiry, const struct finding *finding)
+{
+    for (uint32_t i = 0; i < inquiry->cluster->link_count; i++)
+        inquiry->explained[i] |= covers(inquiry, finding, i);
+}
+
+/* Where nearly all that is left between two hosts is bad, either would explain it, so both are
+ * named. Their ranks would only be a longer way to say half of that. */
+static void blame_host_pairs(struct inquiry *inquiry, const struct tally *tallies)
+{
+    const uint32_t least_links = 4, count = inquiry->cluster->rank_count;
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < 2 * count; i++) {
+            struct finding finding = {PART_HOST, i / 2, .ways = 1U << i % 2, .reach = REACH_INTER};
+            if (tallies[i].bad < least_links || !is_mostly_bad(&tallies[i]))
+                continue;
+            if (pass == 0)
+                accuse(inquiry, finding);
+            else
+                explain_links(inquiry, &finding);
+        }
     }
 }
 
@@ -162,8 +213,11 @@ static void blame_parts(struct inquiry *inquiry, enum part part, enum reach reac
             break;
         finding.part = part;
         finding.reach = reach;
-        explain_links(inquiry, add_finding(inquiry->verdict, finding));
+        accuse(inquiry, finding);
+        explain_links(inquiry, &finding);
     }
+    if (part == PART_HOST && reach == REACH_INTER)
+        blame_host_pairs(inquiry, tallies);
     free(tallies);
 }
 
@@ -187,7 +241,7 @@ static void blame_links(struct inquiry *inquiry)
                                 PART_LINK, link->from, link->to, both ? WAY_OUT | WAY_IN : WAY_OUT,
                                 cluster_same_host(cluster, link->from, link->to) ? REACH_INTRA
                                                                                  : REACH_INTER,
-                                both ? 2 : 1, i});
+                                both ? 2 : 1, i, false});
         }
     }
     free(bad);
@@ -206,19 +260,22 @@ static void count_outcomes(const struct inquiry *inquiry)
         verdict->unmeasured += flaws & FLAW_UNMEASURED && !inquiry->explained[i];
         verdict->unjudged += (flaws & FLAW_UNJUDGED) != 0;
         verdict->disagreeing += (flaws & FLAW_DISAGREES) != 0;
+        verdict->baseline_unmatched &= !verdict->assessments[i].in_baseline;
         verdict->retested += retested;
         verdict->cleared += retested && flaws == 0;
     }
     if (verdict->finding_count > 0 || verdict->unmeasured > 0)
         verdict->status = STATUS_CHECK_FAILED;
-    else if (verdict->unjudged > 0 || verdict->disagreeing > 0 || verdict->measured == 0)
+    else if (verdict->unjudged > 0 || verdict->disagreeing > 0 || verdict->measured == 0 ||
+             verdict->baseline_unmatched)
         verdict->status = STATUS_UNDECIDED;
 }
 
 void verdict_reach(const struct cluster *cluster, const struct link_criteria *criteria,
                    struct verdict *verdict)
 {
-    *verdict = (struct verdict){.assessments = links_assess(cluster, criteria)};
+    *verdict = (struct verdict){.assessments = links_assess(cluster, criteria),
+                                .baseline_unmatched = criteria->baseline != NULL};
     struct inquiry inquiry = {cluster, verdict, alloc_zeroed(cluster->link_count, sizeof(bool)),
                               alloc_zeroed(cluster->rank_count, sizeof(uint32_t))};
     find_hosts(&inquiry);

@@ -20,6 +20,7 @@ struct finding {
     enum reach reach;
     size_t link_count; /* that it explains */
     uint32_t example;  /* one of those links, or NO_LINK */
+    bool both_reaches;
 };
 
 struct verdict {
@@ -28,6 +29,7 @@ struct verdict {
     struct finding *findings;
     size_t finding_count;
     uint64_t measured, unmeasured; /* the latter without those that a finding explains */
+    bool baseline_unmatched;       /* one was given, and has none of these links */
     uint64_t unjudged, disagreeing, retested, cleared;
 };
 

@@ -68,9 +68,9 @@ static void judge_by_state_and_limits(struct court *court, uint32_t index)
 {
     const struct link *link = &court->cluster->links[index];
     struct assessment *assessment = &court->assessments[index];
-    /* A wrong payload is never forgiven; a broken connection is, if the retest works. */
+    /* A retest can forgive slowness, but not a crash, a hang or a wrong payload. */
     enum link_state state =
-        link->retest == LINK_PLANNED || link->state == LINK_CORRUPT ? link->state : link->retest;
+        link->retest == LINK_PLANNED || link->state != LINK_MEASURED ? link->state : link->retest;
     assessment->healthy_peer = NO_LINK;
     if (state != LINK_MEASURED) {
         assessment->flaws = state == LINK_PLANNED ? FLAW_UNMEASURED : FLAW_FAILED;
@@ -120,6 +120,7 @@ static void judge_by_baseline(struct court *court)
         const struct link *link = &cluster->links[i];
         struct entry wanted = {ends_key(cluster, link, baseline), 0, 0};
         const struct entry *found = bsearch(&wanted, entries, count, sizeof *entries, compare_keys);
+        court->assessments[i].in_baseline = found != NULL;
         for (int metric = 0; found && has_figures(court, i) && metric < METRIC_COUNT; metric++) {
             const struct link *earlier = &baseline->links[found->link];
             if (is_comparable(cluster, link, metric) && is_comparable(baseline, earlier, metric))
@@ -129,6 +130,9 @@ static void judge_by_baseline(struct court *court)
     }
     free(entries);
 }
+
+/* More than noise or a longer route explains. */
+#define FAR_FASTER 1.6
 
 #define KEY_INTER 0
 #define KEY_SAME_PAIR ((uint64_t)1 << 62)
@@ -181,18 +185,32 @@ static bool has_several_pairs(const struct court *court, const struct entry *gro
     return false;
 }
 
-/* The better quartile: with three hosts, one that is slow spoils the median. */
+/* The better quartile: with three hosts, one that is slow spoils the median. Many slow hosts spoil
+ * that too, so between hosts, two pairs and 1% of the links that are far faster set the mark. */
+static const struct entry *typical_link(const struct entry *group, size_t size, enum metric metric)
+{
+    if (metric == METRIC_LATENCY)
+        return &group[(size - 1) / 4];
+    const struct entry *quartile = &group[size - 1 - (size - 1) / 4];
+    size_t fastest = size / 100 > 4 ? size / 100 : 4;
+    if (group[0].key == KEY_INTER && size > fastest &&
+        group[size - fastest].value > FAR_FASTER * quartile->value)
+        return &group[size - fastest];
+    return quartile;
+}
+
 static void judge_group(struct court *court, const struct entry *group, size_t size,
                         enum metric metric)
 {
-    const struct entry *typical =
-        &group[metric == METRIC_BANDWIDTH ? size - 1 - (size - 1) / 4 : (size - 1) / 4];
+    const struct entry *typical = typical_link(group, size, metric);
     double tolerance = court->criteria->tolerances[metric];
     bool lone = group[0].key >= KEY_LONE_HOST;
     for (size_t i = 0; i < size; i++) {
         const struct link *link = &court->cluster->links[group[i].link];
         struct assessment *assessment = &court->assessments[group[i].link];
-        if (assessment->bases[metric] != BASIS_NONE)
+        bool has_outside_mark = assessment->bases[METRIC_BANDWIDTH] == BASIS_LIMIT ||
+                                assessment->bases[METRIC_BANDWIDTH] == BASIS_BASELINE;
+        if (assessment->bases[metric] != BASIS_NONE || (lone && has_outside_mark))
             continue;
         bool interleaved = link->retest == LINK_MEASURED && speed_of(&link->reference, metric) > 0;
         double expected = interleaved ? speed_of(&link->reference, metric) : typical->value;
@@ -202,7 +220,10 @@ static void judge_group(struct court *court, const struct entry *group, size_t s
                            is_worse(metric, expected, links_figure(link, metric), tolerance));
         if (stands_out && assessment->healthy_peer == NO_LINK)
             assessment->healthy_peer = typical->link;
-        if (stands_out && lone)
+        /* A reference that has itself become slow can clear nothing. */
+        bool unconfirmed = interleaved && !lone && !stands_out && metric == METRIC_BANDWIDTH &&
+                           FAR_FASTER * links_figure(link, metric) < typical->value;
+        if ((stands_out && lone) || unconfirmed)
             assessment->flaws = (assessment->flaws & ~(1U << metric)) | FLAW_DISAGREES;
     }
 }
@@ -228,9 +249,15 @@ static text_id usual_transports(const struct court *court, const struct entry *g
         lead = fastest == leader ? lead + 1 : lead - 1;
         voters++;
     }
-    for (size_t i = 0; i < size; i++)
-        votes += transports_of(court, &group[i]) == leader;
-    return 3 * votes > 2 * voters ? leader : fastest;
+    double leaders_best = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (transports_of(court, &group[i]) == leader) {
+            votes++;
+            leaders_best = group[i].value;
+        }
+    }
+    return 3 * votes > 2 * voters && FAR_FASTER * leaders_best >= group[size - 1].value ? leader
+                                                                                        : fastest;
 }
 
 static void judge_transports(struct court *court, const struct entry *group, size_t size)

@@ -30,7 +30,7 @@ enum flaw {
     FLAW_TRANSPORT = 1 << 2,
     FLAW_FAILED = 1 << 3,
     FLAW_UNMEASURED = 1 << 4,
-    FLAW_DISAGREES = 1 << 5, /* with the other links of a lone host */
+    FLAW_DISAGREES = 1 << 5, /* with other links, and nothing says which is right */
     FLAW_UNJUDGED = 1 << 6,  /* its speed has no limit, baseline or peer */
 };
 
@@ -47,6 +47,7 @@ enum basis {
 
 struct assessment {
     uint8_t flaws;
+    bool in_baseline;
     uint8_t bases[METRIC_COUNT];  /* enum basis */
     float expected[METRIC_COUNT]; /* what that basis says */
     text_id usual_transports;

@@ -77,7 +77,9 @@ static struct sentence describe(const struct cluster *cluster, const struct verd
     if (finding->part != PART_LINK)
         TEXT_FORMAT(sentence.text, "%zu bad links %s %s, such as %u -> %u: ", finding->link_count,
                     ways[finding->ways],
-                    finding->reach == REACH_INTER ? "other hosts" : "ranks of the same host",
+                    finding->both_reaches           ? "ranks of its own and other hosts"
+                    : finding->reach == REACH_INTER ? "other hosts"
+                                                    : "ranks of the same host",
                     link->from, link->to);
     append_flaw(&sentence, cluster, link, &verdict->assessments[finding->example]);
     return sentence;
@@ -94,14 +96,18 @@ static json_t *remarks_of(const struct cluster *cluster, const struct verdict *v
         {verdict->unjudged,
          "links have no limit, baseline or peer to be judged by; give --min-bw or --baseline"},
         {verdict->disagreeing,
-         "links differ from the others of their host, and no other host has the same "
-         "pair of GPUs to compare with; give --min-bw or --baseline"},
+         "links differ from the others, and there is no healthy peer, such as the same pair of "
+         "GPUs on another host, to say which are right; give --min-bw or --baseline"},
     };
     json_t *lines = json_array();
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         if (remarks[i].count > 0)
             json_array_append_new(
                 lines, json_sprintf("%" PRIu64 " %s", remarks[i].count, remarks[i].text));
+    if (verdict->baseline_unmatched)
+        json_array_append_new(
+            lines, json_string(
+                       "the baseline has none of these links; it knows them by host name and GPU"));
     if (cluster->planned == 0 && cluster->link_count == 0)
         json_array_append_new(lines, json_string("there is no link in the scope to measure"));
     return lines;

@@ -73,6 +73,8 @@ is_gone() {
     records 1 1 1 '.status = "failed" | .reason = "the payload differs"' >failed
     trial 1 'cat same' 'cat failed; exit 1'
     [[ $output == *"failed in NEW: the payload differs"* ]]
+    records 1 1 1 'if .name == "bw" then .status = "skipped" else . end' >skipped
+    trial 1 'cat same' 'cat skipped; exit 3'
 }
 
 @test "a command that breaks ends the comparison, and its last words are shown" {

@@ -208,3 +208,17 @@ judge() {
     jq -c '.bytes_per_second *= 0.9' base >new
     judge 1
 }
+
+@test "a NEW that was appended to BASE is pointed out" {
+    { cat base && records 2 2 2; } >new
+    run --separate-stderr perftest compare base new
+    [[ $stderr == *"starts with the records of base"* ]]
+}
+
+@test "a bad file does not leave an earlier pass in the reports" {
+    records 6 2 1 >new
+    judge 0 --junit report.xml
+    : >new
+    judge 2 --junit report.xml
+    [[ $(junit_cases report.xml) == "comparison: error" ]]
+}

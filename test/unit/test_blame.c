@@ -163,11 +163,109 @@ static void a_slow_host_takes_few_retests_and_none_from_its_partners(void **stat
     }
 }
 
+/* Slows the links between hosts that touch a host from `first_slow` on. */
+static void slow_hosts(struct cluster *cluster, unsigned first_slow, unsigned each,
+                       const char *transport)
+{
+    for (size_t i = 0; i < cluster->link_count; i++) {
+        struct link *link = &cluster->links[i];
+        if (link->from / each >= first_slow || link->to / each >= first_slow) {
+            link->speed.bytes_per_second /= 10;
+            link->text = transport ? cluster_intern(cluster, transport) : link->text;
+        }
+    }
+}
+
+/* Bit N stands for host N. Releases the cluster. */
+static unsigned blamed_hosts(struct cluster *cluster, const struct link_criteria *criteria,
+                             unsigned each)
+{
+    struct verdict verdict;
+    unsigned hosts = 0;
+    verdict_reach(cluster, criteria, &verdict);
+    for (size_t i = 0; i < verdict.finding_count; i++) {
+        assert_int_equal(verdict.findings[i].part, PART_HOST);
+        assert_false(hosts & 1U << verdict.findings[i].rank / each);
+        hosts |= 1U << verdict.findings[i].rank / each;
+    }
+    verdict_release(&verdict);
+    cluster_release(cluster);
+    return hosts;
+}
+
+static void each_slow_host_is_named_once_even_if_half_are_slow(void **state)
+{
+    struct cluster cluster;
+    (void)state;
+    for (int over_tcp = 0; over_tcp < 2; over_tcp++) {
+        make_cluster(&cluster, 6, 1);
+        slow_hosts(&cluster, 3, 1, over_tcp ? "tcp" : NULL);
+        assert_int_equal(blamed_hosts(&cluster, &by_peers, 1), 070);
+    }
+    make_cluster(&cluster, 4, 4);
+    slow_hosts(&cluster, 3, 4, NULL);
+    assert_int_equal(blamed_hosts(&cluster, &by_peers, 4), 010);
+}
+
+static void hosts_that_cannot_be_told_apart_are_all_named(void **state)
+{
+    const struct link_criteria demanding = {.limits[REACH_INTER][METRIC_BANDWIDTH] = 40e9,
+                                            .tolerances = {0.2, 1}};
+    struct cluster cluster;
+    (void)state;
+    for (unsigned hosts = 2; hosts <= 4; hosts++) {
+        make_cluster(&cluster, hosts, 4);
+        assert_int_equal(blamed_hosts(&cluster, &demanding, 4), (1U << hosts) - 1);
+    }
+}
+
+static void nothing_is_cleared_for_want_of_evidence(void **state)
+{
+    struct cluster cluster, baseline;
+    (void)state;
+    make_cluster(&cluster, 4, 1);
+    struct link *link = cluster.links;
+    link->speed.bytes_per_second /= 10;
+    link->retest = LINK_MEASURED;
+    link->alone = link->reference = link->speed;
+    expect(&cluster, &by_peers, STATUS_UNDECIDED, NULL);
+
+    make_cluster(&cluster, 4, 1);
+    link = cluster.links;
+    link->state = LINK_FAILED;
+    link->retest = LINK_MEASURED;
+    link->alone = link->speed;
+    expect(&cluster, &by_peers, STATUS_CHECK_FAILED,
+           &(struct finding){.part = PART_LINK, .other = link->to, .ways = WAY_OUT});
+
+    make_cluster(&cluster, 4, 1);
+    make_cluster(&baseline, 1, 4);
+    expect(&cluster, &(struct link_criteria){.tolerances = {0.2, 1}, .baseline = &baseline},
+           STATUS_UNDECIDED, NULL);
+    cluster_release(&baseline);
+}
+
+static void a_lone_host_that_meets_its_limit_passes(void **state)
+{
+    struct cluster cluster;
+    (void)state;
+    make_cluster(&cluster, 1, GPUS);
+    cluster.links->speed.latency *= 3;
+    expect(&cluster,
+           &(struct link_criteria){.limits[REACH_INTRA][METRIC_BANDWIDTH] = 40e9,
+                                   .tolerances = {0.2, 1}},
+           STATUS_OK, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(uneven_hosts_pass_together_and_are_undecided_alone),
         cmocka_unit_test(a_slow_host_or_rank_is_one_finding),
+        cmocka_unit_test(each_slow_host_is_named_once_even_if_half_are_slow),
+        cmocka_unit_test(hosts_that_cannot_be_told_apart_are_all_named),
+        cmocka_unit_test(nothing_is_cleared_for_want_of_evidence),
+        cmocka_unit_test(a_lone_host_that_meets_its_limit_passes),
         cmocka_unit_test(one_bad_pair_is_a_link_even_on_a_host_of_two),
         cmocka_unit_test(a_host_that_fell_back_to_tcp_is_the_only_finding),
         cmocka_unit_test(a_retest_forgives_slowness_but_not_a_wrong_payload),
