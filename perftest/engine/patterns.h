@@ -56,18 +56,22 @@ ALWAYS_INLINE bool pattern_ping(struct flow *flow, const struct pass *pass,
                                 const struct operations *operations, bool rotates)
 {
     struct meter *meter = pass->meter;
-    uint64_t then = clock_ticks();
+    uint64_t start = clock_ticks();
     if (!pattern_send(flow, operations, rotates))
         return false;
-    for (uint64_t left = pass->iterations; left > 0; left--) {
+    /* The clock is read while a message is on its way, so a sample runs from the end of one send to
+     * the end of the next. The last has no next send, and takes the first one's time instead. */
+    uint64_t then = clock_ticks(), first_send = then - start;
+    for (uint64_t left = pass->iterations;; left--) {
         if (!pattern_receive(flow, operations, rotates) || unlikely(!operations->arrive(flow)))
             return false;
-        /* The bookkeeping is done while the next message is on its way. */
-        uint64_t now = clock_ticks();
-        if (likely(left > 1) && !pattern_send(flow, operations, rotates))
+        if (unlikely(left == 1))
+            break;
+        if (!pattern_send(flow, operations, rotates))
             return false;
-        then = pattern_record(meter, then, now, 1);
+        then = pattern_record(meter, then, clock_ticks(), 1);
     }
+    pattern_record(meter, then - first_send, clock_ticks(), 1);
     return operations->settle(flow);
 }
 

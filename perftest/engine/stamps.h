@@ -31,6 +31,8 @@ static inline bool stamps_expect(struct flow *flow)
 /* With -o there is no progress call unless our own send needs it. */
 ALWAYS_INLINE bool stamps_wait(struct flow *flow, unsigned (*progress)(struct flow *))
 {
+    /* Polling flat out takes the cache line from the writer just as it needs it. */
+    cpu_relax();
     bool progresses = flow->stamps.progresses || flow->send_credits < flow->send_window;
     return flow_waited(flow, progresses ? progress(flow) : 0);
 }
