@@ -1,6 +1,6 @@
 # `make check` runs every test; `make test-programs` only builds what test/run needs.
 
-EXTRA_DIST += test/cli test/doubles test/lane test/run
+EXTRA_DIST += test/cli test/doubles test/lane test/leaks.supp test/run
 EXTRA_DIST += test/spy test/fixtures
 
 include test/unit/Makefile.am

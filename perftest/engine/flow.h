@@ -117,6 +117,9 @@ struct flow {
     struct meter untimed;
 };
 
+/* UCX reads addresses and keys without being told their length. */
+#define PEER_BYTES_LEAST 4096
+
 /* An atomic's reply lies behind its argument in the send buffer. */
 #define ATOMIC_REPLY_OFFSET 8
 

@@ -58,3 +58,21 @@ const char *cluster_text(const struct cluster *cluster, text_id id)
 {
     return json_string_value(json_array_get(cluster->texts, id));
 }
+
+const char *cluster_host_name(const struct cluster *cluster, unsigned rank)
+{
+    return cluster->ranks[rank].host ? cluster_text(cluster, cluster->ranks[rank].host) : "?";
+}
+
+unsigned cluster_number_hosts(const struct cluster *cluster, unsigned *host_numbers)
+{
+    unsigned *by_text = alloc_zeroed(json_array_size(cluster->texts), sizeof *by_text), count = 0;
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
+        unsigned *known = &by_text[cluster->ranks[rank].host];
+        if (*known == 0)
+            *known = ++count;
+        host_numbers[rank] = *known - 1;
+    }
+    free(by_text);
+    return count;
+}

@@ -61,6 +61,11 @@ struct link *cluster_add_link(struct cluster *cluster, unsigned from, unsigned t
 text_id cluster_intern(struct cluster *cluster, const char *text);
 const char *cluster_text(const struct cluster *cluster, text_id id);
 
+/* "?" for a rank that never arrived. */
+const char *cluster_host_name(const struct cluster *cluster, unsigned rank);
+/* Numbers the hosts in the order of their first ranks, and returns how many there are. */
+unsigned cluster_number_hosts(const struct cluster *cluster, unsigned *host_numbers);
+
 /* A rank that never arrived has no host, and so shares it with none. */
 static inline bool cluster_same_host(const struct cluster *cluster, unsigned a, unsigned b)
 {

@@ -22,28 +22,9 @@ struct matrix {
     struct cell cells[SIDE_MAX][SIDE_MAX];
 };
 
-static const char *host_of(const struct cluster *cluster, unsigned rank)
-{
-    return cluster->ranks[rank].host ? cluster_text(cluster, cluster->ranks[rank].host) : "?";
-}
-
-/* Numbers the hosts in the order of their first ranks, and returns how many there are. */
-static unsigned number_hosts(const struct cluster *cluster, unsigned *host_numbers)
-{
-    unsigned *by_text = alloc_zeroed(json_array_size(cluster->texts), sizeof *by_text), count = 0;
-    for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
-        unsigned *known = &by_text[cluster->ranks[rank].host];
-        if (*known == 0)
-            *known = ++count;
-        host_numbers[rank] = *known - 1;
-    }
-    free(by_text);
-    return count;
-}
-
 static void fold(const struct cluster *cluster, struct matrix *matrix)
 {
-    unsigned hosts = number_hosts(cluster, matrix->line_of);
+    unsigned hosts = cluster_number_hosts(cluster, matrix->line_of);
     bool by_rank = cluster->rank_count <= SIDE_MAX || hosts == 1;
     unsigned count = by_rank ? cluster->rank_count : hosts,
              each = count <= SIDE_MAX ? 1 : (count + SIDE_MAX - 1) / SIDE_MAX;
@@ -56,7 +37,8 @@ static void fold(const struct cluster *cluster, struct matrix *matrix)
         matrix->line_of[rank] = line;
         if (*label)
             continue;
-        text_format(label, sizeof matrix->labels[0], "%.*s", LABEL_MAX, host_of(cluster, rank));
+        text_format(label, sizeof matrix->labels[0], "%.*s", LABEL_MAX,
+                    cluster_host_name(cluster, rank));
         text_make_printable(label);
         if (each > 1)
             text_append(label, sizeof matrix->labels[0], by_rank ? " rank %u+" : "+", rank);

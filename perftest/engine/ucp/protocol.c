@@ -13,8 +13,6 @@
 
 /* A lost wake-up then costs this much, and not the run. */
 #define SLEEP_MILLISECONDS 100
-/* UCX reads addresses and keys without being told their length. */
-#define PEER_BYTES_LEAST 4096
 
 #if HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER
 #define MODE_FAILOVER UCP_ERR_HANDLING_MODE_FAILOVER

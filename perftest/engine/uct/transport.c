@@ -10,8 +10,6 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-/* UCX reads addresses and keys without being told their length. */
-#define PEER_BYTES_LEAST 4096
 #define SECONDS_BETWEEN_CHECKS 1
 
 static bool check(struct flow *flow, ucs_status_t status, const char *action)

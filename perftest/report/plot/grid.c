@@ -11,29 +11,10 @@
 /* Up to here, every line has room for its label. */
 #define RANKS_SHOWN_SINGLY 32
 
-static const char *host_of(const struct cluster *cluster, unsigned rank)
-{
-    return cluster->ranks[rank].host ? cluster_text(cluster, cluster->ranks[rank].host) : "?";
-}
-
-/* Numbers the hosts in the order of their first ranks, and returns how many there are. */
-static unsigned number_hosts(const struct cluster *cluster, unsigned *host_numbers)
-{
-    unsigned *by_text = alloc_zeroed(json_array_size(cluster->texts), sizeof *by_text), count = 0;
-    for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
-        unsigned *known = &by_text[cluster->ranks[rank].host];
-        if (*known == 0)
-            *known = ++count;
-        host_numbers[rank] = *known - 1;
-    }
-    free(by_text);
-    return count;
-}
-
 static void assign_lines(const struct cluster *cluster, struct grid *grid, unsigned *line_of)
 {
     static const char *const units[2][2] = {{"host", "group of hosts"}, {"rank", "group of ranks"}};
-    unsigned hosts = number_hosts(cluster, line_of);
+    unsigned hosts = cluster_number_hosts(cluster, line_of);
     grid->by_rank = cluster->rank_count <= RANKS_SHOWN_SINGLY || hosts == 1;
     unsigned count = grid->by_rank ? cluster->rank_count : hosts;
     unsigned each = 1 + (count - 1) / GRID_SIDE_MAX;
@@ -46,7 +27,7 @@ static void assign_lines(const struct cluster *cluster, struct grid *grid, unsig
         line_of[rank] = number / each;
         if (*line->label)
             continue;
-        TEXT_FORMAT(line->label, "%.255s", host_of(cluster, rank));
+        TEXT_FORMAT(line->label, "%.255s", cluster_host_name(cluster, rank));
         if (grid->by_rank)
             TEXT_APPEND(line->label, " · %u", rank);
         unsigned members = count - number < each ? count - number : each;
@@ -63,7 +44,7 @@ static void blame_lines(const struct cluster *cluster, const json_t *verdict, st
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const char *host = json_string_value(json_array_get(hosts, i));
         for (unsigned rank = 0; host && rank < cluster->rank_count; rank++)
-            grid->lines[line_of[rank]].blamed |= text_equal(host, host_of(cluster, rank));
+            grid->lines[line_of[rank]].blamed |= text_equal(host, cluster_host_name(cluster, rank));
     }
     for (size_t i = 0; i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
