@@ -155,6 +155,11 @@ static inline bool flow_receives(const struct flow *flow)
     return spec_uses_buffer(flow->spec, flow->run->role, RECEIVE);
 }
 
+static inline bool flow_receives_on_device(const struct flow *flow)
+{
+    return flow_receives(flow) && !memory_is_host_class(&flow->run->memory[RECEIVE]);
+}
+
 static inline void *flow_advance(struct flow *flow, struct slots *slots)
 {
     slots->index = slots->index + 1 == flow->spec->buffers ? 0 : slots->index + 1;
@@ -183,6 +188,25 @@ static inline bool flow_waited(struct flow *flow, unsigned events)
     flow->idle_polls = 0;
     meter_count(&flow->meter->activity, 1);
     return !flow->failed;
+}
+
+ALWAYS_INLINE bool flow_await(struct flow *flow, const int64_t *counter, int64_t least,
+                              unsigned (*progress)(struct flow *))
+{
+    while (unlikely(*counter < least))
+        if (unlikely(!flow_waited(flow, progress(flow))))
+            return false;
+    return true;
+}
+
+/* Waits for one of what `counter` counts, and takes it. */
+ALWAYS_INLINE bool flow_take(struct flow *flow, int64_t *counter,
+                             unsigned (*progress)(struct flow *))
+{
+    if (unlikely(!flow_await(flow, counter, 1, progress)))
+        return false;
+    --*counter;
+    return true;
 }
 
 #endif

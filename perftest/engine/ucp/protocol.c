@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "config.h"
 #include "engine/inventory.h"
+#include "engine/ucp/requests.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -80,6 +81,15 @@ static bool check_header(struct protocol_flow *self)
                       limits.max_am_header));
 }
 
+static const struct operations *choose_operations(struct protocol_flow *self)
+{
+    const struct test *test = self->flow.spec->test;
+    return test_is(test, ALL_TAG)        ? protocol_choose_tags(self)
+           : test_is(test, ONLY(STREAM)) ? protocol_choose_streams(self)
+           : test_is(test, ONLY(AM))     ? protocol_choose_messages(self)
+                                         : protocol_choose_one_sided(self);
+}
+
 static bool admit(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);
@@ -93,7 +103,7 @@ static bool admit(struct flow *flow)
             !flow_adopt(flow, protocol_check_listed(self->context, memory, &flow->error)))
             return false;
     }
-    protocol_choose_operations(self);
+    flow->operations = choose_operations(self);
     return !test_is(flow->spec->test, ONLY(AM)) || check_header(self);
 }
 
@@ -152,7 +162,7 @@ static bool offer(struct flow *flow, json_t *offer)
         aim(self, SEND);
     if (flow_receives(flow))
         aim(self, RECEIVE);
-    protocol_set_parameters(self);
+    requests_set_parameters(self);
 
     ucp_address_t *address;
     size_t size;
@@ -229,6 +239,8 @@ static void end_case(struct flow *flow)
     free(self->lists[RECEIVE]);
     free(self->header);
     self->key = NULL;
+    self->watching = false;
+    self->request_info[0] = '\0';
     self->watched_request = self->header = NULL;
     self->lists[SEND] = self->lists[RECEIVE] = NULL;
 }
@@ -265,6 +277,6 @@ const struct backend protocol_backend = {
     .flush = protocol_flush,
     .progress = protocol_progress,
     .idle = idle,
-    .watch_next_send = protocol_watch_next_send,
+    .watch_next_send = requests_watch_next_send,
     .describe_path = protocol_describe_path,
 };

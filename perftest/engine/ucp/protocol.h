@@ -48,12 +48,13 @@ bool protocol_check_listed(ucp_context_h context, const struct memory *memory, s
 bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
                          struct error *error);
 
-/* operations.c */
-void protocol_choose_operations(struct protocol_flow *self);
-void protocol_set_parameters(struct protocol_flow *self);
+/* A file for each family of operations. These pick the case's, and set what those need. */
+const struct operations *protocol_choose_tags(struct protocol_flow *self);
+const struct operations *protocol_choose_streams(struct protocol_flow *self);
+const struct operations *protocol_choose_messages(struct protocol_flow *self);
+const struct operations *protocol_choose_one_sided(struct protocol_flow *self);
 bool protocol_set_message_handlers(struct protocol_flow *self);
 bool protocol_flush(struct flow *flow);
-void protocol_watch_next_send(struct flow *flow);
 
 /* path.c */
 void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX]);

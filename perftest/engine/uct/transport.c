@@ -6,6 +6,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "engine/inventory.h"
+#include "engine/uct/posting.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -46,9 +47,12 @@ static void close_flow(struct flow *flow)
 
 static bool admit(struct flow *flow)
 {
-    if (!transport_check_capabilities(transport_of(flow)))
+    struct transport_flow *self = transport_of(flow);
+    if (!transport_check_capabilities(self))
         return false;
-    transport_choose_operations(transport_of(flow));
+    posting_begin_case(self);
+    flow->operations = test_is(flow->spec->test, ALL_ONE_SIDED) ? transport_choose_one_sided(self)
+                                                                : transport_choose_messages(self);
     return true;
 }
 
@@ -290,8 +294,8 @@ const struct backend transport_backend = {
     .offer = offer,
     .connect = connect_flow,
     .end_case = end_case,
-    .flush = transport_flush,
-    .progress = transport_progress,
+    .flush = posting_flush,
+    .progress = posting_progress,
     .idle = idle,
     .describe_path = describe_path,
 };

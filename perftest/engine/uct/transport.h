@@ -76,10 +76,9 @@ bool transport_check_capabilities(struct transport_flow *self);
 /* The bytes of an active message that go as its header. */
 uint64_t transport_header_size(const struct spec *spec, enum uct_layout layout);
 
-/* operations.c */
-void transport_choose_operations(struct transport_flow *self);
+/* A file for each family of operations. These pick the case's, and set what those need. */
+const struct operations *transport_choose_messages(struct transport_flow *self);
+const struct operations *transport_choose_one_sided(struct transport_flow *self);
 bool transport_set_message_handlers(struct transport_flow *self);
-unsigned transport_progress(struct flow *flow);
-bool transport_flush(struct flow *flow);
 
 #endif
