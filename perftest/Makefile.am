@@ -93,10 +93,12 @@ perftest_libperftest_a_SOURCES = modules/host/host.c \
     perftest/engine/uct/transport.c perftest/engine/uct/transport.h \
     perftest/judge/blame.c perftest/judge/blame.h \
     perftest/judge/comparison.c perftest/judge/comparison.h \
+    perftest/judge/court.h \
     perftest/judge/evidence.c perftest/judge/evidence.h \
     perftest/judge/limits.c perftest/judge/limits.h \
     perftest/judge/links.c perftest/judge/links.h \
     perftest/judge/matching.c perftest/judge/matching.h \
+    perftest/judge/peers.c perftest/judge/peers.h \
     perftest/judge/ranks.c perftest/judge/ranks.h \
     perftest/judge/sequence.c perftest/judge/sequence.h \
     perftest/judge/setup.c perftest/judge/setup.h \
@@ -160,6 +162,7 @@ perftest_libperftest_a_SOURCES = modules/host/host.c \
     perftest/run/rank.c perftest/run/rank.h \
     perftest/run/roster.c perftest/run/roster.h \
     perftest/run/rounds.c perftest/run/rounds.h \
+    perftest/run/seating.c perftest/run/seating.h \
     perftest/run/session.c perftest/run/session.h \
     perftest/run/shell.c perftest/run/shell.h \
     perftest/run/side.c perftest/run/side.h \

@@ -18,6 +18,10 @@ static inline void cpu_relax(void)
 #endif
 }
 
+/* A macro's value as a string literal. */
+#define TEXT_OF(macro) TEXT_OF_TOKENS(macro)
+#define TEXT_OF_TOKENS(tokens) #tokens
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

@@ -57,8 +57,7 @@ static void normalise_lines(char *text)
     *to = '\0';
 }
 
-/* Takes over `bytes`, which has room for one more. UTF-8 stays in place, since files can be huge.
- */
+/* Takes over `bytes`, which has room for one more. UTF-8 stays in place: files can be huge. */
 static char *decode(const char *name, char *bytes, size_t size, struct error *error)
 {
     const char *encoding = wide_encoding((unsigned char *)bytes, size);

@@ -14,12 +14,11 @@
 #include "report/verdict.h"
 #include "run/census.h"
 #include "run/rank.h"
-#include "run/rounds.h"
+#include "run/seating.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define DEFAULT_PORT 13337
 #define LOCAL_RANKS_MAX 1024
 
 enum nic_choice {
@@ -30,7 +29,7 @@ enum nic_choice {
 struct accept_settings {
     struct spec probe; /* only the fields that have a row here */
     struct link_criteria criteria;
-    double limits[METRIC_COUNT]; /* for both reaches */
+    double limits[LINK_METRIC_COUNT]; /* for both reaches */
     const char *rendezvous, *bind_address, *baseline_path, *from_path, *json_path, *junit_path;
     uint64_t local, rounds;
     double connect_timeout;
@@ -128,7 +127,7 @@ static enum status run_rounds(struct job *job, struct acceptance *run)
 {
     const struct accept_settings *settings = job->settings;
     struct error error;
-    if (!rounds_place_ranks(&run->roster, &job->spec, settings->nic == NIC_NEAREST, &error))
+    if (!seating_assign(&run->roster, &job->spec, settings->nic == NIC_NEAREST, &error))
         return command_failed(&error);
     run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
     if (settings->dry_run) {
@@ -170,8 +169,7 @@ static enum status follow(const struct job *job, const struct launch *launch)
     struct error error;
     if (!launch_join(launch, job->settings->connect_timeout, &channel, &error))
         return command_failed(&error);
-    /* Partners come by the way that rank 0 sees us; on its own machine, by any that it listens on.
-     */
+    /* Partners come the way that rank 0 sees us; on its own machine, any way that it listens. */
     struct tcp_address own = tcp_local_address(channel.socket);
     bool beside_rank_0 = launch_is_loopback(own.host) && !job->settings->bind_address &&
                          (launch->by_pmix || !launch_is_loopback(launch->address.host));
@@ -192,8 +190,7 @@ static enum status run_launched(struct job *job)
     if (!options.rendezvous && !pmix_is_present()) {
         error_set(&error, STATUS_USAGE,
                   "accept needs ranks: start it with mpirun or srun --mpi=pmix, or give "
-                  "--rendezvous HOST "
-                  "or --local=N");
+                  "--rendezvous HOST or --local=N");
         return command_failed(&error);
     }
     bool ready = launch_identify(&options, &launch, &error) &&
@@ -233,7 +230,7 @@ static enum status run_accept(void *options, const struct arguments *given)
     if (!check_settings(settings, given, &error) || !make_spec(settings, &job.spec, &error))
         return command_failed(&error);
     for (int reach = REACH_INTRA; reach <= REACH_INTER; reach++)
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
+        for (int metric = 0; metric < LINK_METRIC_COUNT; metric++)
             if (job.criteria.limits[reach][metric] == 0)
                 job.criteria.limits[reach][metric] = settings->limits[metric];
 
@@ -264,7 +261,7 @@ static const struct option_row rows[] = {
      .help = "fork this many ranks on this machine"},
     {"rendezvous", 0, "HOST[:PORT]", &value_text, AT(rendezvous),
      .help = "where rank 0 listens, under launchers that only set variables; the default host is "
-             "$MASTER_ADDR, and the default port 13337"},
+             "$MASTER_ADDR, and the default port " TEXT_OF(DEFAULT_PORT)},
     {"bind", 0, "ADDRESS", &value_text, AT(bind_address),
      .help = "the address that rank 0 listens on, instead of all"},
     {"connect-timeout", 0, "TIME", &value_duration, AT(connect_timeout), .initial = "60s", .min = 0.1,
@@ -278,7 +275,7 @@ static const struct option_row rows[] = {
     {"test", 't', "TEST", &value_test, AT(probe.test), .initial = "tag_bw", .group = "What to measure",
      .help = "the UCP bandwidth test; latency is always that of an 8-byte tag_lat"},
     {"size", 's', "SIZE", &value_message_size, AT(probe.size), .initial = "4M", .help = "its message size"},
-    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, AT(probe.memory), .initial = "host",
+    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, AT(probe.memory), .initial = HOST_MEMORY,
      .help = "the memory type; each rank takes the GPU of its local rank"},
     {"duration", 0, "TIME", &value_run_time, AT(probe.length), .initial = "200ms", .min = 1e-3, .max = 86400,
      .help = "how long each direction of each link is timed"},
@@ -290,18 +287,18 @@ static const struct option_row rows[] = {
     {"serial", 0, NULL, &value_flag, AT(serial), .help = "run one pair at a time"},
     {"dry-run", 0, NULL, &value_flag, AT(dry_run), .help = "print the schedule and the expected time, and stop"},
 
-    {"min-bw", 0, BANDWIDTH(limits[METRIC_BANDWIDTH]), .group = "How to judge",
+    {"min-bw", 0, BANDWIDTH(limits[LINK_BANDWIDTH]), .group = "How to judge",
      .help = "the least bandwidth of any link, as in 44GB/s"},
-    {"min-bw-intra", 0, BANDWIDTH(criteria.limits[REACH_INTRA][METRIC_BANDWIDTH]), .help = "the same, within a host"},
-    {"min-bw-inter", 0, BANDWIDTH(criteria.limits[REACH_INTER][METRIC_BANDWIDTH]), .help = "the same, between hosts"},
-    {"max-lat", 0, LATENCY(limits[METRIC_LATENCY]), .help = "the greatest median latency of any link, as in 5us"},
-    {"max-lat-intra", 0, LATENCY(criteria.limits[REACH_INTRA][METRIC_LATENCY]), .help = "the same, within a host"},
-    {"max-lat-inter", 0, LATENCY(criteria.limits[REACH_INTER][METRIC_LATENCY]), .help = "the same, between hosts"},
+    {"min-bw-intra", 0, BANDWIDTH(criteria.limits[REACH_INTRA][LINK_BANDWIDTH]), .help = "the same, within a host"},
+    {"min-bw-inter", 0, BANDWIDTH(criteria.limits[REACH_INTER][LINK_BANDWIDTH]), .help = "the same, between hosts"},
+    {"max-lat", 0, LATENCY(limits[LINK_LATENCY]), .help = "the greatest median latency of any link, as in 5us"},
+    {"max-lat-intra", 0, LATENCY(criteria.limits[REACH_INTRA][LINK_LATENCY]), .help = "the same, within a host"},
+    {"max-lat-inter", 0, LATENCY(criteria.limits[REACH_INTER][LINK_LATENCY]), .help = "the same, between hosts"},
     {"baseline", 0, "FILE", &value_file, AT(baseline_path),
      .help = "hold each link against its figure in an earlier run's records"},
-    {"tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[METRIC_BANDWIDTH]), .initial = "20%",
+    {"tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[LINK_BANDWIDTH]), .initial = "20%",
      .max = 0.99, .help = "how far a link's bandwidth may fall short of its baseline or its peers"},
-    {"latency-tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[METRIC_LATENCY]),
+    {"latency-tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[LINK_LATENCY]),
      .initial = "100%", .max = 1000, .help = "how far its latency may exceed theirs"},
     {"from", 0, "FILE", &value_file, AT(from_path), .help = "run nothing, but judge a saved run again"},
 

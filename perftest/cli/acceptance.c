@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "judge/triage.h"
 #include "report/cluster_records.h"
+#include "run/rank.h"
 #include "run/rounds.h"
 
 #include <math.h>
@@ -33,14 +34,6 @@ static bool records_are_safe(const struct acceptance *run, struct error *error)
     return run->write_failure.status == STATUS_OK;
 }
 
-/* Warm-up, latency and setting up come on top of the timed run. */
-static double seconds_per_link(const struct spec *spec)
-{
-    const double latency_seconds = 0.05, setup_seconds = 0.05;
-    double timed = spec->length.seconds;
-    return timed + fmin(0.1, timed / 4) + fmin(latency_seconds, timed) + setup_seconds;
-}
-
 void acceptance_print_schedule(const struct acceptance *run, FILE *stream)
 {
     const struct cluster *cluster = run->cluster;
@@ -53,7 +46,7 @@ void acceptance_print_schedule(const struct acceptance *run, FILE *stream)
     double turns = run->serial ? (double)cluster->link_count : 2.0 * run->rounds;
     fprintf(stream, "\n%u ranks, %zu pairs in %u rounds; expected time about %s, without retests\n",
             cluster->rank_count, cluster->link_count / 2, run->rounds,
-            units_seconds(turns * seconds_per_link(run->spec)).text);
+            units_seconds(turns * rank_seconds_per_link(run->spec)).text);
 }
 
 /* A pair's two directions lie side by side, and are measured one after the other. */
@@ -79,7 +72,7 @@ static bool measure_rounds(struct acceptance *run, struct error *error)
                              cluster->links[end].round == first->round;)
             end += 2;
         double each = done ? (clock_seconds() - started) / (double)done
-                           : 2 * seconds_per_link(run->spec) / (double)end;
+                           : 2 * rank_seconds_per_link(run->spec) / (double)end;
         log_status("round %u of %u, about %s left", first->round + 1U, run->rounds,
                    units_seconds(each * (double)(cluster->link_count - done)).text);
         if (!measure_pairs(run, first, (end - done) / 2, error))
@@ -107,7 +100,7 @@ static bool measure_alone(struct acceptance *run, const struct link *link, bool 
 static bool retest(struct acceptance *run, struct link *link, const struct assessment *assessment,
                    struct error *error)
 {
-    bool with_latency = assessment->bases[METRIC_LATENCY] != BASIS_NONE;
+    bool with_latency = assessment->bases[LINK_LATENCY] != BASIS_NONE;
     for (int cycle = 0;
          cycle < RETEST_CYCLES && !links_retest_clears(link, assessment, run->criteria); cycle++) {
         struct link trial;

@@ -177,8 +177,7 @@ static void run_plan(struct client *client)
     struct error error;
     if (!record_file_begin(client->start->records, &error))
         side_end(side, &error);
-    /* Each repeat is a whole round, so that a case's repeats meet the machine in different moods.
-     */
+    /* Each repeat is a whole round, so a case's repeats meet the machine in different moods. */
     for (uint64_t repeat = 1; repeat <= client->settings->repeats; repeat++)
         for (size_t index = 0; index < client->start->plan->case_count && !side->ended; index++)
             run_case(client, index, repeat);

@@ -23,7 +23,7 @@ static bool check_own_memory(const struct server *server, struct error *error)
         bool needed =
             direction == RECEIVE || (spec->test && spec_uses_buffer(spec, ROLE_SERVER, SEND) &&
                                      !text_equal(type, spec->memory[RECEIVE]));
-        if (!needed || text_equal(type, "host"))
+        if (!needed || text_equal(type, HOST_MEMORY))
             continue;
         json_t *question = json_pack("{sssIsb}", "type", type, "gpu", (json_int_t)gpu, "ucp",
                                      !spec->test || test_is(spec->test, ALL_UCP));

@@ -25,8 +25,7 @@ struct planned_case {
     const struct batch_line *lines[TEXT_LIST_MAX];
 };
 
-/* Checks every case, so that nothing runs unless all make sense. Release it even after a failure.
- */
+/* Checks every case, so nothing runs unless all make sense. Release it even after a failure. */
 bool plan_build(const struct settings *settings, const struct arguments *given, struct plan *plan,
                 struct error *error);
 void plan_release(struct plan *plan);

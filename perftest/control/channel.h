@@ -44,8 +44,7 @@ struct pollfd channel_pollfd(const struct channel *channel);
 /* Waits for a frame until `deadline` (by clock_seconds(); INFINITY is allowed) or a signal. */
 bool channel_await(struct channel *channel, double deadline, json_t **frame, struct error *error);
 
-/* For poll(): the time until `deadline`, but short enough that a signal is never missed for long.
- */
+/* For poll(): the time until `deadline`, capped so that a signal is never missed for long. */
 int channel_poll_milliseconds(double deadline);
 
 #endif

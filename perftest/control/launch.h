@@ -31,8 +31,7 @@ bool launch_is_loopback(const char *host);
 /* On any rank but 0. */
 bool launch_join(const struct launch *launch, double patience, struct channel *channel,
                  struct error *error);
-/* On rank 0: waits a moment for a rank of this job that `joined` does not have yet, and marks it.
- */
+/* On rank 0: waits a moment for a rank of this job that is not in `joined`, and marks it. */
 bool launch_admit(struct launch *launch, bool *joined, unsigned *rank, struct channel *channel);
 
 #endif

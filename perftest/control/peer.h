@@ -42,8 +42,7 @@ void peer_abort(struct peer *peer, const struct error *cause);
 
 /* The oldest report, for the caller to release; or NULL. */
 json_t *peer_take_report(struct peer *peer);
-/* The failure, reported or raised as an alarm, that makes waiting for traffic pointless; or NULL.
- */
+/* A failure, in a report or an alarm, that makes waiting for traffic pointless; or NULL. */
 const json_t *peer_failure(const struct peer *peer);
 
 #endif

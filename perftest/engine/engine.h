@@ -19,6 +19,7 @@ struct engine_case {
     enum role role;
     uint64_t serial;         /* the same on both sides, and new for each case */
     struct memory memory[2]; /* by direction, with their devices open */
+    bool on_gpu[2];          /* by direction, on whichever side has that buffer */
     struct meter *meters;    /* one for each thread */
     /* Each thread calls this before it allocates anything. */
     bool (*place_thread)(void *context, unsigned thread, struct error *error);

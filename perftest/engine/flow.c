@@ -109,8 +109,7 @@ bool flow_write_word(struct flow *flow, enum direction direction, char *at, uint
         flow, memory_write(&flow->regions[direction].memory, at, bytes, flow->size, &flow->error));
 }
 
-/* UCT takes them by value. UCP takes the comparand as its argument and the new value in the reply.
- */
+/* UCT takes them by value. UCP takes the comparand as its argument, the new value in the reply. */
 bool flow_set_operands(struct flow *flow, uint64_t operand, uint64_t comparand)
 {
     char *argument = flow->regions[SEND].address;

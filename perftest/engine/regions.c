@@ -22,7 +22,7 @@ void regions_release(struct flow *flow)
 
 static bool is_plain_host(const struct memory *memory)
 {
-    return text_equal(memory->kind->name, "host");
+    return text_equal(memory->kind->name, HOST_MEMORY);
 }
 
 /* UCX must not quietly give us another kind of memory, or another GPU's. */

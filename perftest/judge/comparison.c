@@ -71,7 +71,7 @@ static const struct sample *find_state(const struct match *match, enum arm arm,
     return NULL;
 }
 
-static void settle(struct ruling *ruling, enum verdict verdict, const char *what,
+static void settle(struct ruling *ruling, enum case_verdict verdict, const char *what,
                    const struct sample *cause)
 {
     char reason[ERROR_TEXT_MAX];

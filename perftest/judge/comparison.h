@@ -19,7 +19,7 @@ enum unit {
 };
 
 struct ruling {
-    enum verdict verdict;
+    enum case_verdict verdict;
     struct sample example; /* for the name, identity, metric and size */
     bool shares_name;      /* with another ruling, so the name alone does not say which it is */
     bool split;            /* from others of its identity */

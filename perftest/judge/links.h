@@ -12,21 +12,22 @@ enum reach {
     REACH_INTRA,
     REACH_INTER
 };
-enum metric {
-    METRIC_BANDWIDTH,
-    METRIC_LATENCY,
-    METRIC_COUNT
+enum link_metric {
+    LINK_BANDWIDTH,
+    LINK_LATENCY,
+    LINK_METRIC_COUNT
 };
 
 struct link_criteria {
-    double limits[2][METRIC_COUNT];  /* by reach; 0 if there is none */
-    double tolerances[METRIC_COUNT]; /* how much worse than the baseline or peers is still good */
-    const struct cluster *baseline;  /* or NULL */
+    double limits[2][LINK_METRIC_COUNT]; /* by reach; 0 if there is none */
+    double
+        tolerances[LINK_METRIC_COUNT]; /* how much worse than the baseline or peers is still good */
+    const struct cluster *baseline;    /* or NULL */
 };
 
 enum flaw {
-    FLAW_BANDWIDTH = 1 << METRIC_BANDWIDTH,
-    FLAW_LATENCY = 1 << METRIC_LATENCY,
+    FLAW_BANDWIDTH = 1 << LINK_BANDWIDTH,
+    FLAW_LATENCY = 1 << LINK_LATENCY,
     FLAW_TRANSPORT = 1 << 2,
     FLAW_FAILED = 1 << 3,
     FLAW_UNMEASURED = 1 << 4,
@@ -48,8 +49,8 @@ enum basis {
 struct assessment {
     uint8_t flaws;
     bool in_baseline;
-    uint8_t bases[METRIC_COUNT];  /* enum basis */
-    float expected[METRIC_COUNT]; /* what that basis says */
+    uint8_t bases[LINK_METRIC_COUNT];  /* enum basis */
+    float expected[LINK_METRIC_COUNT]; /* what that basis says */
     text_id usual_transports;
     uint32_t healthy_peer; /* a link to retest it against, or NO_LINK */
 };
@@ -62,12 +63,12 @@ struct assessment *links_assess(const struct cluster *cluster,
 bool links_retest_clears(const struct link *link, const struct assessment *assessment,
                          const struct link_criteria *criteria);
 
-static inline double speed_of(const struct speed *speed, enum metric metric)
+static inline double speed_of(const struct speed *speed, enum link_metric metric)
 {
-    return metric == METRIC_BANDWIDTH ? speed->bytes_per_second : speed->latency;
+    return metric == LINK_BANDWIDTH ? speed->bytes_per_second : speed->latency;
 }
 
 /* The figure that counts: the retest's if there is one. 0 if there is none. */
-double links_figure(const struct link *link, enum metric metric);
+double links_figure(const struct link *link, enum link_metric metric);
 
 #endif

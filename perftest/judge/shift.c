@@ -99,7 +99,7 @@ struct shift shift_paired(const double *base, const double *candidate, size_t co
     return shift;
 }
 
-enum verdict shift_verdict(const struct shift *shift, double threshold, bool more_is_better)
+enum case_verdict shift_verdict(const struct shift *shift, double threshold, bool more_is_better)
 {
     double up = log1p(threshold), down = log1p(-threshold);
     if (shift->low > up)

@@ -12,7 +12,7 @@ struct shift {
     double estimate, low, high;
 };
 
-enum verdict {
+enum case_verdict {
     VERDICT_REGRESSED,
     VERDICT_MISSING, /* the baseline has it, and the candidate does not */
     VERDICT_FAILED,  /* the candidate failed or skipped it */
@@ -29,6 +29,6 @@ struct shift shift_unpaired(const double *base, size_t base_count, const double 
 struct shift shift_paired(const double *base, const double *candidate, size_t count, double tail);
 
 /* `threshold` is a fraction of the baseline's figure, below 1. */
-enum verdict shift_verdict(const struct shift *shift, double threshold, bool more_is_better);
+enum case_verdict shift_verdict(const struct shift *shift, double threshold, bool more_is_better);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "model/case_values.h"
+#include "model/spec.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -150,7 +151,7 @@ static bool check_module(const struct perftest_module *module, const char *path,
 bool loader_load(const char *type, const struct perftest_module **module, struct error *error)
 {
     struct module_name name = module_of(type);
-    if (text_equal(name.text, "host")) {
+    if (text_equal(name.text, HOST_MEMORY)) {
         *module = &perftest_module;
         return true;
     }

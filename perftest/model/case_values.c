@@ -121,7 +121,7 @@ const struct option_type value_iterations = {parse_run_length, run_length_to_jso
 const struct option_type value_run_time = {parse_run_length, run_length_to_json, NULL};
 
 const char *const standard_memory_types[] = {
-    "host", "rocm", "rocm-managed", "rocm-pinned", "cuda", "cuda-managed", "cuda-pinned", NULL,
+    HOST_MEMORY, "rocm", "rocm-managed", "rocm-pinned", "cuda", "cuda-managed", "cuda-pinned", NULL,
 };
 
 /* The name picks a module's file, and may come from a peer: it must not be able to form a path. */

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* The ranks that play each other: a host's with SCOPE_INTRA, otherwise all. */
+/* The ranks that play each other: a host's with LINKS_INTRA, otherwise all. */
 struct seat {
     unsigned first; /* where its league starts in `order` */
     unsigned index, size;
@@ -13,7 +13,7 @@ struct seat {
 
 struct planner {
     struct cluster *cluster;
-    enum scope scope;
+    enum link_scope scope;
     unsigned *order;
     struct seat *seats; /* by rank */
     bool *covered;
@@ -45,7 +45,7 @@ static unsigned seat_ranks(struct planner *planner)
         if (planner->seats[founder].size)
             continue;
         for (unsigned rank = founder; rank < cluster->rank_count; rank++)
-            if (rank == founder || planner->scope != SCOPE_INTRA ||
+            if (rank == founder || planner->scope != LINKS_INTRA ||
                 cluster_same_host(cluster, founder, rank))
                 planner->order[seated++] = rank;
         for (unsigned i = first; i < seated; i++)
@@ -66,7 +66,7 @@ static void add_round(struct planner *planner, unsigned round, bool only_uncover
             continue;
         unsigned other = planner->order[seat->first + opponent(seat->index, seat->size, round)];
         if (other <= rank ||
-            (planner->scope == SCOPE_INTER && cluster_same_host(cluster, rank, other)) ||
+            (planner->scope == LINKS_INTER && cluster_same_host(cluster, rank, other)) ||
             (only_uncovered && planner->covered[rank] && planner->covered[other]))
             continue;
         cluster_add_link(cluster, rank, other, planner->rounds);
@@ -76,7 +76,7 @@ static void add_round(struct planner *planner, unsigned round, bool only_uncover
     planner->rounds += cluster->link_count > before;
 }
 
-unsigned schedule_plan(struct cluster *cluster, enum scope scope, unsigned sample)
+unsigned schedule_plan(struct cluster *cluster, enum link_scope scope, unsigned sample)
 {
     unsigned count = cluster->rank_count;
     struct planner planner = {cluster,

@@ -5,6 +5,7 @@
 #include "model/spec.h"
 #include "model/values.h"
 
+#define DEFAULT_PORT 13337
 #define CPU_LIST_MAX 4096
 #define CPU_NUMBER_MAX 16383
 #define SWEEP_SIZES_MAX 4096

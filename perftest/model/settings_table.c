@@ -23,7 +23,7 @@ static const struct option_row rows[] = {
     {"size", 's', "SIZE[:N][,...]", &value_message_size, CASE(size), "8",
      .help = "message size, as in 4096, 4k or 1M. A list such as 16,48,8k is one message of three "
              "pieces, and 1k:16 one of sixteen"},
-    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, CASE(memory), "host",
+    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, CASE(memory), HOST_MEMORY,
      .help = "memory type of the send and receive buffers: host, rocm, rocm-managed, rocm-pinned, "
              "cuda, cuda-managed, cuda-pinned, or another module's"},
     {"iterations", 'n', "COUNT", &value_iterations, CASE(length), "1000000", .max = 1e18,
@@ -133,7 +133,7 @@ static const struct option_row rows[] = {
 
     {"local", 0, NULL, &value_flag, PROCESS(local), .group = "Connection",
      .help = "run both sides, as two processes on this machine; opens no control port"},
-    {"port", 'p', "PORT", &value_index, PROCESS(port), "13337", .min = 1, .max = 65535,
+    {"port", 'p', "PORT", &value_index, PROCESS(port), TEXT_OF(DEFAULT_PORT), .min = 1, .max = 65535,
      .help = "the server's control port"},
     {"ipv6", '6', NULL, &value_flag, PROCESS(ipv6),
      .help = "use IPv6 for the control connection"},

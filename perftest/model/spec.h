@@ -9,6 +9,9 @@
 
 #include <stdint.h>
 
+/* The memory type that is built in, and needs no module or device. */
+#define HOST_MEMORY "host"
+
 #define SPEC_PIECES_MAX 1024
 #define SPEC_THREADS_MAX 256
 #define SPEC_SIZE_MAX (1024 * TIB)

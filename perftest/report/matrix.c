@@ -52,7 +52,7 @@ static double fill(const struct cluster *cluster, const struct verdict *verdict,
     for (size_t i = 0; i < cluster->link_count; i++) {
         const struct link *link = &cluster->links[i];
         struct cell *cell = &matrix->cells[matrix->line_of[link->from]][matrix->line_of[link->to]];
-        double figure = links_figure(link, METRIC_BANDWIDTH);
+        double figure = links_figure(link, LINK_BANDWIDTH);
         cell->planned = true;
         cell->flaws |= verdict->assessments[i].flaws;
         if (figure > 0 && (cell->worst == 0 || figure < cell->worst))

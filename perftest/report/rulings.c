@@ -86,7 +86,7 @@ void rulings_write_markdown(FILE *stream, const struct comparison *comparison)
         fputs(is_numeric(column) ? "|--:" : "|---", stream);
     fputs("|\n", stream);
     /* The worst first, since a reviewer may read no further. */
-    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+    for (enum case_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         for (size_t i = 0; i < comparison->count; i++)
             if (comparison->rulings[i].verdict == verdict)
                 write_markdown_row(stream, &comparison->rulings[i]);

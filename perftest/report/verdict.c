@@ -51,9 +51,9 @@ static void append_flaw(struct sentence *sentence, const struct cluster *cluster
     char flaws[ERROR_TEXT_MAX] = "";
     if (assessment->flaws & FLAW_FAILED)
         TEXT_APPEND(flaws, "; failed: %s", text);
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
+    for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
         struct quantity (*show)(double) =
-            metric == METRIC_BANDWIDTH ? units_bandwidth : units_seconds;
+            metric == LINK_BANDWIDTH ? units_bandwidth : units_seconds;
         if (assessment->flaws & 1U << metric)
             TEXT_APPEND(flaws, "; %s against %s %s", show(links_figure(link, metric)).text,
                         bases[assessment->bases[metric]], show(assessment->expected[metric]).text);
@@ -130,7 +130,7 @@ void verdict_print(FILE *stream, const struct cluster *cluster,
     if (verdict->retested > 0)
         fprintf(stream, ", %" PRIu64 " retested alone and %" PRIu64 " of those cleared",
                 verdict->retested, verdict->cleared);
-    fprintf(stream, "; tolerance %g%%\n", 100 * criteria->tolerances[METRIC_BANDWIDTH]);
+    fprintf(stream, "; tolerance %g%%\n", 100 * criteria->tolerances[LINK_BANDWIDTH]);
 
     for (size_t i = 0; i < verdict->finding_count && i < FINDINGS_SHOWN; i++)
         fprintf(stream, "  %s: %s\n", name_part(cluster, &verdict->findings[i]).text,
@@ -196,7 +196,7 @@ json_t *verdict_record(const struct cluster *cluster, const struct link_criteria
     field_set_count(record, "measured", verdict->measured);
     field_set_count(record, "unmeasured", verdict->unmeasured);
     field_set_count(record, "retested", verdict->retested);
-    field_set_number(record, "tolerance", criteria->tolerances[METRIC_BANDWIDTH]);
+    field_set_number(record, "tolerance", criteria->tolerances[LINK_BANDWIDTH]);
     return record;
 }
 

@@ -7,24 +7,10 @@
 #include "base/text.h"
 #include "run/findings.h"
 #include "run/pace.h"
+#include "run/siting.h"
 #include "run/watch.h"
 
 #include <stdlib.h>
-
-enum phase {
-    SURVEY,
-    LOCATE,
-    PREPARE,
-    CONNECT,
-    PASS,
-    ARM,
-    PROBE,
-    CHECK,
-    PHASE_COUNT
-};
-
-static const char *const phase_names[] = {"survey", "locate", "prepare", "connect",
-                                          "pass",   "arm",    "probe",   "check"};
 
 struct run {
     struct side *side;
@@ -42,14 +28,14 @@ static struct agreement *begin(struct run *run, enum phase phase, json_t *reques
     run->phase = phase;
     agreement_release(agreement);
     agreement_init(agreement, run->side);
-    side_work(run->side, phase_names[phase], request, agreement);
+    side_work(run->side, phase, request, agreement);
     return agreement;
 }
 
 static bool agree(struct run *run)
 {
     struct agreement *agreement = &run->agreements[run->phase];
-    bool agreed = side_agree(run->side, phase_names[run->phase], agreement);
+    bool agreed = side_agree(run->side, phase_name(run->phase), agreement);
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
         json_object_update(run->result->sides[role],
                            json_object_get(agreement->data[role], "side"));
@@ -67,7 +53,7 @@ static bool step(struct run *run, enum phase phase)
 static bool survey(struct run *run)
 {
     const struct side *side = run->side;
-    begin(run, SURVEY,
+    begin(run, PHASE_SURVEY,
           json_pack("{sosbsIsb}", "spec", spec_to_json(run->result->spec), "server",
                     side->role == ROLE_SERVER, "serial", (json_int_t)side->serial, "same_machine",
                     side->same_machine));
@@ -77,7 +63,7 @@ static bool survey(struct run *run)
 static bool connect_sides(struct run *run)
 {
     struct result *result = run->result;
-    if (step(run, CONNECT))
+    if (step(run, PHASE_CONNECT))
         return true;
     if (result->outcome.status != STATUS_UNAVAILABLE || test_is(result->spec->test, ALL_UCT))
         return false;
@@ -112,7 +98,7 @@ static bool run_pass(struct run *run, struct pace *pace, json_t **pass)
         watch_start(&run->watch, side->worker->meters, run->result);
         side->watch = &run->watch;
     }
-    struct agreement *agreement = begin(run, PASS, *pass);
+    struct agreement *agreement = begin(run, PHASE_PASS, *pass);
     json_t *own = agreement->data[side->role];
     double seconds = (double)field_count(own, "ticks") * clock_seconds_per_tick();
     field_set_number(own, "seconds", seconds);
@@ -168,15 +154,23 @@ static bool measure(struct run *run)
 static void conclude(struct run *run)
 {
     struct result *result = run->result;
-    const json_t *path = run->agreements[PROBE].data[ROLE_CLIENT];
+    const json_t *path = run->agreements[PHASE_PROBE].data[ROLE_CLIENT];
     result->verified = result->spec->verify_all || !result->spec->no_verify;
     TEXT_COPY(result->protocol, field_text(path, "protocol"));
     json_array_extend(result->transports, json_object_get(path, "transports"));
-    if (run->side->role == ROLE_CLIENT)
-        findings_from_run(
-            result, &(struct evidence){run->agreements[CONNECT].data, run->agreements[ARM].data,
-                                       run->agreements[PROBE].data, run->side->same_machine,
-                                       watch_rate_shift(&run->watch), run->waiting_share});
+    if (run->side->role != ROLE_CLIENT)
+        return;
+    struct observations seen = {
+        .connected = run->agreements[PHASE_CONNECT].data,
+        .ended = run->agreements[PHASE_ARM].data,
+        .paths = run->agreements[PHASE_PROBE].data,
+        .same_machine = run->side->same_machine,
+        .rate_shift = watch_rate_shift(&run->watch),
+        .waiting_share = run->waiting_share,
+    };
+    json_t *const *surveys = run->agreements[PHASE_SURVEY].data;
+    siting_find_gpu_buffers(surveys[ROLE_CLIENT], surveys[ROLE_SERVER], seen.on_gpu);
+    findings_from_run(result, &seen);
 }
 
 static void describe_sides(const struct side *side, struct result *result)
@@ -210,13 +204,13 @@ void case_run(struct side *side, struct result *result)
     describe_sides(side, result);
     findings_from_spec(result);
 
-    if (survey(run) && step(run, LOCATE) && step(run, PREPARE) && connect_sides(run) &&
-        measure(run) && step(run, ARM) && step(run, PROBE) && step(run, CHECK)) {
+    if (survey(run) && step(run, PHASE_LOCATE) && step(run, PHASE_PREPARE) && connect_sides(run) &&
+        measure(run) && step(run, PHASE_ARM) && step(run, PHASE_PROBE) && step(run, PHASE_CHECK)) {
         conclude(run);
     } else {
         /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
         result->measured &= result->interrupted;
-        if (run->phase >= CONNECT || result->outcome.status == STATUS_BROKEN)
+        if (run->phase >= PHASE_CONNECT || result->outcome.status == STATUS_BROKEN)
             worker_kill(side->worker);
     }
     side->stall_hint = NULL;

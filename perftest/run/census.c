@@ -30,7 +30,7 @@ static bool try_memory(const char *type, unsigned gpu, bool with_ucp, struct err
     if (!memory_find(type, &memory, error) || !memory_open_device(&memory, gpu, error))
         return false;
     /* Starting UCX is slow, and could tell nothing new about plain host memory. */
-    return !with_ucp || text_equal(type, "host") || engine_try_memory(&memory, error);
+    return !with_ucp || text_equal(type, HOST_MEMORY) || engine_try_memory(&memory, error);
 }
 
 static json_t *list_devices(const struct perftest_module *module)

@@ -4,8 +4,8 @@
  *   "module"      for {"module"} gives {"types": [{"name", "description", "missing"?}],
  *                 "devices": [{"name", "pci"}]}
  *   "memory"      for {"type", "gpu", "ucp"} fails as a case on that memory would
- *   "site"        for {"spec", "local_rank", "nic"} does the same, and gives a rank's {"gpu",
- * "gpu_count", "pci", "nic", "cpus", "cpu_count"} */
+ *   "site"        for {"spec", "local_rank", "nic"} does the same, and gives a rank's
+ *                 {"gpu", "gpu_count", "pci", "nic", "cpus", "cpu_count"} */
 #ifndef PERFTEST_RUN_CENSUS_H
 #define PERFTEST_RUN_CENSUS_H
 

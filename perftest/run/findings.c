@@ -41,11 +41,6 @@ void findings_from_spec(struct result *result)
             "with -V the figures include writing and checking every message, one at a time");
 }
 
-static bool is_on_gpu(const char *type)
-{
-    return text_equal(type, "rocm") || text_equal(type, "cuda") || text_ends_with(type, "-managed");
-}
-
 static bool any_starts_with(const json_t *names, const char *const *prefixes)
 {
     for (size_t i = 0; i < json_array_size(names); i++) {
@@ -57,13 +52,13 @@ static bool any_starts_with(const json_t *names, const char *const *prefixes)
     return false;
 }
 
-static void check_gpu_path(struct result *result, const struct evidence *evidence)
+static void check_gpu_path(struct result *result, const struct observations *seen)
 {
     static const char *const host_only[] = {"sysv/", "posix/", "cma/",  "xpmem/",
                                             "knem/", "tcp/",   "self/", NULL};
     const struct spec *spec = result->spec;
     const char *protocol = result->protocol;
-    if (!is_on_gpu(spec->memory[SEND]) && !is_on_gpu(spec->memory[RECEIVE]))
+    if (!seen->on_gpu[SEND] && !seen->on_gpu[RECEIVE])
         return;
     bool staged = strstr(protocol, "emulation") || strstr(protocol, "copy-in") ||
                   strstr(protocol, "frag host") || any_starts_with(result->transports, host_only);
@@ -75,37 +70,36 @@ static void check_gpu_path(struct result *result, const struct evidence *evidenc
                     "is not the speed of a direct link",
                     path);
     }
-    if (field_flag(evidence->paths[ROLE_CLIENT], "left_on_host") ||
-        field_flag(evidence->paths[ROLE_SERVER], "left_on_host"))
+    if (field_flag(seen->paths[ROLE_CLIENT], "left_on_host") ||
+        field_flag(seen->paths[ROLE_SERVER], "left_on_host"))
         result_warn(
             result, "left-on-host",
             "timed messages stayed in UCX's host buffers and never reached %s memory; use %s",
             spec->memory[RECEIVE], test_is(spec->test, ONLY(AM)) ? "-y" : "-r recv");
     if (spec->test->pattern == PATTERN_PING_PONG && test_is(spec->test, ALL_ONE_SIDED) &&
-        is_on_gpu(spec->memory[RECEIVE]))
+        seen->on_gpu[RECEIVE])
         result_warn(result, "polled",
                     "%s polls GPU memory by copying from it, and that cost is inside the figure",
                     spec->test->name);
 }
 
-static void check_places(struct result *result, const struct evidence *evidence)
+static void check_places(struct result *result, const struct observations *seen)
 {
     const struct spec *spec = result->spec;
     const char *pci = field_text(result->sides[ROLE_CLIENT], "pci");
-    if (evidence->same_machine && !spec->loopback && *pci && is_on_gpu(spec->memory[SEND]) &&
-        is_on_gpu(spec->memory[RECEIVE]) &&
-        text_equal(pci, field_text(result->sides[ROLE_SERVER], "pci")))
+    if (seen->same_machine && !spec->loopback && *pci && seen->on_gpu[SEND] &&
+        seen->on_gpu[RECEIVE] && text_equal(pci, field_text(result->sides[ROLE_SERVER], "pci")))
         result_warn(
             result, "same-gpu",
             "both sides use the same GPU (%s), so no link between GPUs is measured; see --gpu",
             pci);
-    if (field_flag(evidence->connected[ROLE_CLIENT], "crowded") ||
-        field_flag(evidence->connected[ROLE_SERVER], "crowded"))
+    if (field_flag(seen->connected[ROLE_CLIENT], "crowded") ||
+        field_flag(seen->connected[ROLE_SERVER], "crowded"))
         result_warn(result, "same-cpu",
                     "%s share a CPU and take turns on it, so the figures are poor; see -c",
                     spec->threads > 1 ? "threads" : "both sides");
     for (int role = ROLE_CLIENT; role <= (spec->loopback ? ROLE_CLIENT : ROLE_SERVER); role++) {
-        const char *nearer = field_text(evidence->ended[role], "nearer_cpus");
+        const char *nearer = field_text(seen->ended[role], "nearer_cpus");
         if (*nearer)
             result_warn(result, role_names[role],
                         "the %s ran on CPU %u, far from its %s; CPUs %.200s are near",
@@ -114,15 +108,15 @@ static void check_places(struct result *result, const struct evidence *evidence)
     }
 }
 
-static void check_error_handling(struct result *result, const struct evidence *evidence)
+static void check_error_handling(struct result *result, const struct observations *seen)
 {
     static const char *const shared_memory[] = {"sysv/", "posix/", "xpmem/", "self/", NULL};
-    const json_t *path = evidence->paths[ROLE_CLIENT];
+    const json_t *path = seen->paths[ROLE_CLIENT];
     if (result->spec->error_mode == ERROR_MODE_NONE)
         return;
     bool same_host =
-        evidence->same_machine && text_equal(field_text(result->sides[ROLE_CLIENT], "host"),
-                                             field_text(result->sides[ROLE_SERVER], "host"));
+        seen->same_machine && text_equal(field_text(result->sides[ROLE_CLIENT], "host"),
+                                         field_text(result->sides[ROLE_SERVER], "host"));
     if (same_host && field_flag(path, "has_shared_memory") &&
         !any_starts_with(json_object_get(path, "lanes"), shared_memory))
         result_warn(result, "error-handling",
@@ -147,22 +141,22 @@ static void check_directions(struct result *result)
                     units_seconds(out).text, units_seconds(in).text);
 }
 
-void findings_from_run(struct result *result, const struct evidence *evidence)
+void findings_from_run(struct result *result, const struct observations *seen)
 {
-    double seconds = result->row.overall.seconds, shift = evidence->rate_shift;
-    check_gpu_path(result, evidence);
-    check_places(result, evidence);
-    check_error_handling(result, evidence);
+    double seconds = result->row.overall.seconds, shift = seen->rate_shift;
+    check_gpu_path(result, seen);
+    check_places(result, seen);
+    check_error_handling(result, seen);
     if (seconds < SHORT_RUN_SECONDS)
         result_warn(result, "short",
                     "the run took only %s, which is too short to mean much; raise -n, or use "
                     "--duration",
                     units_seconds(seconds).text);
-    else if (evidence->waiting_share > MARKED_WAITING)
+    else if (seen->waiting_share > MARKED_WAITING)
         result_warn(result, "delay",
                     "about %.0f%% of the run went on waiting for the receiver's last word, so the "
                     "figures read low for the link; raise -n or --duration",
-                    100 * evidence->waiting_share);
+                    100 * seen->waiting_share);
     check_directions(result);
     if (shift > MARKED_SHIFT || shift < 1 / MARKED_SHIFT)
         result_warn(result, "shift",

@@ -4,9 +4,9 @@
 
 #include "model/result.h"
 
-/* Each array is by role, and holds a phase's data. */
-struct evidence {
-    json_t *const *connected, *const *ended, *const *paths;
+struct observations {
+    json_t *const *connected, *const *ended, *const *paths; /* a phase's data, by role */
+    bool on_gpu[2];                                         /* by direction */
     bool same_machine;
     double rate_shift;
     double waiting_share;
@@ -14,6 +14,6 @@ struct evidence {
 
 /* About options that this test takes no notice of. */
 void findings_from_spec(struct result *result);
-void findings_from_run(struct result *result, const struct evidence *evidence);
+void findings_from_run(struct result *result, const struct observations *seen);
 
 #endif

@@ -26,11 +26,16 @@ static uint64_t iterations_for(const struct pass_request *last, double last_seco
     return (uint64_t)fmin(count * fmin(GROWTH, seconds / fmax(last_seconds, 1e-9)), 1e18);
 }
 
+double pace_warmup_limit(const struct spec *spec)
+{
+    return spec->length.seconds > 0 ? fmin(WARMUP_SECONDS, spec->length.seconds / 4)
+                                    : WARMUP_SECONDS;
+}
+
 static uint64_t warmup_iterations(const struct pace *pace, double last_seconds)
 {
     const struct spec *spec = pace->spec;
-    double limit =
-        spec->length.seconds > 0 ? fmin(WARMUP_SECONDS, spec->length.seconds / 4) : WARMUP_SECONDS;
+    double limit = pace_warmup_limit(spec);
     uint64_t left = spec->warmup - pace->warm_iterations;
     uint64_t fitting = pace->warm_seconds < 0.9 * limit
                            ? iterations_for(&pace->pass, last_seconds, limit - pace->warm_seconds)

@@ -20,6 +20,9 @@ struct pace {
     struct pass_time smallest, largest; /* of the passes after the first */
 };
 
+/* In seconds. */
+double pace_warmup_limit(const struct spec *spec);
+
 void pace_start(struct pace *pace, const struct spec *spec);
 /* The current pass took `seconds`. */
 void pace_advance(struct pace *pace, double seconds);

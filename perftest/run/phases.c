@@ -107,13 +107,30 @@ static bool check(struct state *state, const json_t *request, json_t *data, stru
     return engine_check(state->engine, error);
 }
 
-static const struct phase {
+static const struct {
     const char *name;
     bool (*run)(struct state *state, const json_t *request, json_t *data, struct error *error);
-} phases[] = {
-    {"survey", survey}, {"locate", locate}, {"prepare", prepare}, {"connect", connect_flows},
-    {"pass", pass},     {"arm", arm},       {"probe", probe},     {"check", check},
+    bool has_traffic;
+} phases[PHASE_COUNT] = {
+    [PHASE_SURVEY] = {"survey", survey},
+    [PHASE_LOCATE] = {"locate", locate},
+    [PHASE_PREPARE] = {"prepare", prepare},
+    [PHASE_CONNECT] = {"connect", connect_flows},
+    [PHASE_PASS] = {"pass", pass, .has_traffic = true},
+    [PHASE_ARM] = {"arm", arm},
+    [PHASE_PROBE] = {"probe", probe, .has_traffic = true},
+    [PHASE_CHECK] = {"check", check},
 };
+
+const char *phase_name(enum phase phase)
+{
+    return phases[phase].name;
+}
+
+bool phase_has_traffic(enum phase phase)
+{
+    return phases[phase].has_traffic;
+}
 
 static bool dispatch(struct state *state, const json_t *request, json_t *data, struct error *error)
 {

@@ -1,8 +1,24 @@
-/* The body of the measuring process. */
+/* The phases of a case, and the body of the measuring process, which does their work. */
 #ifndef PERFTEST_RUN_PHASES_H
 #define PERFTEST_RUN_PHASES_H
 
 #include "run/worker.h"
+
+enum phase {
+    PHASE_SURVEY,
+    PHASE_LOCATE,
+    PHASE_PREPARE,
+    PHASE_CONNECT,
+    PHASE_PASS,
+    PHASE_ARM,
+    PHASE_PROBE,
+    PHASE_CHECK,
+    PHASE_COUNT
+};
+
+const char *phase_name(enum phase phase);
+/* If so, neither side's work can end without the other's. */
+bool phase_has_traffic(enum phase phase);
 
 /* Answers requests on `socket` until it closes. */
 enum status phases_serve(int socket, const struct worker_options *options, struct meter *meters);

@@ -9,12 +9,14 @@
 #include "base/text.h"
 #include "control/door.h"
 #include "run/case.h"
+#include "run/pace.h"
 #include "run/session.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define LATENCY_SECONDS 0.05
+#define SETUP_SECONDS 0.05
 /* The partner is known to be listening, so only a cut link takes longer. */
 #define CONNECT_SECONDS 10
 /* The coordinator is silent while it judges, which for millions of links takes a while. */
@@ -270,4 +272,10 @@ enum status rank_run(const struct channel *channel, const struct rank_start *sta
     door_close(&rank->door);
     free(rank);
     return status;
+}
+
+double rank_seconds_per_link(const struct spec *spec)
+{
+    double timed = spec->length.seconds;
+    return timed + pace_warmup_limit(spec) + fmin(LATENCY_SECONDS, timed) + SETUP_SECONDS;
 }

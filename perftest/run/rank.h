@@ -13,6 +13,7 @@
 #define PERFTEST_RUN_RANK_H
 
 #include "control/channel.h"
+#include "model/spec.h"
 
 #define RANK_BEAT_SECONDS 1
 
@@ -25,6 +26,9 @@ struct rank_start {
 
 /* Takes over `channel`. Returns the status of the whole run, once its verdict is written. */
 enum status rank_run(const struct channel *channel, const struct rank_start *start);
+
+/* An estimate: warm-up, latency and setting up come on top of the timed run. */
+double rank_seconds_per_link(const struct spec *spec);
 
 /* Either end may be blocked for a whole `timeout` while it connects. */
 static inline double rank_silence_limit(double timeout)

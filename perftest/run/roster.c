@@ -185,8 +185,7 @@ void roster_dismiss(struct roster *roster, enum status status)
     roster->on_fault = NULL;
     for (unsigned rank = 0; rank < size; rank++)
         roster_order(roster, rank, "done", json_pack("{ss}", "status", status_name(status)));
-    /* Each hangs up when it has heard. Closing first could reset the connection and lose the word.
-     */
+    /* Each hangs up once it has heard. Our closing first could cause a reset and lose the word. */
     for (double deadline = clock_seconds() + farewell_seconds;
          look_around(roster, 10) && clock_seconds() < deadline;)
         continue;

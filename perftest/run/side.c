@@ -117,11 +117,6 @@ static void adopt_failure(const json_t *failure, struct agreement *agreement)
     agreement->origin = origin_of(failure);
 }
 
-static bool has_traffic(const char *phase)
-{
-    return text_equal(phase, "pass") || text_equal(phase, "probe");
-}
-
 /* When a peer goes, its transport may fail here a moment before its control connection does. The
  * peer's going is then the cause, and the failure only its effect. */
 static void wait_for_a_better_cause(struct side *side, struct agreement *agreement)
@@ -138,7 +133,7 @@ static void wait_for_a_better_cause(struct side *side, struct agreement *agreeme
         adopt_failure(side->peer.alarm, agreement);
 }
 
-void side_work(struct side *side, const char *phase, json_t *request, struct agreement *agreement)
+void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
 {
     struct error *outcome = &agreement->outcome;
     json_t *reply = NULL;
@@ -148,11 +143,11 @@ void side_work(struct side *side, const char *phase, json_t *request, struct agr
         json_decref(request);
         return;
     }
-    if (!worker_send(side->worker, phase, request, outcome))
+    if (!worker_send(side->worker, phase_name(phase), request, outcome))
         return;
     while (worker_receive(side->worker, &reply, outcome) && !reply && goes_on(side)) {
         const json_t *failure = side->has_peer ? peer_failure(&side->peer) : NULL;
-        if (failure && has_traffic(phase)) {
+        if (failure && phase_has_traffic(phase)) {
             /* Our process would wait for ever for the other half. */
             worker_kill(side->worker);
             adopt_failure(failure, agreement);
@@ -165,7 +160,7 @@ void side_work(struct side *side, const char *phase, json_t *request, struct agr
         json_object_update(agreement->data[side->role], json_object_get(reply, "data"));
         json_decref(reply);
     }
-    if (outcome->status == STATUS_BROKEN && has_traffic(phase))
+    if (outcome->status == STATUS_BROKEN && phase_has_traffic(phase))
         wait_for_a_better_cause(side, agreement);
 }
 

@@ -7,7 +7,7 @@
 
 #include "control/peer.h"
 #include "model/result.h"
-#include "run/worker.h"
+#include "run/phases.h"
 
 /* How a command follows a run. Both are optional, and end the run by failing. */
 struct observer {
@@ -54,7 +54,7 @@ void agreement_init(struct agreement *agreement, const struct side *side);
 void agreement_release(struct agreement *agreement);
 
 /* Has the measuring process do its part, which gives our outcome and data. Takes over `request`. */
-void side_work(struct side *side, const char *phase, json_t *request, struct agreement *agreement);
+void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement);
 
 /* Swaps outcomes and data with the peer, whatever ours is. Both sides then hold the same outcome,
  * and so take the same branch. Returns whether that is a success. */

@@ -15,6 +15,8 @@
 /* UCT's entry in a list of pieces; UCP's is smaller. */
 #define BYTES_PER_PIECE 40
 
+static const char *const on_gpu_keys[] = {[SEND] = "sends_from_gpu", [RECEIVE] = "receives_on_gpu"};
+
 void siting_init(struct siting *siting, const struct worker_options *options)
 {
     siting->options = options;
@@ -56,16 +58,27 @@ bool siting_survey(struct siting *siting, struct engine_case *run, bool same_mac
     siting->shares_machine = same_machine && !run->spec.loopback;
     json_decref(siting->survey);
     siting->survey = json_incref(data);
-    for (int direction = SEND; direction <= RECEIVE; direction++)
-        if (spec_uses_buffer(&run->spec, run->role, direction) &&
-            !memory_find(run->spec.memory[direction], &run->memory[direction], error))
+    for (int direction = SEND; direction <= RECEIVE; direction++) {
+        if (!spec_uses_buffer(&run->spec, run->role, direction))
+            continue;
+        if (!memory_find(run->spec.memory[direction], &run->memory[direction], error))
             return false;
+        field_set_flag(data, on_gpu_keys[direction],
+                       !memory_is_host_class(&run->memory[direction]));
+    }
 
     json_t *gpus = json_array();
     json_object_set_new(data, "gpus", gpus);
     if (run->spec.gpu[run->role] != OPTION_UNSET)
         field_set_count(data, "gpu", run->spec.gpu[run->role]);
     return !gpu_memory(run) || list_gpus(gpu_memory(run), gpus, error);
+}
+
+void siting_find_gpu_buffers(const json_t *survey, const json_t *other_survey, bool on_gpu[2])
+{
+    for (int direction = SEND; direction <= RECEIVE; direction++)
+        on_gpu[direction] = field_flag(survey, on_gpu_keys[direction]) ||
+                            field_flag(other_survey, on_gpu_keys[direction]);
 }
 
 /* By PCI address, since each side may see its own selection of GPUs under the same numbers. */
@@ -148,6 +161,7 @@ bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, stru
 {
     struct engine_case *run = siting->run;
     unsigned gpu = choose_gpu(siting, peer);
+    siting_find_gpu_buffers(siting->survey, peer, run->on_gpu);
     if (!memory_open_device(&run->memory[SEND], gpu, error) ||
         !memory_open_device(&run->memory[RECEIVE], gpu, error) ||
         (!siting->topology && !topology_load(&siting->topology, error)))

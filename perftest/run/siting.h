@@ -26,6 +26,8 @@ void siting_release(struct siting *siting);
 /* Finds the memory types, and tells which GPUs there are. */
 bool siting_survey(struct siting *siting, struct engine_case *run, bool same_machine, json_t *data,
                    struct error *error);
+/* By direction. It takes both surveys, since a side loads only the modules that it uses itself. */
+void siting_find_gpu_buffers(const json_t *survey, const json_t *other_survey, bool on_gpu[2]);
 /* Opens a GPU, and tells which CPUs are near it and how much memory is needed. */
 bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, struct error *error);
 /* Moves to the chosen CPUs. Describes the side under "side". */

@@ -118,8 +118,7 @@ void watch_conclude(struct watch *watch, double seconds)
     struct reading end = read_meters(watch, ALL_THREADS);
     if (seconds > 0)
         end.seconds = seconds;
-    /* The last stretch also waits for a whole window, which would swamp a few messages of its own.
-     */
+    /* The last stretch also waits for a whole window, which would swamp a few messages. */
     if (end.iterations - watch->shown[0].iterations <
         WINDOWS_THAT_TELL * (double)(spec_window(result->spec) - 1))
         watch->shown[0] = watch->shown_before;

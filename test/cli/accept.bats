@@ -73,6 +73,16 @@ judged() {
     contains "$output" "no link in the scope"
 }
 
+@test "--nic nearest gives each rank a NIC of the topology, and fails where there is none" {
+    sed -e '/name="mlx5/d' -e 's/name="eth0"/name="lo"/' "$TOP/test/topologies/eight-gpus.xml" >node.xml
+    local accept=(accept --local=2 "${QUICK[@]}" --min-bw 1B/s --nic nearest --json "$RECORDS")
+    UCX_NET_DEVICES=absent UCX_TLS=tcp HWLOC_XMLFILE=node.xml exits 0 "${accept[@]}"
+    same "$(field 'select(.kind == "rank") | .nic')" "lo lo"
+    sed '/"OSDev"/d' node.xml >no-nic.xml
+    HWLOC_XMLFILE=no-nic.xml exits 1 "${accept[@]}"
+    contains "$output" "finds no NIC"
+}
+
 @test "limits within and between hosts are apart" {
     saved_run 3 2 >run.jsonl
     judged 0 run.jsonl --min-bw-intra 39GB/s --min-bw-inter 9GB/s --max-lat 3us
@@ -124,6 +134,8 @@ judged() {
     exits 2 accept --local=2 -t tag_lat
     exits 2 accept --local=1
     exits 2 accept --local=2 --from run.jsonl
+    exits 2 accept --from run.jsonl --scope intra
+    says "has no --scope"
     records 1 1 1 >results.jsonl
     judged 2 results.jsonl
     says "holds no records of perftest accept"
@@ -170,4 +182,14 @@ four_gpus() {
     ranks_exit 1 0 1 2
     blamed [] [1] []
     contains "$output" "2 of 6 links measured"
+}
+
+@test "ROCm: a rank that cannot see its neighbour's GPU is warned of" {
+    require_lane rocm
+    local accept=("$TOP/test/lane" rocm "$PERFTEST" accept -m rocm --dry-run
+        --rendezvous "127.0.0.1:$(free_port)")
+    FAKEGPU_COUNT=1 start_rank 0 2 "${accept[@]}"
+    FAKEGPU_COUNT=2 start_rank 1 2 "${accept[@]}"
+    ranks_exit 0 0 1
+    says "rank 0 on" "device isolation prevents IPC"
 }

@@ -135,6 +135,17 @@ allowed_cpus() {
     jq -e '[.client.pci, .server.pci] == ["0000:c0:00.0", "0000:c1:00.0"]' records
 }
 
+@test "a GPU's memory is known by its module's class, whatever its name" {
+    require_lane rocm
+    read -r -a flags < <(sed -n 's/^ROCM_\(CPPFLAGS\|LIBS\) = //p' "$PERFTEST_BUILD/Makefile" | xargs)
+    sed 's/{"rocm/{"acme/' "$TOP/modules/rocm/rocm.c" >acme.c
+    "${CC:-cc}" -shared -fPIC -I"$TOP/modules" acme.c "${flags[@]}" -o acme.so
+    export PERFTEST_MODULE_PATH=$PWD:$PERFTEST_MODULE_PATH
+    warns 'staged through the host' -m host,acme -s 1M -t ucp_put_bw
+    warns 'same GPU' -m acme -t tag_bw --gpu 1
+    does_not_warn staged -m acme-pinned -s 1M -t ucp_put_bw
+}
+
 @test "warning: both sides use one CPU" {
     read -r -a cpus < <(allowed_cpus)
     warns 'share a CPU' -t tag_bw -c "${cpus[0]}"

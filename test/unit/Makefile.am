@@ -1,23 +1,27 @@
 # The unit tests. Each test_NAME.c is one cmocka program, linked against the program's library.
 
-AM_CPPFLAGS += $(CMOCKA_CFLAGS)
-unit_libraries = $(perftest_libraries) $(CMOCKA_LIBS)
+AM_CPPFLAGS += $(CMOCKA_CFLAGS) -DPERFTEST_SOURCE_DIR='"$(abs_top_srcdir)"'
+noinst_HEADERS += test/unit/unit.h
+
+# For programs that name no libraries of their own, which only these do.
+LDADD = $(perftest_libraries) $(CMOCKA_LIBS)
 
 if HAVE_CMOCKA
-check_PROGRAMS += test/unit/test_arguments
-test_unit_test_arguments_LDADD = $(unit_libraries)
-check_PROGRAMS += test/unit/test_pace
-test_unit_test_pace_LDADD = $(unit_libraries)
-check_PROGRAMS += test/unit/test_table
-test_unit_test_table_LDADD = $(unit_libraries)
-check_PROGRAMS += test/unit/test_units
-test_unit_test_units_LDADD = $(unit_libraries)
-check_PROGRAMS += test/unit/test_values
-test_unit_test_values_LDADD = $(unit_libraries)
-check_PROGRAMS += test/unit/test_watch
-test_unit_test_watch_LDADD = $(unit_libraries)
+check_PROGRAMS += \
+    test/unit/test_arguments \
+    test/unit/test_blame \
+    test/unit/test_histogram \
+    test/unit/test_pace \
+    test/unit/test_payload \
+    test/unit/test_placement \
+    test/unit/test_printout \
+    test/unit/test_process \
+    test/unit/test_reader \
+    test/unit/test_schedule \
+    test/unit/test_spec \
+    test/unit/test_statistics \
+    test/unit/test_table \
+    test/unit/test_units \
+    test/unit/test_values \
+    test/unit/test_watch
 endif
-
-include test/unit/trust.am
-include test/unit/gate.am
-include test/unit/accept.am

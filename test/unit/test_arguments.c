@@ -1,15 +1,12 @@
 /* Words become options and operands, or a message that says what to write. */
+#include "unit.h"
+
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "model/settings.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#undef fail /* cmocka has one of its own */
-#include <cmocka.h>
 
 /* The options as NAME=VALUE and then the operands in brackets; or the error. */
 static const char *split(const char *line)

@@ -1,5 +1,5 @@
 /* Faults planted in seeded clusters must be named exactly. */
-#include "trust.h"
+#include "unit.h"
 
 #include "base/text.h"
 #include "judge/blame.h"
@@ -21,7 +21,7 @@ static void make_cluster(struct cluster *cluster, unsigned hosts, unsigned each)
         cluster->ranks[rank].host = cluster_intern(cluster, name);
         cluster->ranks[rank].place = rank % each;
     }
-    schedule_plan(cluster, SCOPE_ALL, 0);
+    schedule_plan(cluster, LINKS_ALL, 0);
     for (size_t i = 0; i < cluster->link_count; i++) {
         struct link *link = &cluster->links[i];
         bool inside = cluster_same_host(cluster, link->from, link->to);
@@ -209,7 +209,7 @@ static void each_slow_host_is_named_once_even_if_half_are_slow(void **state)
 
 static void hosts_that_cannot_be_told_apart_are_all_named(void **state)
 {
-    const struct link_criteria demanding = {.limits[REACH_INTER][METRIC_BANDWIDTH] = 40e9,
+    const struct link_criteria demanding = {.limits[REACH_INTER][LINK_BANDWIDTH] = 40e9,
                                             .tolerances = {0.2, 1}};
     struct cluster cluster;
     (void)state;
@@ -252,7 +252,7 @@ static void a_lone_host_that_meets_its_limit_passes(void **state)
     make_cluster(&cluster, 1, GPUS);
     cluster.links->speed.latency *= 3;
     expect(&cluster,
-           &(struct link_criteria){.limits[REACH_INTRA][METRIC_BANDWIDTH] = 40e9,
+           &(struct link_criteria){.limits[REACH_INTRA][LINK_BANDWIDTH] = 40e9,
                                    .tolerances = {0.2, 1}},
            STATUS_OK, NULL);
 }

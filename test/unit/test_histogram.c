@@ -1,5 +1,5 @@
 /* The histogram's error bound, against the sorted samples themselves. */
-#include "trust.h"
+#include "unit.h"
 
 #include "model/histogram.h"
 

@@ -1,13 +1,10 @@
 /* The passes of a case, on a pretend machine whose speed is known. */
+#include "unit.h"
+
 #include "model/settings.h"
 #include "run/pace.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#undef fail /* cmocka has one of its own */
-#include <cmocka.h>
 
 #define PASSES_MAX 100
 #define CONNECTION_SECONDS 0.5

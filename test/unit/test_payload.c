@@ -1,5 +1,5 @@
 /* Payload patterns: the same in any layout, and different wherever a wrong byte could come from. */
-#include "trust.h"
+#include "unit.h"
 
 #include "base/text.h"
 #include "memory/payload.h"

@@ -1,6 +1,6 @@
 /* The choice of CPUs and NICs on a node with two sockets and eight GPUs. CPUs N and N + 16 are the
  * two threads of a core. */
-#include "trust.h"
+#include "unit.h"
 
 #include "base/text.h"
 #include "place/topology.h"

@@ -1,5 +1,5 @@
 /* Reading paths out of UCX's descriptions of endpoints and requests. */
-#include "trust.h"
+#include "unit.h"
 
 #include "base/fields.h"
 #include "engine/ucp/printout.h"

@@ -1,4 +1,6 @@
 /* The record reader on files that were cut at every byte, and the identity of what it reads. */
+#include "unit.h"
+
 #include "base/fields.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -6,13 +8,8 @@
 #include "model/settings.h"
 #include "report/reader.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#undef fail
-#include <cmocka.h>
 
 #define HEAD "{\"format\":1,\"name\":\"a}{\\\"\\\\\","
 #define TAIL ",\"spec\":{\"histogram\":{\"size\":8}},\"verified\":true}"

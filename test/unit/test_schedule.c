@@ -1,17 +1,17 @@
 /* The schedule's promises, on seeded clusters whose hosts have uneven numbers of ranks. */
-#include "trust.h"
+#include "unit.h"
 
 #include "model/schedule.h"
 
 #define RANKS_MAX 40
 
-static bool in_scope(const struct cluster *cluster, enum scope scope, unsigned a, unsigned b)
+static bool in_scope(const struct cluster *cluster, enum link_scope scope, unsigned a, unsigned b)
 {
     return a != b &&
-           (scope == SCOPE_ALL || cluster_same_host(cluster, a, b) == (scope == SCOPE_INTRA));
+           (scope == LINKS_ALL || cluster_same_host(cluster, a, b) == (scope == LINKS_INTRA));
 }
 
-static void check_plan(unsigned ranks, enum scope scope, unsigned sample)
+static void check_plan(unsigned ranks, enum link_scope scope, unsigned sample)
 {
     static const char *const hosts[] = {"a", "b", "c", "d", "e"};
     bool planned[RANKS_MAX][RANKS_MAX] = {{false}};
@@ -22,7 +22,7 @@ static void check_plan(unsigned ranks, enum scope scope, unsigned sample)
     for (unsigned rank = 0; rank < ranks; rank++)
         cluster.ranks[rank].host = cluster_intern(&cluster, hosts[draw_below(5)]);
     unsigned rounds = schedule_plan(&cluster, scope, sample);
-    if (scope == SCOPE_ALL && sample == 0)
+    if (scope == LINKS_ALL && sample == 0)
         assert_int_equal(rounds, ranks % 2 ? ranks : ranks - 1);
 
     for (size_t i = 0; i < cluster.link_count; i++) {
@@ -45,7 +45,7 @@ static void every_link_in_scope_is_planned_once(void **state)
 {
     (void)state;
     for (unsigned ranks = 2; ranks <= RANKS_MAX; ranks++)
-        for (int scope = SCOPE_ALL; scope <= SCOPE_INTER; scope++)
+        for (int scope = LINKS_ALL; scope <= LINKS_INTER; scope++)
             check_plan(ranks, scope, 0);
 }
 
@@ -53,7 +53,7 @@ static void a_sample_reaches_every_rank(void **state)
 {
     (void)state;
     for (unsigned ranks = 2; ranks <= RANKS_MAX; ranks++)
-        for (int scope = SCOPE_ALL; scope <= SCOPE_INTER; scope++)
+        for (int scope = LINKS_ALL; scope <= LINKS_INTER; scope++)
             check_plan(ranks, scope, 1 + (unsigned)draw_below(4));
 }
 

@@ -1,5 +1,5 @@
 /* A spec reaches the server as the user gave it, and a peer can set nothing else. */
-#include "trust.h"
+#include "unit.h"
 
 #include "base/text.h"
 #include "model/settings.h"

@@ -1,4 +1,6 @@
 /* The gate's statistics: against brute force, and in seeded simulations of a noisy machine. */
+#include "unit.h"
+
 #include "base/fields.h"
 #include "base/order.h"
 #include "base/text.h"
@@ -7,13 +9,8 @@
 #include "judge/sequence.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#undef fail
-#include <cmocka.h>
 
 #define TAIL 0.025
 #define THRESHOLD 0.05
@@ -157,7 +154,7 @@ static void verdicts_follow_the_interval(void **state)
 {
     static const struct {
         double low, high;
-        enum verdict of_latency, of_rate;
+        enum case_verdict of_latency, of_rate;
     } rows[] = {
         {1.051, 1.2, VERDICT_REGRESSED, VERDICT_IMPROVED},
         {1.049, 1.2, VERDICT_INCONCLUSIVE, VERDICT_UNCHANGED},
@@ -242,11 +239,11 @@ static void a_quiet_machine_gets_clear_verdicts(void **state)
 }
 
 /* As ab does it; or, if `naive`, at the full risk after every pair. */
-static enum verdict run_pairs(noise *model, double ratio, bool naive)
+static enum case_verdict run_pairs(noise *model, double ratio, bool naive)
 {
     double figures[ARM_COUNT][PAIRS_MAX], mood = 0;
     struct sequence sequence = sequence_start(TAIL);
-    enum verdict verdict = VERDICT_INCONCLUSIVE;
+    enum case_verdict verdict = VERDICT_INCONCLUSIVE;
     for (size_t count = 1; count <= PAIRS_MAX && verdict == VERDICT_INCONCLUSIVE; count++) {
         int first = uniform() < 0.5;
         figures[first][count - 1] = model(&mood);
@@ -264,7 +261,7 @@ static enum verdict run_pairs(noise *model, double ratio, bool naive)
 }
 
 static size_t count_verdicts(noise *model, double ratio, bool naive, size_t trials,
-                             enum verdict verdict)
+                             enum case_verdict verdict)
 {
     size_t count = 0;
     for (size_t trial = 0; trial < trials; trial++)

@@ -1,13 +1,10 @@
 /* Rows with figures that no run here can reach: they must never run together. */
+#include "unit.h"
+
 #include "report/table.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#undef fail /* cmocka has one of its own */
-#include <cmocka.h>
 
 static size_t words_in_final_row(struct output_style style, uint64_t threads, const char *name)
 {

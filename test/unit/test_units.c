@@ -1,12 +1,9 @@
 /* Quantities are read whole or not at all, and are shown so that they can be read. */
+#include "unit.h"
+
 #include "base/units.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#undef fail /* cmocka has one of its own */
-#include <cmocka.h>
 
 typedef bool whole_parser(const char *text, uint64_t *value, struct error *error);
 typedef bool real_parser(const char *text, double *value, struct error *error);
@@ -16,12 +13,6 @@ static whole_parser *const whole_parsers[] = {units_parse_index, units_parse_cou
 static real_parser *const real_parsers[] = {units_parse_decimal,   units_parse_percent,
                                             units_parse_duration,  units_parse_latency,
                                             units_parse_bandwidth, units_parse_rate};
-
-static uint64_t next_random(uint64_t *seed)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return *seed >> 33;
-}
 
 static void whole_numbers_are_exact(void **state)
 {
@@ -136,12 +127,11 @@ static void whole_numbers_neither_wrap_nor_round(void **state)
 
 static void a_size_label_reads_back_exactly(void **state)
 {
-    uint64_t seed = 1;
     (void)state;
     for (int i = 0; i < 10000; i++) {
         struct error error;
-        uint64_t size = next_random(&seed) % 5000, value = 0;
-        size <<= next_random(&seed) % 50;
+        uint64_t size = draw_below(5000), value = 0;
+        size <<= draw_below(50);
         assert_true(units_parse_size(units_size_label(size).text, &value, &error));
         assert_int_equal(value, size);
     }

@@ -1,13 +1,10 @@
 /* Option values: what each kind takes, and that a case reaches the peer as it was given. */
+#include "unit.h"
+
 #include "model/settings.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#undef fail /* cmocka has one of its own */
-#include <cmocka.h>
 
 static struct settings settings;
 static struct error error;

@@ -1,14 +1,11 @@
 /* Rows from meters that are filled by hand. */
+#include "unit.h"
+
 #include "base/clock.h"
 #include "model/settings.h"
 #include "run/watch.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#undef fail /* cmocka has one of its own */
-#include <cmocka.h>
 
 static struct spec spec;
 static struct meter meter;

@@ -53,8 +53,8 @@ static const char *range_label(const struct test *test)
 static bool ranges_apply(const struct spec *spec)
 {
     return range_label(spec->test) && !spec_is_scattered(spec, SEND) &&
-           !spec_is_scattered(spec, RECEIVE) && text_equal(spec->memory[SEND], "host") &&
-           text_equal(spec->memory[RECEIVE], "host");
+           !spec_is_scattered(spec, RECEIVE) && text_equal(spec->memory[SEND], HOST_MEMORY) &&
+           text_equal(spec->memory[RECEIVE], HOST_MEMORY);
 }
 
 static void infer_from_ranges(const struct spec *spec, const char *endpoint,
@@ -72,11 +72,6 @@ static void infer_from_ranges(const struct spec *spec, const char *endpoint,
         printout_lanes(endpoint, "rma_bw", transports);
     if (json_array_size(transports) == 0)
         printout_lanes(endpoint, text_ends_with(protocol, "short") ? "am" : "am_bw", transports);
-}
-
-static bool is_host_type(const char *type)
-{
-    return text_equal(type, "host") || text_ends_with(type, "-pinned");
 }
 
 void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX])
@@ -103,11 +98,12 @@ static bool find_reply_to_receiver(const struct protocol_flow *self,
     return true;
 }
 
-static bool buffers_are_alike(const struct spec *spec)
+static bool buffers_are_alike(const struct engine_case *run)
 {
+    const struct spec *spec = &run->spec;
     return spec_is_scattered(spec, SEND) == spec_is_scattered(spec, RECEIVE) &&
            (text_equal(spec->memory[SEND], spec->memory[RECEIVE]) ||
-            (is_host_type(spec->memory[SEND]) && is_host_type(spec->memory[RECEIVE])));
+            (!run->on_gpu[SEND] && !run->on_gpu[RECEIVE]));
 }
 
 /* Without such a reply, the receiver fetched the data or asked for it in fragments. The forecast
@@ -117,7 +113,7 @@ static void correct_forecast(const struct protocol_flow *self, char protocol[PRO
 {
     json_t *forecast = json_copy(transports);
     bool fetched = strstr(protocol, "read from remote") || strstr(protocol, "from mapped");
-    bool holds = buffers_are_alike(self->flow.spec) && (fetched || strstr(protocol, "pipeline"));
+    bool holds = buffers_are_alike(self->flow.run) && (fetched || strstr(protocol, "pipeline"));
     json_array_clear(transports);
     if (!find_reply_to_receiver(self, protocol, transports)) {
         if (!holds)

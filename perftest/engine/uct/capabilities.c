@@ -138,8 +138,7 @@ static bool check_atomic(struct transport_flow *self)
                          "%s/%s does not offer %s on %" PRIu64 " bytes", spec->transport,
                          spec->device, spec->test->name, spec->size.total);
 
-    /* The CPU stores a fetched value; the target is the CPU's too unless the device does the sum.
-     */
+    /* The CPU stores a fetched value, and updates the target unless the device does the sum. */
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         const struct memory *memory = &self->flow.run->memory[direction];
         bool by_cpu = direction == SEND ? !test_is(spec->test, ALL_ADD)

@@ -56,7 +56,7 @@ static void blame_lines(const struct cluster *cluster, const json_t *verdict, st
 
 static void add_link(struct grid_cell *cell, const struct link *link)
 {
-    double figure = links_figure(link, METRIC_BANDWIDTH);
+    double figure = links_figure(link, LINK_BANDWIDTH);
     /* As in the verdict, a retest overrules the first try, but not a wrong payload. */
     enum link_state last =
         link->retest == LINK_PLANNED || link->state == LINK_CORRUPT ? link->state : link->retest;

@@ -23,11 +23,11 @@ static double figure_of(const json_t *value)
     return json_is_number(value) && usable ? number : NAN;
 }
 
-static double read_metric(const json_t *record, enum metric metric)
+static double read_metric(const json_t *record, enum plotted_metric metric)
 {
-    static const char *const keys[METRIC_COUNT] = {
+    static const char *const keys[PLOTTED_COUNT] = {
         "bytes_per_second", "messages_per_second", "min", "p50", "p90", "p99", "p99.9", "max"};
-    if (metric < METRIC_MIN)
+    if (metric < PLOTTED_MIN)
         return figure_of(json_object_get(record, keys[metric]));
     return figure_of(json_object_get(json_object_get(record, "latency_us"), keys[metric])) *
            MICROSECOND;
@@ -36,8 +36,8 @@ static double read_metric(const json_t *record, enum metric metric)
 bool series_can_plot(const struct series *series, const json_t *record)
 {
     if (series->has_latency)
-        return read_metric(record, METRIC_P50) > 0;
-    return read_metric(record, METRIC_RATE) > 0 || read_metric(record, METRIC_BANDWIDTH) > 0;
+        return read_metric(record, PLOTTED_P50) > 0;
+    return read_metric(record, PLOTTED_RATE) > 0 || read_metric(record, PLOTTED_BANDWIDTH) > 0;
 }
 
 static struct point *find_point(struct series *series, const json_t *record)
@@ -101,7 +101,7 @@ void series_add_result(struct series *series, const json_t *record)
 
     series->measured_count += point->repeat_count == 0;
     point->repeats = alloc_grow(point->repeats, point->repeat_count, sizeof *point->repeats);
-    for (int metric = 0; metric < METRIC_COUNT; metric++)
+    for (int metric = 0; metric < PLOTTED_COUNT; metric++)
         point->repeats[point->repeat_count][metric] = read_metric(record, metric);
     point->repeat_count++;
     add_path(point, json_object_get(record, "path"));
@@ -112,7 +112,7 @@ void series_add_gap(struct series *series, const json_t *record)
     find_point(series, record);
 }
 
-static struct spread spread_of(const struct point *point, enum metric metric)
+static struct spread spread_of(const struct point *point, enum plotted_metric metric)
 {
     struct spread spread = {NAN, NAN, NAN};
     double *values = alloc_resize(NULL, point->repeat_count, sizeof *values);
@@ -138,7 +138,7 @@ void series_finish(struct series *series)
 {
     struct distribution *distribution = &series->distribution;
     for (size_t i = 0; i < series->point_count; i++)
-        for (int metric = 0; metric < METRIC_COUNT; metric++)
+        for (int metric = 0; metric < PLOTTED_COUNT; metric++)
             series->points[i].figures[metric] = spread_of(&series->points[i], metric);
     if (distribution->bucket_count > 0)
         qsort(distribution->buckets, distribution->bucket_count, sizeof *distribution->buckets,

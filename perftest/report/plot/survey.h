@@ -11,16 +11,16 @@
 #define LABEL_SIZE 512
 
 /* In bytes a second, messages a second, and seconds. */
-enum metric {
-    METRIC_BANDWIDTH,
-    METRIC_RATE,
-    METRIC_MIN,
-    METRIC_P50,
-    METRIC_P90,
-    METRIC_P99,
-    METRIC_P99_9,
-    METRIC_MAX,
-    METRIC_COUNT,
+enum plotted_metric {
+    PLOTTED_BANDWIDTH,
+    PLOTTED_RATE,
+    PLOTTED_MIN,
+    PLOTTED_P50,
+    PLOTTED_P90,
+    PLOTTED_P99,
+    PLOTTED_P99_9,
+    PLOTTED_MAX,
+    PLOTTED_COUNT,
 };
 
 /* Over the repeats of a point. All are NAN if no record had the figure. */
@@ -32,8 +32,8 @@ struct spread {
 struct point {
     uint64_t size;
     size_t repeat_count;
-    double (*repeats)[METRIC_COUNT];
-    struct spread figures[METRIC_COUNT];
+    double (*repeats)[PLOTTED_COUNT];
+    struct spread figures[PLOTTED_COUNT];
     json_t *protocols, *transports; /* arrays of the names that any repeat gave */
 };
 

@@ -10,7 +10,7 @@
 #define BAR_PITCH 42
 
 struct figure {
-    enum metric metric;
+    enum plotted_metric metric;
     enum quantity_kind kind;
     struct quantity (*show)(double value);
     const char *explanation;
@@ -180,14 +180,14 @@ static void draw(struct panel *panel, struct overlay *overlay, const void *conte
 
 void panels_add_bandwidth(const struct survey *survey, struct panels *panels)
 {
-    static const struct figure figure = {METRIC_BANDWIDTH, QUANTITY_BANDWIDTH, units_bandwidth,
+    static const struct figure figure = {PLOTTED_BANDWIDTH, QUANTITY_BANDWIDTH, units_bandwidth,
                                          "Higher is better."};
     overlay_add_panels(&(struct overlay_kind){"Bandwidth", wants, draw, &figure}, survey, panels);
 }
 
 void panels_add_rate(const struct survey *survey, struct panels *panels)
 {
-    static const struct figure figure = {METRIC_RATE, QUANTITY_RATE, units_rate,
+    static const struct figure figure = {PLOTTED_RATE, QUANTITY_RATE, units_rate,
                                          "Higher is better."};
     overlay_add_panels(&(struct overlay_kind){"Message rate", wants, draw, &figure}, survey,
                        panels);
@@ -195,7 +195,7 @@ void panels_add_rate(const struct survey *survey, struct panels *panels)
 
 void panels_add_latency(const struct survey *survey, struct panels *panels)
 {
-    static const struct figure figure = {METRIC_P50, QUANTITY_SECONDS, units_seconds,
+    static const struct figure figure = {PLOTTED_P50, QUANTITY_SECONDS, units_seconds,
                                          "50th percentile; lower is better."};
     overlay_add_panels(&(struct overlay_kind){"Latency", wants, draw, &figure}, survey, panels);
 }

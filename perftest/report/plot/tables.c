@@ -160,27 +160,27 @@ void tables_write_warnings(FILE *stream, const struct survey *survey)
     fputs(begun ? END_OF_TABLE "</div>\n" : "", stream);
 }
 
-static void write_figure(FILE *stream, const struct point *point, enum metric metric)
+static void write_figure(FILE *stream, const struct point *point, enum plotted_metric metric)
 {
     double value = point->figures[metric].median;
-    struct quantity (*show)(double) = metric == METRIC_BANDWIDTH ? units_bandwidth
-                                      : metric == METRIC_RATE    ? units_rate
-                                                                 : units_seconds;
+    struct quantity (*show)(double) = metric == PLOTTED_BANDWIDTH ? units_bandwidth
+                                      : metric == PLOTTED_RATE    ? units_rate
+                                                                  : units_seconds;
     write_element(stream, "td", "number", isnan(value) ? "–" : show(value).text);
 }
 
 static void write_point(FILE *stream, const struct series *series, const struct point *point)
 {
-    const struct spread *judged = &point->figures[series->has_latency ? METRIC_P50 : METRIC_RATE];
+    const struct spread *judged = &point->figures[series->has_latency ? PLOTTED_P50 : PLOTTED_RATE];
     char spread[32] = "–";
     if (point->repeat_count > 1 && judged->median > 0)
         TEXT_FORMAT(spread, "%.1f%%", 100 * (judged->most - judged->least) / judged->median);
     write_element(stream, "td", "number", units_size_label(point->size).text);
     write_count(stream, point->repeat_count);
-    for (int metric = METRIC_MIN; series->has_latency && metric <= METRIC_MAX; metric++)
+    for (int metric = PLOTTED_MIN; series->has_latency && metric <= PLOTTED_MAX; metric++)
         write_figure(stream, point, metric);
-    write_figure(stream, point, METRIC_BANDWIDTH);
-    write_figure(stream, point, METRIC_RATE);
+    write_figure(stream, point, PLOTTED_BANDWIDTH);
+    write_figure(stream, point, PLOTTED_RATE);
     write_element(stream, "td", "number", spread);
     write_cell(stream, point_path(point).text);
 }

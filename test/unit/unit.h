@@ -1,6 +1,6 @@
 /* cmocka with the headers that it needs first, and seeded numbers for property tests. */
-#ifndef PERFTEST_TEST_TRUST_H
-#define PERFTEST_TEST_TRUST_H
+#ifndef PERFTEST_TEST_UNIT_H
+#define PERFTEST_TEST_UNIT_H
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -9,8 +9,10 @@
 
 #include <cmocka.h>
 
-/* base/error.h has a macro of the same name. */
+/* base/error.h has a macro named fail too, and cmocka's fail_msg() would expand to that one. */
 #undef fail
+#undef fail_msg
+#define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), assert_true(0))
 
 /* A xorshift generator, so that a failure comes back the same on every machine. */
 static inline uint64_t draw(void)
