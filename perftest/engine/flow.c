@@ -85,9 +85,9 @@ void flow_aim(struct flow *flow, enum direction direction, void *first, uint64_t
 void flow_rewind(struct flow *flow)
 {
     flow->slots[SEND].index = flow->slots[RECEIVE].index = 0;
-    flow->source = flow->slots[SEND].first;
+    flow->outgoing.source = flow->slots[SEND].first;
     flow->target = flow->slots[RECEIVE].first;
-    flow->remote_address = flow->remote_first;
+    flow->outgoing.remote_address = flow->remote_first;
 }
 
 bool flow_read_word(struct flow *flow, enum direction direction, const char *at, uint64_t *word)

@@ -13,9 +13,23 @@ struct pass {
     struct meter *meter;
 };
 
+/* The arguments of the next send. The loops work on a copy, which the compiler can keep in
+ * registers: loading them for every call costs a tenth of a small put. */
+struct outgoing {
+    void *endpoint;
+    void *source;
+    size_t count; /* of bytes, or of pieces if `source` lists those */
+    uint64_t remote_address;
+    union {
+        void *handle;   /* UCP's */
+        uintptr_t word; /* UCT's */
+    } key;
+};
+
 /* What a test is made of. Each function returns false once the flow has failed. */
 struct operations {
-    bool (*send)(struct flow *flow);    /* waits for room in the window, and starts one */
+    /* Starts one, keeping within the window. */
+    bool (*send)(struct flow *flow, const struct outgoing *out);
     bool (*receive)(struct flow *flow); /* the same; NULL if the target takes no part */
     bool (*arrive)(struct flow *flow);  /* waits for all that receive() has asked for */
     bool (*settle)(struct flow *flow);  /* waits for all that send() has started */
@@ -84,8 +98,8 @@ struct stamps {
 struct flow {
     /* Room in the windows. Only operations that do not complete at once take any. */
     int64_t send_credits, receive_credits;
-    void *source, *target; /* as handed to UCX */
-    uint64_t remote_address;
+    struct outgoing outgoing;
+    void *target; /* as handed to UCX */
     uint64_t size;
     struct meter *meter;
     uint32_t idle_polls, rest_mask;
@@ -168,8 +182,9 @@ static inline void *flow_advance(struct flow *flow, struct slots *slots)
 
 static inline void flow_next_source(struct flow *flow)
 {
-    flow->source = flow_advance(flow, &flow->slots[SEND]);
-    flow->remote_address = flow->remote_first + flow->slots[SEND].index * flow->remote_step;
+    flow->outgoing.source = flow_advance(flow, &flow->slots[SEND]);
+    flow->outgoing.remote_address =
+        flow->remote_first + flow->slots[SEND].index * flow->remote_step;
 }
 
 static inline void flow_next_target(struct flow *flow)

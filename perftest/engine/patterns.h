@@ -33,12 +33,14 @@ void pattern_record_end(const struct pass *pass, uint64_t then, uint64_t iterati
 bool pattern_finish_stream(struct flow *flow);
 
 ALWAYS_INLINE bool pattern_send(struct flow *flow, const struct operations *operations,
-                                bool rotates)
+                                struct outgoing *out, bool rotates)
 {
-    if (unlikely(!operations->send(flow)))
+    if (unlikely(!operations->send(flow, out)))
         return false;
-    if (rotates)
+    if (rotates) {
         flow_next_source(flow);
+        *out = flow->outgoing;
+    }
     return true;
 }
 
@@ -56,8 +58,9 @@ ALWAYS_INLINE bool pattern_ping(struct flow *flow, const struct pass *pass,
                                 const struct operations *operations, bool rotates)
 {
     struct meter *meter = pass->meter;
+    struct outgoing out = flow->outgoing;
     uint64_t start = clock_ticks();
-    if (!pattern_send(flow, operations, rotates))
+    if (!pattern_send(flow, operations, &out, rotates))
         return false;
     /* The clock is read while a message is on its way, so a sample runs from the end of one send to
      * the end of the next. The last has no next send, and takes the first one's time instead. */
@@ -67,7 +70,7 @@ ALWAYS_INLINE bool pattern_ping(struct flow *flow, const struct pass *pass,
             return false;
         if (unlikely(left == 1))
             break;
-        if (!pattern_send(flow, operations, rotates))
+        if (!pattern_send(flow, operations, &out, rotates))
             return false;
         then = pattern_record(meter, then, clock_ticks(), 1);
     }
@@ -78,9 +81,10 @@ ALWAYS_INLINE bool pattern_ping(struct flow *flow, const struct pass *pass,
 ALWAYS_INLINE bool pattern_pong(struct flow *flow, const struct pass *pass,
                                 const struct operations *operations, bool rotates)
 {
+    struct outgoing out = flow->outgoing;
     for (uint64_t left = pass->iterations; left > 0; left--)
         if (!pattern_receive(flow, operations, rotates) || unlikely(!operations->arrive(flow)) ||
-            !pattern_send(flow, operations, rotates))
+            !pattern_send(flow, operations, &out, rotates))
             return false;
     return operations->settle(flow);
 }
@@ -90,12 +94,13 @@ ALWAYS_INLINE bool pattern_stream(struct flow *flow, const struct pass *pass,
                                   const struct operations *operations, bool receives, bool rotates)
 {
     const uint64_t batch = pass->batch, window = (uint64_t)flow->send_window;
+    struct outgoing out = flow->outgoing;
     struct stream_start start = {0, 0};
     uint64_t then = clock_ticks();
     for (uint64_t left = pass->iterations;;) {
         uint64_t count = left / 2 < batch ? left : batch;
         for (uint64_t i = count; i > 0; i--)
-            if (!pattern_send(flow, operations, rotates) ||
+            if (!pattern_send(flow, operations, &out, rotates) ||
                 (receives && !pattern_receive(flow, operations, rotates)))
                 return false;
         left -= count;

@@ -69,7 +69,7 @@ static bool compare(struct flow *flow)
 
 bool verify_send(struct flow *flow)
 {
-    return stage(flow) && flow->operations->send(flow);
+    return stage(flow) && flow->operations->send(flow, &flow->outgoing);
 }
 
 /* Callbacks move the target on as they fill it, but checked messages all use the first buffer. */

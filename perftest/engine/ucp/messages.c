@@ -6,12 +6,12 @@
 #define AM_MESSAGE 0
 #define AM_SIGNAL 1
 
-static inline bool message_send(struct flow *flow)
+static inline bool message_send(struct flow *flow, const struct outgoing *out)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_send_room(flow) &&
-           sent(flow, ucp_am_send_nbx(self->endpoint, AM_MESSAGE, self->header, self->header_size,
-                                      flow->source, self->counts[SEND], &self->send_parameters));
+           sent(flow, ucp_am_send_nbx(out->endpoint, AM_MESSAGE, self->header, self->header_size,
+                                      out->source, out->count, &self->send_parameters));
 }
 
 /* Nothing is posted. The credit only counts a message that the handler is to see. */
@@ -42,7 +42,7 @@ static ucs_status_t on_message(void *argument, const void *header, size_t header
         check_header(self, header, header_size);
     if (details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) {
         ucs_status_ptr_t request = ucp_am_recv_data_nbx(
-            self->worker, data, flow->target, self->counts[RECEIVE], &self->receive_parameters);
+            self->worker, data, flow->target, self->receive_count, &self->receive_parameters);
         if (UCS_PTR_IS_ERR(request))
             requests_fail(flow, UCS_PTR_STATUS(request));
         flow->receive_credits += request == NULL;

@@ -3,17 +3,23 @@
 #include "engine/stamps.h"
 #include "engine/ucp/requests.h"
 
-static inline bool put_send(struct flow *flow)
+static inline ucs_status_ptr_t put_start(struct flow *flow, const struct outgoing *out)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    return await_send_room(flow) &&
-           sent(flow, ucp_put_nbx(self->endpoint, flow->source, flow->size, flow->remote_address,
-                                  self->key, &self->send_parameters));
+    return ucp_put_nbx(out->endpoint, out->source, out->count, out->remote_address, out->key.handle,
+                       &protocol_of(flow)->send_parameters);
 }
 
-static inline bool put_send_stamped(struct flow *flow)
+/* A stream of puts has nothing to do between two, so the one that fills the window may as well
+ * wait for room. The others then never look at the window. */
+static inline bool put_send(struct flow *flow, const struct outgoing *out)
 {
-    return stamps_mark(flow) && put_send(flow);
+    ucs_status_ptr_t request = put_start(flow, out);
+    return likely(request == NULL) || (sent(flow, request) && await_send_room(flow));
+}
+
+static inline bool put_send_stamped(struct flow *flow, const struct outgoing *out)
+{
+    return stamps_mark(flow) && await_send_room(flow) && sent(flow, put_start(flow, out));
 }
 
 static inline bool put_arrive(struct flow *flow)
@@ -21,20 +27,21 @@ static inline bool put_arrive(struct flow *flow)
     return stamps_await_byte(flow, protocol_progress);
 }
 
-static inline bool get_send(struct flow *flow)
+static inline bool get_send(struct flow *flow, const struct outgoing *out)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_send_room(flow) &&
-           sent(flow, ucp_get_nbx(self->endpoint, flow->source, flow->size, flow->remote_address,
-                                  self->key, &self->send_parameters));
+           sent(flow, ucp_get_nbx(out->endpoint, out->source, out->count, out->remote_address,
+                                  out->key.handle, &self->send_parameters));
 }
 
-static inline bool atomic_send(struct flow *flow)
+static inline bool atomic_send(struct flow *flow, const struct outgoing *out)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_send_room(flow) &&
-           sent(flow, ucp_atomic_op_nbx(self->endpoint, self->atomic, flow->source, 1,
-                                        flow->remote_address, self->key, &self->send_parameters));
+           sent(flow,
+                ucp_atomic_op_nbx(out->endpoint, self->atomic, out->source, 1, out->remote_address,
+                                  out->key.handle, &self->send_parameters));
 }
 
 /* A put that is complete here may still be on its way; only a flush says that it has landed. */

@@ -127,14 +127,15 @@ static void aim(struct protocol_flow *self, enum direction direction)
     struct flow *flow = &self->flow;
     const struct shape *shape = &flow->shapes[direction];
     char *address = flow->regions[direction].address;
+    size_t *count = direction == SEND ? &flow->outgoing.count : &self->receive_count;
     if (!spec_is_scattered(flow->spec, direction)) {
-        self->counts[direction] = test_is(flow->spec->test, ALL_ATOMIC) ? 1 : flow->size;
+        *count = flow->size;
         flow_aim(flow, direction, address, shape->step);
         return;
     }
     ucp_dt_iov_t *entry = alloc_zeroed(flow->spec->buffers * shape->piece_count, sizeof *entry);
     self->lists[direction] = entry;
-    self->counts[direction] = shape->piece_count;
+    *count = shape->piece_count;
     flow_aim(flow, direction, entry, shape->piece_count * sizeof *entry);
     for (uint64_t slot = 0; slot < flow->spec->buffers; slot++) {
         char *piece = address + slot * shape->step;
@@ -215,6 +216,7 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
     const struct test *test = flow->spec->test;
     if (!self->endpoint && !create_endpoint(self, peer_offer))
         return false;
+    flow->outgoing.endpoint = self->endpoint;
     if (test_is(test, ALL_ATOMIC) && !protocol_check_atomics(self))
         return false;
     if (!test_is(test, ALL_ONE_SIDED) || !flow_sends(flow))
@@ -223,7 +225,9 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
     void *key = field_bytes(peer_offer, "key", PEER_BYTES_LEAST);
     if (!key)
         return flow_fail(flow, STATUS_BROKEN, "the peer sent no memory key");
-    ucs_status_t status = ucp_ep_rkey_unpack(self->endpoint, key, &self->key);
+    ucp_rkey_h unpacked = NULL;
+    ucs_status_t status = ucp_ep_rkey_unpack(self->endpoint, key, &unpacked);
+    flow->outgoing.key.handle = unpacked;
     free(key);
     return check(flow, status, "use the peer's memory key");
 }
@@ -231,14 +235,14 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
 static void end_case(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);
-    if (self->key)
-        ucp_rkey_destroy(self->key);
+    if (flow->outgoing.key.handle)
+        ucp_rkey_destroy(flow->outgoing.key.handle);
     if (self->watched_request)
         ucp_request_free(self->watched_request);
     free(self->lists[SEND]);
     free(self->lists[RECEIVE]);
     free(self->header);
-    self->key = NULL;
+    flow->outgoing.key.handle = NULL;
     self->watching = false;
     self->request_info[0] = '\0';
     self->watched_request = self->header = NULL;

@@ -12,8 +12,7 @@ struct protocol_flow {
     struct flow flow;
     ucp_worker_h worker;
     ucp_ep_h endpoint;
-    ucp_rkey_h key;
-    size_t counts[2]; /* by direction: bytes, or pieces if scattered, or 1 for an atomic */
+    size_t receive_count; /* of bytes, or of pieces if scattered */
     ucp_tag_t tag_mask;
     ucp_atomic_op_t atomic;
     size_t header_size;

@@ -2,11 +2,11 @@
 #include "engine/patterns.h"
 #include "engine/ucp/requests.h"
 
-static inline bool stream_send(struct flow *flow)
+static inline bool stream_send(struct flow *flow, const struct outgoing *out)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_send_room(flow) &&
-           sent(flow, ucp_stream_send_nbx(self->endpoint, flow->source, self->counts[SEND],
+           sent(flow, ucp_stream_send_nbx(out->endpoint, out->source, out->count,
                                           &self->send_parameters));
 }
 
@@ -15,7 +15,7 @@ static inline bool stream_receive(struct flow *flow)
     struct protocol_flow *self = protocol_of(flow);
     size_t length;
     return await_receive_room(flow) &&
-           posted(flow, ucp_stream_recv_nbx(self->endpoint, flow->target, self->counts[RECEIVE],
+           posted(flow, ucp_stream_recv_nbx(self->endpoint, flow->target, self->receive_count,
                                             &length, &self->receive_parameters));
 }
 

@@ -5,27 +5,27 @@
 #define TAG_MESSAGE 0x1337a880
 #define TAG_SIGNAL 0x1337a881
 
-static inline bool tag_send(struct flow *flow)
+static inline bool tag_send(struct flow *flow, const struct outgoing *out)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_send_room(flow) &&
-           sent(flow, ucp_tag_send_nbx(self->endpoint, flow->source, self->counts[SEND],
-                                       TAG_MESSAGE, &self->send_parameters));
+           sent(flow, ucp_tag_send_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
+                                       &self->send_parameters));
 }
 
-static inline bool tag_send_sync(struct flow *flow)
+static inline bool tag_send_sync(struct flow *flow, const struct outgoing *out)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_send_room(flow) &&
-           sent(flow, ucp_tag_send_sync_nbx(self->endpoint, flow->source, self->counts[SEND],
-                                            TAG_MESSAGE, &self->send_parameters));
+           sent(flow, ucp_tag_send_sync_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
+                                            &self->send_parameters));
 }
 
 static inline bool tag_receive(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);
     return await_receive_room(flow) &&
-           posted(flow, ucp_tag_recv_nbx(self->worker, flow->target, self->counts[RECEIVE],
+           posted(flow, ucp_tag_recv_nbx(self->worker, flow->target, self->receive_count,
                                          TAG_MESSAGE, self->tag_mask, &self->receive_parameters));
 }
 
@@ -39,7 +39,7 @@ static inline bool tag_probe_and_receive(struct flow *flow)
     while (!(message = ucp_tag_probe_nb(self->worker, TAG_MESSAGE, self->tag_mask, 1, &info)))
         if (unlikely(!step(flow)))
             return false;
-    return posted(flow, ucp_tag_msg_recv_nbx(self->worker, flow->target, self->counts[RECEIVE],
+    return posted(flow, ucp_tag_msg_recv_nbx(self->worker, flow->target, self->receive_count,
                                              message, &self->receive_parameters));
 }
 

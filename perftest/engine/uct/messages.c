@@ -4,35 +4,43 @@
 
 #include <string.h>
 
-static inline ucs_status_t try_message_short(struct transport_flow *self)
+static inline ucs_status_t try_message_short(struct transport_flow *self,
+                                             const struct outgoing *out)
 {
-    const char *message = self->flow.source;
+    (void)self;
+    const char *message = out->source;
     uint64_t header;
     memcpy(&header, message, sizeof header);
-    return uct_ep_am_short(self->endpoint, AM_MESSAGE, header, message + sizeof header,
-                           (unsigned)(self->flow.size - sizeof header));
+    return uct_ep_am_short(out->endpoint, AM_MESSAGE, header, message + sizeof header,
+                           (unsigned)(out->count - sizeof header));
 }
 
-static inline ucs_status_t try_message_short_iov(struct transport_flow *self)
+static inline ucs_status_t try_message_short_iov(struct transport_flow *self,
+                                                 const struct outgoing *out)
 {
-    return uct_ep_am_short_iov(self->endpoint, AM_MESSAGE, self->flow.source, self->list_length);
+    (void)self;
+    return uct_ep_am_short_iov(out->endpoint, AM_MESSAGE, out->source, out->count);
 }
 
-static inline ucs_status_t try_message_bcopy(struct transport_flow *self)
+static inline ucs_status_t try_message_bcopy(struct transport_flow *self,
+                                             const struct outgoing *out)
 {
-    return packed(uct_ep_am_bcopy(self->endpoint, AM_MESSAGE, posting_pack, self, 0));
+    return packed(uct_ep_am_bcopy(out->endpoint, AM_MESSAGE, posting_pack, self, 0));
 }
 
-static inline ucs_status_t try_message_zcopy(struct transport_flow *self)
+static inline ucs_status_t try_message_zcopy(struct transport_flow *self,
+                                             const struct outgoing *out)
 {
-    const uct_iov_t *list = self->flow.source;
-    return uct_ep_am_zcopy(self->endpoint, AM_MESSAGE, (char *)list->buffer - self->header_size,
-                           self->header_size, list, self->list_length, 0, &self->completion);
+    const uct_iov_t *list = out->source;
+    return uct_ep_am_zcopy(out->endpoint, AM_MESSAGE, (char *)list->buffer - self->header_size,
+                           self->header_size, list, out->count, 0, &self->completion);
 }
 
-ALWAYS_INLINE bool post_message(struct flow *flow, attempt *try_once, bool completes)
+ALWAYS_INLINE bool post_message(struct flow *flow, const struct outgoing *out, attempt *try_once,
+                                bool completes)
 {
-    return flow_take(flow, &transport_of(flow)->room, progress) && post(flow, try_once, completes);
+    return flow_take(flow, &transport_of(flow)->room, progress) &&
+           post(flow, out, try_once, completes);
 }
 
 /* Nothing is posted. The credit only counts a message that the handler is to see. */
@@ -90,14 +98,15 @@ bool transport_set_message_handlers(struct transport_flow *self)
     return true;
 }
 
-static ucs_status_t try_signal(struct transport_flow *self)
+static ucs_status_t try_signal(struct transport_flow *self, const struct outgoing *out)
 {
+    (void)out;
     return try_control(self, AM_SIGNAL);
 }
 
 static bool message_signal(struct flow *flow)
 {
-    return post(flow, try_signal, false);
+    return post(flow, NULL, try_signal, false);
 }
 
 static bool message_await_signal(struct flow *flow)
@@ -106,9 +115,9 @@ static bool message_await_signal(struct flow *flow)
 }
 
 #define DEFINE_MESSAGE(name, completes)                                                          \
-    static inline bool name##_send(struct flow *flow)                                            \
+    static inline bool name##_send(struct flow *flow, const struct outgoing *out)                \
     {                                                                                            \
-        return post_message(flow, try_##name, completes);                                        \
+        return post_message(flow, out, try_##name, completes);                                   \
     }                                                                                            \
     DEFINE_OPERATIONS(name, name##_send, message_expect, message_arrive, settle, message_signal, \
                       message_await_signal, .moves_target = true)

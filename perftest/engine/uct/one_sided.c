@@ -5,29 +5,28 @@
 
 #include <string.h>
 
-#define REMOTE(self) (self)->flow.remote_address, (self)->key
+#define REMOTE(out) (out)->remote_address, (out)->key.word
 
-static inline ucs_status_t try_put_short(struct transport_flow *self)
+static inline ucs_status_t try_put_short(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_put_short(self->endpoint, self->flow.source, (unsigned)self->flow.size,
-                            REMOTE(self));
+    (void)self;
+    return uct_ep_put_short(out->endpoint, out->source, (unsigned)out->count, REMOTE(out));
 }
 
-static inline ucs_status_t try_put_bcopy(struct transport_flow *self)
+static inline ucs_status_t try_put_bcopy(struct transport_flow *self, const struct outgoing *out)
 {
-    return packed(uct_ep_put_bcopy(self->endpoint, posting_pack, self, REMOTE(self)));
+    return packed(uct_ep_put_bcopy(out->endpoint, posting_pack, self, REMOTE(out)));
 }
 
-static inline ucs_status_t try_put_zcopy(struct transport_flow *self)
+static inline ucs_status_t try_put_zcopy(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_put_zcopy(self->endpoint, self->flow.source, self->list_length, REMOTE(self),
-                            &self->completion);
+    return uct_ep_put_zcopy(out->endpoint, out->source, out->count, REMOTE(out), &self->completion);
 }
 
-static inline ucs_status_t try_get_short(struct transport_flow *self)
+static inline ucs_status_t try_get_short(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_get_short(self->endpoint, self->flow.source, (unsigned)self->flow.size,
-                            REMOTE(self));
+    (void)self;
+    return uct_ep_get_short(out->endpoint, out->source, (unsigned)out->count, REMOTE(out));
 }
 
 /* The loop may have moved on to the next buffer, so the destination comes as the argument. */
@@ -36,65 +35,63 @@ static void unpack_to_host(void *destination, const void *data, size_t length)
     memcpy(destination, data, length);
 }
 
-static inline ucs_status_t try_get_bcopy(struct transport_flow *self)
+static inline ucs_status_t try_get_bcopy(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_get_bcopy(self->endpoint, unpack_to_host, self->flow.source, self->flow.size,
-                            REMOTE(self), &self->completion);
-}
-
-static inline ucs_status_t try_get_zcopy(struct transport_flow *self)
-{
-    return uct_ep_get_zcopy(self->endpoint, self->flow.source, self->list_length, REMOTE(self),
+    return uct_ep_get_bcopy(out->endpoint, unpack_to_host, out->source, out->count, REMOTE(out),
                             &self->completion);
 }
 
-static inline void *reply_of(struct transport_flow *self)
+static inline ucs_status_t try_get_zcopy(struct transport_flow *self, const struct outgoing *out)
 {
-    return (char *)self->flow.source + ATOMIC_REPLY_OFFSET;
+    return uct_ep_get_zcopy(out->endpoint, out->source, out->count, REMOTE(out), &self->completion);
 }
 
-static inline ucs_status_t try_add32(struct transport_flow *self)
+static inline void *reply_of(const struct outgoing *out)
 {
-    return uct_ep_atomic32_post(self->endpoint, UCT_ATOMIC_OP_ADD, (uint32_t)self->flow.operand,
-                                REMOTE(self));
+    return (char *)out->source + ATOMIC_REPLY_OFFSET;
 }
 
-static inline ucs_status_t try_add64(struct transport_flow *self)
+static inline ucs_status_t try_add32(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_atomic64_post(self->endpoint, UCT_ATOMIC_OP_ADD, self->flow.operand,
-                                REMOTE(self));
+    return uct_ep_atomic32_post(out->endpoint, UCT_ATOMIC_OP_ADD, (uint32_t)self->flow.operand,
+                                REMOTE(out));
 }
 
-static inline ucs_status_t try_fetch32(struct transport_flow *self)
+static inline ucs_status_t try_add64(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_atomic32_fetch(self->endpoint, self->atomic, (uint32_t)self->flow.operand,
-                                 reply_of(self), REMOTE(self), &self->completion);
+    return uct_ep_atomic64_post(out->endpoint, UCT_ATOMIC_OP_ADD, self->flow.operand, REMOTE(out));
 }
 
-static inline ucs_status_t try_fetch64(struct transport_flow *self)
+static inline ucs_status_t try_fetch32(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_atomic64_fetch(self->endpoint, self->atomic, self->flow.operand, reply_of(self),
-                                 REMOTE(self), &self->completion);
+    return uct_ep_atomic32_fetch(out->endpoint, self->atomic, (uint32_t)self->flow.operand,
+                                 reply_of(out), REMOTE(out), &self->completion);
 }
 
-static inline ucs_status_t try_cswap32(struct transport_flow *self)
+static inline ucs_status_t try_fetch64(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_atomic_cswap32(self->endpoint, (uint32_t)self->flow.comparand,
-                                 (uint32_t)self->flow.operand, REMOTE(self), reply_of(self),
+    return uct_ep_atomic64_fetch(out->endpoint, self->atomic, self->flow.operand, reply_of(out),
+                                 REMOTE(out), &self->completion);
+}
+
+static inline ucs_status_t try_cswap32(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic_cswap32(out->endpoint, (uint32_t)self->flow.comparand,
+                                 (uint32_t)self->flow.operand, REMOTE(out), reply_of(out),
                                  &self->completion);
 }
 
-static inline ucs_status_t try_cswap64(struct transport_flow *self)
+static inline ucs_status_t try_cswap64(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_atomic_cswap64(self->endpoint, self->flow.comparand, self->flow.operand,
-                                 REMOTE(self), reply_of(self), &self->completion);
+    return uct_ep_atomic_cswap64(out->endpoint, self->flow.comparand, self->flow.operand,
+                                 REMOTE(out), reply_of(out), &self->completion);
 }
 
-#define DEFINE_ONE_SIDED(name, completes)             \
-    static inline bool name##_send(struct flow *flow) \
-    {                                                 \
-        return post(flow, try_##name, completes);     \
-    }                                                 \
+#define DEFINE_ONE_SIDED(name, completes)                                         \
+    static inline bool name##_send(struct flow *flow, const struct outgoing *out) \
+    {                                                                             \
+        return post(flow, out, try_##name, completes);                            \
+    }                                                                             \
     DEFINE_OPERATIONS(name, name##_send, .settle = posting_flush)
 
 DEFINE_ONE_SIDED(put_short, false)
@@ -131,11 +128,11 @@ static inline bool add64_arrive(struct flow *flow)
     return stamps_await_count(flow, progress, false);
 }
 
-#define DEFINE_POLLED_PUT(name)                          \
-    static inline bool name##_stamped(struct flow *flow) \
-    {                                                    \
-        return stamps_mark(flow) && name##_send(flow);   \
-    }                                                    \
+#define DEFINE_POLLED_PUT(name)                                                      \
+    static inline bool name##_stamped(struct flow *flow, const struct outgoing *out) \
+    {                                                                                \
+        return stamps_mark(flow) && name##_send(flow, out);                          \
+    }                                                                                \
     DEFINE_OPERATIONS(name##_polled, name##_stamped, stamps_expect, put_arrive, posting_flush)
 
 DEFINE_POLLED_PUT(put_short)

@@ -27,14 +27,14 @@ unsigned posting_progress(struct flow *flow)
     return progress(flow);
 }
 
-static ucs_status_t try_flush(struct transport_flow *self)
+static ucs_status_t try_flush(struct transport_flow *self, const struct outgoing *out)
 {
-    return uct_ep_flush(self->endpoint, UCT_FLUSH_FLAG_LOCAL, &self->completion);
+    return uct_ep_flush(out->endpoint, UCT_FLUSH_FLAG_LOCAL, &self->completion);
 }
 
 bool posting_flush(struct flow *flow)
 {
-    return settle(flow) && post(flow, try_flush, true) && settle(flow);
+    return settle(flow) && post(flow, &flow->outgoing, try_flush, true) && settle(flow);
 }
 
 size_t posting_pack(void *destination, void *argument)
@@ -42,9 +42,10 @@ size_t posting_pack(void *destination, void *argument)
     struct flow *flow = argument;
     const struct memory *memory = &flow->regions[SEND].memory;
     if (likely(memory_is_cpu_accessible(memory)))
-        memcpy(destination, flow->source, flow->size);
+        memcpy(destination, flow->outgoing.source, flow->size);
     else
-        flow_adopt(flow, memory_read(memory, destination, flow->source, flow->size, &flow->error));
+        flow_adopt(flow, memory_read(memory, destination, flow->outgoing.source, flow->size,
+                                     &flow->error));
     return flow->size;
 }
 

@@ -9,7 +9,7 @@
 #define AM_CONFIRM 1
 #define AM_SIGNAL 2
 
-typedef ucs_status_t attempt(struct transport_flow *self);
+typedef ucs_status_t attempt(struct transport_flow *self, const struct outgoing *out);
 
 /* Returns false. */
 COLD bool posting_fail(struct flow *flow, ucs_status_t status);
@@ -61,13 +61,14 @@ static inline bool await_completions(struct transport_flow *self, int most_count
 }
 
 /* With `completes`, the operation was given the completion, and so counts towards the window. */
-ALWAYS_INLINE bool post(struct flow *flow, attempt *try_once, bool completes)
+ALWAYS_INLINE bool post(struct flow *flow, const struct outgoing *out, attempt *try_once,
+                        bool completes)
 {
     struct transport_flow *self = transport_of(flow);
     if (completes && !await_completions(self, self->completion_limit))
         return false;
     for (;;) {
-        ucs_status_t status = try_once(self);
+        ucs_status_t status = try_once(self, out);
         if (likely(status == UCS_OK))
             return true;
         if (completes && status == UCS_INPROGRESS) {

@@ -115,7 +115,7 @@ static void aim_scattered(struct transport_flow *self)
     const struct shape *shape = &flow->shapes[SEND];
     uct_iov_t *entry = alloc_zeroed(flow->spec->buffers * shape->piece_count, sizeof *entry);
     self->list = entry;
-    self->list_length = shape->piece_count;
+    flow->outgoing.count = shape->piece_count;
     flow_aim(flow, SEND, entry, shape->piece_count * sizeof *entry);
     for (uint64_t slot = 0; slot < flow->spec->buffers; slot++) {
         char *piece = flow->regions[SEND].address + slot * shape->step;
@@ -191,6 +191,7 @@ static bool offer(struct flow *flow, json_t *offer)
     struct transport_flow *self = transport_of(flow);
     for (int direction = SEND; direction <= RECEIVE; direction++)
         flow_aim(flow, direction, flow->regions[direction].address, flow->shapes[direction].step);
+    flow->outgoing.count = flow->size;
     if (flow_sends(flow) && spec_is_scattered(flow->spec, SEND))
         aim_scattered(self);
     return offer_addresses(self, offer) && (!test_is(flow->spec->test, ALL_ONE_SIDED) ||
@@ -229,9 +230,10 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
         flow_set_error(flow, STATUS_BROKEN, "the peer sent no UCX address");
     else if (!self->connected)
         self->connected = connect_to(self, device, address);
+    flow->outgoing.endpoint = self->endpoint;
 
     /* A transport without keys may still add this to the address. */
-    self->key = 0;
+    flow->outgoing.key.word = 0;
     if (!flow->failed && key && flow_sends(flow)) {
         ucs_status_t status =
             uct_rkey_unpack(self->interface.domain.component, key, &self->key_bundle);
@@ -241,7 +243,7 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
                 "%s cannot reach the other side's memory. Two GPUs need peer access; see --gpu",
                 flow->spec->transport);
         self->has_key = check(flow, status, "use the peer's memory key");
-        self->key = self->key_bundle.rkey;
+        flow->outgoing.key.word = self->key_bundle.rkey;
     }
     free(key);
     free(address);

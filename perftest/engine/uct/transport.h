@@ -23,8 +23,6 @@ union allocation {
 struct transport_flow {
     struct flow flow;
     uct_ep_h endpoint;
-    uct_rkey_t key;
-    size_t list_length;
     unsigned header_size;
     uct_atomic_op_t atomic;
     /* Its count is one more than the operations in flight, so its callback never runs. */
