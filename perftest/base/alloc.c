@@ -3,9 +3,11 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void *checked(void *memory)
@@ -24,6 +26,15 @@ void *alloc_bytes(size_t size)
 void *alloc_zeroed(size_t count, size_t size)
 {
     return checked(calloc(count ? count : 1, size));
+}
+
+void *alloc_sparse(size_t size)
+{
+    char *memory = alloc_zeroed(1, size);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), head = -(uintptr_t)memory % page;
+    if (size >= head + page)
+        madvise(memory + head, (size - head) / page * page, MADV_DONTNEED);
+    return memory;
 }
 
 void *alloc_aligned(size_t alignment, size_t size)

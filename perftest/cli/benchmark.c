@@ -243,7 +243,7 @@ static enum status run_benchmark(void *options, const struct arguments *given)
         return STATUS_OK;
     }
     log_set_quiet(settings->quiet);
-    struct benchmark *benchmark = alloc_zeroed(1, sizeof *benchmark);
+    struct benchmark *benchmark = alloc_sparse(sizeof *benchmark);
     benchmark->settings = settings;
     benchmark->given = given;
     benchmark->records.descriptor = -1;

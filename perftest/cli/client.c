@@ -220,7 +220,7 @@ static enum status run_session(struct client *client)
 enum status client_run(const struct client_start *start)
 {
     const struct settings *settings = start->plan->settings;
-    struct client *client = alloc_zeroed(1, sizeof *client);
+    struct client *client = alloc_sparse(sizeof *client);
     client->start = start;
     client->settings = settings;
     client->table = (struct table){.stream = output_stream(), .style = settings->style};

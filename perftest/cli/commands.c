@@ -26,7 +26,7 @@ static enum status run(const struct command *command, const struct arguments *ar
         help_print(output_stream(), command);
         return STATUS_OK;
     }
-    void *settings = alloc_zeroed(1, command->settings_size);
+    void *settings = alloc_sparse(command->settings_size);
     option_set_defaults(command->options, settings);
     enum status status =
         option_assign_all(arguments->assignments, arguments->assignment_count, settings, &error)

@@ -84,7 +84,7 @@ static void serve_plan(struct visit *visit, const json_t *wishes)
 enum status server_serve(const struct server *server, const struct channel *channel,
                          const char *client_address)
 {
-    struct visit *visit = alloc_zeroed(1, sizeof *visit);
+    struct visit *visit = alloc_sparse(sizeof *visit);
     struct side *side = &visit->side;
     struct worker_options options = {.cpus = server->cpus, .max_memory = server->max_memory};
     struct session_start start = {.role = ROLE_SERVER,

@@ -291,7 +291,7 @@ struct engine_site engine_site(const struct engine *engine)
 
 struct engine *engine_create(void)
 {
-    return alloc_zeroed(1, sizeof(struct engine));
+    return alloc_sparse(sizeof(struct engine));
 }
 
 void engine_disconnect(struct engine *engine)

@@ -6,17 +6,11 @@
 
 #include <string.h>
 
-void settings_init(struct settings *settings)
-{
-    memset(settings, 0, sizeof *settings);
-    option_set_defaults(&settings_options, settings);
-}
-
 const struct spec *spec_defaults(void)
 {
     static struct settings defaults;
     if (defaults.spec.threads == 0)
-        settings_init(&defaults);
+        option_set_defaults(&settings_options, &defaults);
     return &defaults.spec;
 }
 

@@ -45,7 +45,6 @@ struct settings {
 
 extern const struct option_table settings_options;
 
-void settings_init(struct settings *settings);
 const struct spec *spec_defaults(void);
 
 /* The options of scope case and side, under their long names with '_' for '-'. */

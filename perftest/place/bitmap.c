@@ -2,6 +2,7 @@
 #include "place/bitmap.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Not hwloc's own parser, which would allocate for any number that a peer cares to send. */
 hwloc_bitmap_t bitmap_from(const struct cpu_set *set)
@@ -23,7 +24,9 @@ hwloc_bitmap_t bitmap_from(const struct cpu_set *set)
 
 void bitmap_to(hwloc_const_bitmap_t bitmap, struct cpu_set *set)
 {
-    hwloc_bitmap_list_snprintf(set->text, sizeof set->text, bitmap);
+    /* Half a number would name another CPU. */
+    if (hwloc_bitmap_list_snprintf(set->text, sizeof set->text, bitmap) >= (int)sizeof set->text)
+        *strrchr(set->text, ',') = '\0';
 }
 
 unsigned cpu_set_count_union(const struct cpu_set *a, const struct cpu_set *b)

@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "model/spec.h"
 
-#define CPU_SET_TEXT_MAX 16384
+/* Enough to name every other CPU of 1,800. A set that is more scattered loses its last ranges. */
+#define CPU_SET_TEXT_MAX 4096
 
 struct cpu_set {
     char text[CPU_SET_TEXT_MAX];

@@ -190,7 +190,7 @@ static void describe_sides(const struct side *side, struct result *result)
 void case_run(struct side *side, struct result *result)
 {
     const struct spec *spec = result->spec;
-    struct run *run = alloc_zeroed(1, sizeof *run);
+    struct run *run = alloc_sparse(sizeof *run);
     run->side = side;
     run->result = result;
     side->serial++;

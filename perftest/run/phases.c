@@ -142,7 +142,7 @@ static bool dispatch(struct state *state, const json_t *request, json_t *data, s
 
 enum status phases_serve(int socket, const struct worker_options *options, struct meter *meters)
 {
-    struct state *state = alloc_zeroed(1, sizeof *state);
+    struct state *state = alloc_sparse(sizeof *state);
     state->engine = engine_create();
     state->meters = meters;
     siting_init(&state->siting, options);

@@ -24,7 +24,7 @@ static void check_round_trip(const struct option_row *row)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = fuzz_text(data, size);
-    settings_init(&defaults);
+    option_set_defaults(&settings_options, &defaults);
     memcpy(&parsed, &defaults, sizeof parsed);
     for (size_t i = 0; i < settings_options.count; i++) {
         const struct option_row *row = &settings_options.rows[i];

@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include "base/text.h"
+#include "place/binding.h"
 #include "place/topology.h"
 
 #include <limits.h>
@@ -255,6 +256,18 @@ static void threads_get_cores_then_cpus_then_take_turns(void **state)
     }
 }
 
+static void a_set_too_scattered_to_write_gains_no_cpu(void **state)
+{
+    static struct cpu_list list;
+    struct cpu_set cpus, below = {"0-9999"};
+    (void)state;
+    for (; list.count < 3000; list.count++)
+        list.cpus[list.count] = (uint16_t)(10000 + 2 * list.count);
+    binding_list_to_set(&list, &cpus);
+    assert_true(cpu_set_count_union(&cpus, NULL) > 500);
+    assert_false(cpu_set_overlaps(&cpus, &below));
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -269,6 +282,7 @@ int main(void)
         cmocka_unit_test(sides_stay_inside_their_sets_and_apart),
         cmocka_unit_test(a_malformed_claim_of_the_peer_is_ignored),
         cmocka_unit_test(threads_get_cores_then_cpus_then_take_turns),
+        cmocka_unit_test(a_set_too_scattered_to_write_gains_no_cpu),
     };
     return cmocka_run_group_tests(cases, load_nodes, free_nodes);
 }

@@ -6,6 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void settings_init(struct settings *settings)
+{
+    memset(settings, 0, sizeof *settings);
+    option_set_defaults(&settings_options, settings);
+}
+
 static struct settings settings;
 static struct error error;
 
