@@ -1,4 +1,4 @@
-"""Section startup: how much longer a trivial run takes than a bare UCP program."""
+"""Section startup: how long a user waits for a trivial run, and for a sweep."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from .rounds import interleave, with_range
 TRIVIAL_RUN = ["--local", "-t", "tag_bw", "-n", "1", "-w", "0"]
 MOST_ADDED_MS = 30
 ROUNDS = 21
+SWEEP = ["--local", "-t", "tag_bw", "--sizes", "8:4M"]
+MOST_SWEEP_SECONDS = 4
+SWEEP_ROUNDS = 3
 
 
-def row(bench: Bench) -> Row:
+def trivial_row(bench: Bench) -> Row:
     tools = bench.tools
     commands = [[tools.bare, "tag_bw", "1"], [tools.perftest, *TRIVIAL_RUN]]
     bare, ours = interleave(
@@ -30,11 +33,24 @@ def row(bench: Bench) -> Row:
     return cells, met_if(median(added) <= MOST_ADDED_MS)
 
 
+def sweep_row(bench: Bench) -> Row:
+    command = [bench.tools.perftest, *SWEEP]
+    seconds = [seconds_of(command, bench.tools.env) for _ in range(bench.rounds or SWEEP_ROUNDS)]
+    cells = [with_range(seconds, 1), f"under {MOST_SWEEP_SECONDS}"]
+    return cells, met_if(median(seconds) < MOST_SWEEP_SECONDS)
+
+
 def measure(bench: Bench) -> None:
     bench.table(
         "Start-up",
         f"`perftest {' '.join(TRIVIAL_RUN)}` from start to exit, beside a process that starts UCP "
         "and sends itself one message: the median and range of each round's difference.",
         ["Bare program, ms", "perftest, ms", "Difference, ms", "Target"],
-        {"trivial run": partial(row, bench)},
+        {"trivial run": partial(trivial_row, bench)},
+    )
+    bench.table(
+        "A sweep",
+        f"`perftest {' '.join(SWEEP)}` from start to exit.",
+        ["Seconds", "Target"],
+        {"sweep": partial(sweep_row, bench)},
     )
