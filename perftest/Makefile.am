@@ -77,6 +77,7 @@ perftest_libperftest_a_SOURCES = modules/host/host.c \
     perftest/engine/stamps.c perftest/engine/stamps.h \
     perftest/engine/verify.c perftest/engine/verify.h \
     perftest/engine/ucp/context.c \
+    perftest/engine/ucp/families.c \
     perftest/engine/ucp/messages.c \
     perftest/engine/ucp/one_sided.c \
     perftest/engine/ucp/path.c \

@@ -26,14 +26,8 @@ struct link {
 
 /* A context's features decide which lanes UCX picks, so each family of tests has its own link, and
  * a case reads the same in a batch as alone. */
-enum family {
-    FAMILY_UCT,
-    FAMILY_TAG,
-    FAMILY_STREAM,
-    FAMILY_AM,
-    FAMILY_RMA,
-    FAMILY_ATOMIC32,
-    FAMILY_ATOMIC64,
+enum {
+    FAMILY_UCT = PROTOCOL_FAMILY_COUNT,
     FAMILY_COUNT
 };
 
@@ -47,18 +41,9 @@ struct engine {
     bool crowded;
 };
 
-static enum family family_of(const struct spec *spec)
+static ptrdiff_t family_of(const struct spec *spec)
 {
-    const struct test *test = spec->test;
-    if (test_is(test, ALL_UCT))
-        return FAMILY_UCT;
-    if (test_is(test, ALL_ATOMIC))
-        return spec->size.total == sizeof(uint32_t) ? FAMILY_ATOMIC32 : FAMILY_ATOMIC64;
-    if (test_is(test, ALL_ONE_SIDED))
-        return FAMILY_RMA;
-    return test_is(test, ALL_TAG)    ? FAMILY_TAG
-           : test_is(test, ONLY(AM)) ? FAMILY_AM
-                                     : FAMILY_STREAM;
+    return test_is(spec->test, ALL_UCT) ? FAMILY_UCT : protocol_family_of(spec) - protocol_families;
 }
 
 static bool same_device(const struct memory *a, const struct memory *b)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* UCT's come first. */
 enum operation {
     OPERATION_UCT_AM,
     OPERATION_UCT_PUT,

@@ -6,15 +6,8 @@
 
 static uint64_t features_of(const struct spec *spec)
 {
-    const struct test *test = spec->test;
-    uint64_t wakeup = spec->wakeup || spec->wait_mode == WAIT_SLEEP ? UCP_FEATURE_WAKEUP : 0;
-    if (test_is(test, ALL_ATOMIC))
-        return wakeup | (spec->size.total == 4 ? UCP_FEATURE_AMO32 : UCP_FEATURE_AMO64);
-    if (test_is(test, ALL_ONE_SIDED))
-        return wakeup | UCP_FEATURE_RMA;
-    if (test_is(test, ALL_TAG))
-        return wakeup | UCP_FEATURE_TAG;
-    return wakeup | (test_is(test, ONLY(AM)) ? UCP_FEATURE_AM : UCP_FEATURE_STREAM);
+    bool wakes = spec->wakeup || spec->wait_mode == WAIT_SLEEP;
+    return protocol_family_of(spec)->features | (wakes ? UCP_FEATURE_WAKEUP : 0);
 }
 
 static const char *setting(const char *name)

@@ -81,15 +81,6 @@ static bool check_header(struct protocol_flow *self)
                       limits.max_am_header));
 }
 
-static const struct operations *choose_operations(struct protocol_flow *self)
-{
-    const struct test *test = self->flow.spec->test;
-    return test_is(test, ALL_TAG)        ? protocol_choose_tags(self)
-           : test_is(test, ONLY(STREAM)) ? protocol_choose_streams(self)
-           : test_is(test, ONLY(AM))     ? protocol_choose_messages(self)
-                                         : protocol_choose_one_sided(self);
-}
-
 static bool admit(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);
@@ -103,7 +94,7 @@ static bool admit(struct flow *flow)
             !flow_adopt(flow, protocol_check_listed(self->context, memory, &flow->error)))
             return false;
     }
-    flow->operations = choose_operations(self);
+    flow->operations = protocol_family_of(flow->spec)->choose(self);
     return !test_is(flow->spec->test, ONLY(AM)) || check_header(self);
 }
 

@@ -29,6 +29,18 @@ struct protocol_flow {
     char signal_bytes[2];                /* by direction */
 };
 
+/* Operations that can share a context. */
+struct protocol_family {
+    unsigned operations;
+    uint64_t size; /* the only one that it takes, or 0 */
+    uint64_t features;
+    const struct operations *(*choose)(struct protocol_flow *self);
+};
+
+#define PROTOCOL_FAMILY_COUNT 6
+extern const struct protocol_family protocol_families[PROTOCOL_FAMILY_COUNT];
+const struct protocol_family *protocol_family_of(const struct spec *spec);
+
 extern const struct backend protocol_backend;
 
 static inline struct protocol_flow *protocol_of(struct flow *flow)
