@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
 /* Without a mark, UTF-16 shows by the zero half of its first character. */
 static const char *wide_encoding(const unsigned char *bytes, size_t size)
 {

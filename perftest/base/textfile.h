@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#define UTF8_MARK "\xef\xbb\xbf"
+
 /* Returns the text, for the caller to free, as UTF-8 with '\n' line ends; or NULL. Bytes that are
  * not valid UTF-8 are kept, since they may be in a comment. Files above `limit` bytes are refused.
  * Errors name the file. */

@@ -12,6 +12,7 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 #define TIB ((uint64_t)1 << 40)
+#define MICROSECONDS 1e6 /* in a second */
 
 bool units_parse_index(const char *text, uint64_t *value, struct error *error); /* 12 */
 bool units_parse_count(const char *text, uint64_t *value, struct error *error); /* 10k, 1e6 */

@@ -26,7 +26,7 @@ bool value_split_pair(const char *text, char parts[2][OPTION_WORD_SIZE], struct 
     return true;
 }
 
-bool value_check_range(const struct option_row *row, double value, struct error *error)
+static bool check_range(const struct option_row *row, double value, struct error *error)
 {
     return (value >= row->min && value <= row->max) ||
            fail(error, STATUS_USAGE, "expected a value from %.16g to %.16g", row->min, row->max);
@@ -100,7 +100,7 @@ static bool parse_whole(const struct option_row *row, const char *text, void *fi
         error_append(error, ", from %.16g to %.16g", row->min, row->max);
         return false;
     }
-    if (!automatic && !value_check_range(row, (double)value, error))
+    if (!automatic && !check_range(row, (double)value, error))
         return false;
     *(uint64_t *)field = value;
     return true;

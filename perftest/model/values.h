@@ -35,7 +35,6 @@ extern const struct option_type value_file_list;        /* struct text_list; eac
 char *value_next_part(char **rest, char separator);
 /* Splits "A" or "A,B" into two words; "A" stands for both. */
 bool value_split_pair(const char *text, char parts[2][OPTION_WORD_SIZE], struct error *error);
-bool value_check_range(const struct option_row *row, double value, struct error *error);
 /* Finds `text`, in any case, among the row's examples; or lists them and suggests one. */
 bool value_match(const struct option_row *row, const char *text, int *index, struct error *error);
 

@@ -5,13 +5,12 @@
 #include "base/alloc.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "report/reader.h"
 #include "report/record.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define MICROSECONDS 1e6
 
 static const char *const state_names[] = {[LINK_PLANNED] = "skipped",
                                           [LINK_MEASURED] = "ok",

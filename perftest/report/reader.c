@@ -13,7 +13,6 @@
 
 #define FILE_SIZE_MAX (4 * GIB)
 #define SPACE " \t\r\n"
-#define UTF8_MARK "\xef\xbb\xbf"
 #define SHARED_MAX 20000
 
 /* The objects that skimming takes out before a record is parsed. The first is dropped. The others

@@ -4,10 +4,9 @@
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/machine.h"
+#include "base/units.h"
 #include "config.h"
 #include "model/settings.h"
-
-#define MICROSECONDS 1e6
 
 json_t *record_create(const char *kind)
 {
@@ -20,7 +19,7 @@ json_t *record_create(const char *kind)
                      stamp, "version", PACKAGE_VERSION);
 }
 
-void record_set_status(json_t *record, const struct error *outcome)
+static void set_status(json_t *record, const struct error *outcome)
 {
     field_set_text(record, "status",
                    outcome->status == STATUS_OK      ? "ok"
@@ -123,7 +122,7 @@ json_t *record_of_result(const struct result *result, uint64_t repeat)
     json_t *record = record_create("result"), *warnings = json_array();
     field_set_text(record, "name", *result->name ? result->name : result->spec->test->name);
     field_set_count(record, "repeat", repeat);
-    record_set_status(record, &result->outcome);
+    set_status(record, &result->outcome);
     if (result->interrupted)
         field_set_flag(record, "interrupted", true);
     json_object_set_new(record, "spec", describe_spec(result->spec));

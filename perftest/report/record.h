@@ -10,8 +10,6 @@
 json_t *record_create(const char *kind);
 /* `repeat` counts from 1. */
 json_t *record_of_result(const struct result *result, uint64_t repeat);
-/* "status" and, unless it is "ok", "reason". */
-void record_set_status(json_t *record, const struct error *outcome);
 
 struct record_file {
     const char *path; /* NULL: records go nowhere; "-": to stdout */

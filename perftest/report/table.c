@@ -3,6 +3,7 @@
 
 #include "base/fields.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,7 +16,6 @@
 
 #define BANNER_WIDTH 104
 #define LABEL_AND_COUNT_WIDTH 28
-#define MICROSECONDS 1e6
 
 static void add_line(json_t *lines, const char *label, const char *value)
 {
