@@ -58,6 +58,17 @@ setup_file() {
         spied --local -t tag_sync_bw -O $window -n 200
         called 1-999 ucp_tag_send_sync_nbx in_flight=$window
         called 0 ucp_tag_send_sync_nbx in_flight=$((window + 1))
+        UCX_TLS=tcp spied --local -t ucp_put_bw -s 1M -O $window -n 100
+        called 1-999 ucp_put_nbx in_flight=$window
+        called 0 ucp_put_nbx in_flight=$((window + 1))
+    done
+}
+
+@test "--buffers: the operations go round that many" {
+    batch "tag -t tag_bw" "put -t ucp_put_bw"
+    SPY_ADDRESSES=1 spied --local -b "$BATCH" -s 4k --buffers 7
+    for user in ucp_tag_send_nbx ucp_tag_recv_nbx ucp_put_nbx remote; do
+        same "$user $(grep -c "address of=$user " "$SPY_LOG")" "$user 7"
     done
 }
 

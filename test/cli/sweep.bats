@@ -76,7 +76,7 @@ holds() {
     measure 2 -l -t tag_bw --bidirectional
 }
 
-@test "--buffers takes that many buffers, and the payload still arrives" {
+@test "--buffers takes that much memory, and the payload still arrives" {
     local test
     for test in tag_bw ucp_put_bw ucp_get; do
         measure 0 --local -t $test -s 64K -n 50 --buffers 7

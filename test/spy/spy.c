@@ -1,7 +1,8 @@
 /* An LD_PRELOAD library that counts what reaches UCX's calls, and then lets each go through.
  *
  * At exit a process appends to the file $SPY_LOG one line for each distinct call that it made:
- * the number of times, the function's name, and what was passed as NAME=VALUE words.
+ * the number of times, the function's name, and what was passed as NAME=VALUE words. With
+ * SPY_ADDRESSES set, each distinct buffer gets a line too.
  *
  * It can also do harm. With SPY_LOSE_WAKEUPS set, a worker's event descriptor never wakes anyone.
  * SPY_DAMAGE_SEND=N sends zeroes in place of the Nth tagged message. */
@@ -63,6 +64,12 @@ __attribute__((destructor)) static void write_log(void)
     close(log);
 }
 
+static void note_address(const char *user, uint64_t address)
+{
+    if (getenv("SPY_ADDRESSES"))
+        note("address of=%s at=%" PRIx64, user, address);
+}
+
 static void note_transfer(const char *function, const void *buffer, size_t count,
                           const ucp_request_param_t *parameters, const char *detail)
 {
@@ -80,6 +87,36 @@ static void note_transfer(const char *function, const void *buffer, size_t count
     }
     note("%s size=%zu pieces=%zu stride=%td memh=%d multi=%d%s", function, size, pieces, stride,
          !!(mask & UCP_OP_ATTR_FIELD_MEMH), !!(mask & UCP_OP_ATTR_FLAG_MULTI_SEND), detail);
+    if (count > 0)
+        note_address(function, (uintptr_t)buffer);
+}
+
+static _Thread_local unsigned in_flight;
+static _Thread_local ucp_send_nbx_callback_t callback;
+
+static void on_sent(void *request, ucs_status_t status, void *argument)
+{
+    in_flight--;
+    callback(request, status, argument);
+}
+
+/* Returns the parameters to start the operation with; its result goes through started(). */
+static ucp_request_param_t note_in_flight(const char *function, const void *buffer, size_t count,
+                                          const ucp_request_param_t *parameters)
+{
+    char detail[32];
+    ucp_request_param_t watched = *parameters;
+    callback = parameters->cb.send;
+    watched.cb.send = on_sent;
+    snprintf(detail, sizeof detail, " in_flight=%u", ++in_flight);
+    note_transfer(function, buffer, count, parameters, detail);
+    return watched;
+}
+
+static ucs_status_ptr_t started(ucs_status_ptr_t request)
+{
+    in_flight -= !UCS_PTR_IS_PTR(request);
+    return request;
 }
 
 /* Set-up */
@@ -156,26 +193,11 @@ ucs_status_ptr_t ucp_tag_send_nbx(ucp_ep_h ep, const void *buffer, size_t count,
     return NEXT(ucp_tag_send_nbx)(ep, buffer, count, tag, param);
 }
 
-/* A synchronous send never completes at once, so its callbacks tell how many are in flight. */
-static _Thread_local unsigned sync_in_flight;
-static _Thread_local ucp_send_nbx_callback_t sync_callback;
-
-static void on_sync_sent(void *request, ucs_status_t status, void *argument)
-{
-    sync_in_flight--;
-    sync_callback(request, status, argument);
-}
-
 ucs_status_ptr_t ucp_tag_send_sync_nbx(ucp_ep_h ep, const void *buffer, size_t count, ucp_tag_t tag,
                                        const ucp_request_param_t *param)
 {
-    char detail[32];
-    ucp_request_param_t watched = *param;
-    sync_callback = param->cb.send;
-    watched.cb.send = on_sync_sent;
-    snprintf(detail, sizeof detail, " in_flight=%u", ++sync_in_flight);
-    note_transfer(__func__, buffer, count, param, detail);
-    return NEXT(ucp_tag_send_sync_nbx)(ep, buffer, count, tag, &watched);
+    ucp_request_param_t watched = note_in_flight(__func__, buffer, count, param);
+    return started(NEXT(ucp_tag_send_sync_nbx)(ep, buffer, count, tag, &watched));
 }
 
 ucs_status_ptr_t ucp_tag_recv_nbx(ucp_worker_h worker, void *buffer, size_t count, ucp_tag_t tag,
@@ -224,8 +246,9 @@ ucs_status_ptr_t ucp_am_send_nbx(ucp_ep_h ep, unsigned id, const void *header, s
 ucs_status_ptr_t ucp_put_nbx(ucp_ep_h ep, const void *buffer, size_t count, uint64_t remote_addr,
                              ucp_rkey_h rkey, const ucp_request_param_t *param)
 {
-    note_transfer(__func__, buffer, count, param, "");
-    return NEXT(ucp_put_nbx)(ep, buffer, count, remote_addr, rkey, param);
+    ucp_request_param_t watched = note_in_flight(__func__, buffer, count, param);
+    note_address("remote", remote_addr);
+    return started(NEXT(ucp_put_nbx)(ep, buffer, count, remote_addr, rkey, &watched));
 }
 
 ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t remote_addr,
