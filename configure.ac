@@ -8,6 +8,10 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+case $prefix$exec_prefix$libdir in
+*[[\'\"\`\\]]*) AC_MSG_ERROR([make cannot install into a folder with a quote or backslash in its name]) ;;
+esac
+
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB

@@ -17,5 +17,6 @@ check-local: test-programs
 
 # Flags under which any C file of the tree compiles, from any folder: for the linters.
 print-compile-flags:
-	@echo $(DEFS) -I$(abs_top_builddir) $(AM_CPPFLAGS) $(AM_CFLAGS) $(UCX_CPPFLAGS) \
+	@echo $(DEFS) -I$(abs_top_builddir) -I$(abs_top_srcdir)/perftest -I$(abs_top_srcdir)/modules \
+	    $(AM_CPPFLAGS) $(AM_CFLAGS) \
 	    $(ROCM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)

@@ -44,6 +44,11 @@ fake_rocm_sdk_command() {
     PATH=$PWD/bin:$PATH
 }
 
+@test "a prefix that make could not quote stops configure" {
+    run -1 configure --prefix="$PWD/it's"
+    [[ $output == *"a quote or backslash"* ]]
+}
+
 @test "a folder without UCX stops configure, though the system has one" {
     mkdir empty
     run -1 configure --with-ucx=empty

@@ -17,7 +17,7 @@ setup_file() {
     (
         cd "$source" &&
             timeout 60 ./configure "${options[@]}" --prefix="$PREFIX" --libdir="$PREFIX/lib" \
-                --disable-dependency-tracking &&
+                --srcdir=. --disable-dependency-tracking &&
             timeout 100 make -j2 install
     )
     rm -rf "$source"
