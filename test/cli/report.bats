@@ -81,7 +81,7 @@ fake_gnuplot() {
     perftest report a.jsonl -o a.gp
     run -0 perftest report a.jsonl -o a.svg
     [[ -z $output ]]
-    gnuplot -d a.gp | cmp - a.svg
+    LC_ALL=C.UTF-8 gnuplot -d a.gp | cmp - a.svg
     run -0 text_of a.svg
     for words in Bandwidth "Message rate" "Latency distribution" "rndv over tcp/lo" "alpha, beta"; do
         [[ $output == *"$words"* ]]
@@ -224,6 +224,15 @@ fake_gnuplot() {
     fake_gnuplot 'echo " dumb svg "'
     run -3 perftest report a.jsonl -o a.png
     [[ $output == *pngcairo* && ! -e a.png ]]
+}
+
+@test "the user's locale changes no picture, and brings no warning" {
+    need_gnuplot
+    records sweep >a.jsonl
+    LC_ALL=C.UTF-8 perftest report a.jsonl -o a.svg
+    LC_ALL=C run -0 perftest report a.jsonl -o b.svg
+    [[ $output != *warning* ]]
+    cmp a.svg b.svg
 }
 
 @test "a gnuplot that fails or hangs is exit 4, and the older report is kept" {

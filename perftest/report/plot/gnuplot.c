@@ -26,6 +26,8 @@ struct job {
 static enum status become_gnuplot(int socket, void *argument)
 {
     const struct job *job = argument;
+    /* The script is UTF-8, about which gnuplot complains in any other locale. */
+    setenv("LC_ALL", "C.UTF-8", 1);
     int script = memfd_create("script", 0);
     if (script >= 0 && dprintf(script, "%s", job->script) >= 0 && lseek(script, 0, SEEK_SET) == 0 &&
         dup2(script, STDIN_FILENO) >= 0 && dup2(socket, STDOUT_FILENO) >= 0)
