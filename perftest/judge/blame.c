@@ -271,6 +271,24 @@ static void count_outcomes(const struct inquiry *inquiry)
         verdict->status = STATUS_UNDECIDED;
 }
 
+static bool has_own_limit(const struct link_criteria *criteria, enum reach reach)
+{
+    for (int metric = 0; metric < LINK_METRIC_COUNT; metric++)
+        if (criteria->limits[reach][metric] > 0 &&
+            criteria->limits[reach][metric] != criteria->limits[!reach][metric])
+            return true;
+    return false;
+}
+
+static void find_idle_limits(const struct cluster *cluster, const struct link_criteria *criteria,
+                             bool idle[2])
+{
+    for (int reach = REACH_INTRA; reach <= REACH_INTER; reach++)
+        idle[reach] = has_own_limit(criteria, reach);
+    for (size_t i = 0; i < cluster->link_count; i++)
+        idle[links_reach(cluster, &cluster->links[i])] = false;
+}
+
 void verdict_reach(const struct cluster *cluster, const struct link_criteria *criteria,
                    struct verdict *verdict)
 {
@@ -286,6 +304,7 @@ void verdict_reach(const struct cluster *cluster, const struct link_criteria *cr
     }
     blame_links(&inquiry);
     count_outcomes(&inquiry);
+    find_idle_limits(cluster, criteria, verdict->idle_limits);
     free(inquiry.host_first);
     free(inquiry.explained);
 }

@@ -30,6 +30,7 @@ struct verdict {
     size_t finding_count;
     uint64_t measured, unmeasured; /* the latter without those that a finding explains */
     bool baseline_unmatched;       /* one was given, and has none of these links */
+    bool idle_limits[2];           /* by reach: it has a limit of its own, and no link */
     uint64_t unjudged, disagreeing, retested, cleared;
 };
 

@@ -25,8 +25,7 @@ static void judge_by_state_and_limits(struct court *court, uint32_t index)
         assessment->flaws = state == LINK_PLANNED ? FLAW_UNMEASURED : FLAW_FAILED;
         return;
     }
-    enum reach reach =
-        cluster_same_host(court->cluster, link->from, link->to) ? REACH_INTRA : REACH_INTER;
+    enum reach reach = links_reach(court->cluster, link);
     for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
         double limit = court->criteria->limits[reach][metric];
         if (limit > 0)

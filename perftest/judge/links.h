@@ -19,10 +19,9 @@ enum link_metric {
 };
 
 struct link_criteria {
-    double limits[2][LINK_METRIC_COUNT]; /* by reach; 0 if there is none */
-    double
-        tolerances[LINK_METRIC_COUNT]; /* how much worse than the baseline or peers is still good */
-    const struct cluster *baseline;    /* or NULL */
+    double limits[2][LINK_METRIC_COUNT];  /* by reach; 0 if there is none */
+    double tolerances[LINK_METRIC_COUNT]; /* how far a link may trail its baseline or peers */
+    const struct cluster *baseline;       /* or NULL */
 };
 
 enum flaw {
@@ -62,6 +61,11 @@ struct assessment *links_assess(const struct cluster *cluster,
 /* Whether a retest so far already matches both what was expected and its reference. */
 bool links_retest_clears(const struct link *link, const struct assessment *assessment,
                          const struct link_criteria *criteria);
+
+static inline enum reach links_reach(const struct cluster *cluster, const struct link *link)
+{
+    return cluster_same_host(cluster, link->from, link->to) ? REACH_INTRA : REACH_INTER;
+}
 
 static inline double speed_of(const struct speed *speed, enum link_metric metric)
 {

@@ -69,7 +69,7 @@ static void print_cell(FILE *stream, const struct cell *cell, double unit)
                 : cell->flaws & FLAW_DISAGREES           ? '?'
                                                          : ' ';
     if (cell->worst > 0)
-        fprintf(stream, " %5.*f%c", figure < 100 ? 1 : 0, figure, mark);
+        fprintf(stream, " %5.*f%c", (figure < 10) + (figure < 100), figure, mark);
     else
         fprintf(stream, " %5s%c", cell->planned ? "none" : ".", mark);
 }
@@ -81,7 +81,7 @@ void verdict_print_matrix(FILE *stream, const struct cluster *cluster,
         return;
     struct matrix matrix = {.line_of = alloc_zeroed(cluster->rank_count, sizeof(unsigned))};
     fold(cluster, &matrix);
-    bool in_gigabytes = fill(cluster, verdict, &matrix) >= 5e9;
+    bool in_gigabytes = fill(cluster, verdict, &matrix) >= 1e9;
     int width = 0;
     for (unsigned row = 0; row < matrix.side; row++)
         if ((int)text_width(matrix.labels[row]) > width)

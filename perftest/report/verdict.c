@@ -108,6 +108,11 @@ static json_t *remarks_of(const struct cluster *cluster, const struct verdict *v
         json_array_append_new(
             lines, json_string(
                        "the baseline has none of these links; it knows them by host name and GPU"));
+    for (int reach = REACH_INTRA; reach <= REACH_INTER; reach++)
+        if (verdict->idle_limits[reach])
+            json_array_append_new(
+                lines, json_sprintf("no link is %s, so the limit for those judged nothing",
+                                    reach == REACH_INTRA ? "within a host" : "between hosts"));
     if (cluster->planned == 0 && cluster->link_count == 0)
         json_array_append_new(lines, json_string("there is no link in the scope to measure"));
     return lines;

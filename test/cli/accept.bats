@@ -92,6 +92,23 @@ judged() {
     blamed [] [] '[[0,1],[1,0],[2,3],[3,2],[4,5],[5,4]]'
 }
 
+@test "a limit that applies to no link is pointed out" {
+    saved_run 1 3 >run.jsonl
+    judged 0 run.jsonl --min-bw-inter 900GB/s
+    contains "$output" "no link is between hosts"
+    judged 0 run.jsonl --min-bw 1GB/s
+    [[ $output != *"judged nothing"* ]]
+    saved_run 3 1 >run.jsonl
+    judged 0 run.jsonl --max-lat-intra 1ns
+    contains "$output" "no link is within a host"
+}
+
+@test "the matrix and the findings share a unit" {
+    saved_run 3 1 'if .bytes_per_second then .bytes_per_second = 3.21e9 else . end' >run.jsonl
+    judged 1 run.jsonl --min-bw 9GB/s
+    contains "$output" "Bandwidth in GB/s" " 3.21!" "3.21 GB/s"
+}
+
 @test "a baseline shows what peers cannot, and follows hosts when ranks are renumbered" {
     saved_run 4 1 'if .from == 0 and .to == 1 then .bytes_per_second /= 4 else . end' >base.jsonl
     jq -c '.from = 3 - .from | .to = 3 - .to' base.jsonl >renumbered.jsonl
