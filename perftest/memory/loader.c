@@ -60,8 +60,9 @@ static bool find_file(const char *name, char path[PATH_MAX], struct error *error
     fields_to_text(folders, ", ", searched, sizeof searched);
     json_decref(folders);
     return found || fail(error, STATUS_UNAVAILABLE,
-                         "the %s module is missing: there is no %s.so in %s. Build perftest where "
-                         "its SDK is installed, or add the module's folder to PERFTEST_MODULE_PATH",
+                         "the %s module is missing: there is no %s.so in %s. Install its package, "
+                         "build perftest where its SDK is installed, or add the module's folder to "
+                         "PERFTEST_MODULE_PATH",
                          name, name, searched);
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The batch files under contrib/batch, and contrib/gpu-check.
+# The batch files under contrib/batch, and the scripts beside them.
 # shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
@@ -66,4 +66,9 @@ gpu_check() {
     require_lane hip-no-device
     CUDA_VISIBLE_DEVICES=-1 run -3 gpu_check
     contains "$output" "no usable GPU" "HIP finds no device"
+}
+
+@test "the CI gate names a base commit that does not exist" {
+    run -2 "$TOP/contrib/ci/gate" no-such-commit
+    [[ $output == *"there is no commit no-such-commit"* ]]
 }

@@ -8,6 +8,8 @@ PERFTEST_BUILD=${PERFTEST_BUILD:-$TOP/build/check}
 PERFTEST=$PERFTEST_BUILD/perftest/perftest
 export PERFTEST_MODULE_PATH=$PERFTEST_BUILD/modules
 export UCX_NET_DEVICES=lo
+# tc and nft are outside an ordinary user's path.
+PATH=$PATH:/usr/sbin:/sbin
 
 LANE=host
 spawned=()
