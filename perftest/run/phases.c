@@ -112,14 +112,14 @@ static const struct {
     bool (*run)(struct state *state, const json_t *request, json_t *data, struct error *error);
     bool has_traffic;
 } phases[PHASE_COUNT] = {
-    [PHASE_SURVEY] = {"survey", survey},
-    [PHASE_LOCATE] = {"locate", locate},
-    [PHASE_PREPARE] = {"prepare", prepare},
-    [PHASE_CONNECT] = {"connect", connect_flows},
+    [PHASE_SURVEY] = {"survey", survey, .has_traffic = false},
+    [PHASE_LOCATE] = {"locate", locate, .has_traffic = false},
+    [PHASE_PREPARE] = {"prepare", prepare, .has_traffic = false},
+    [PHASE_CONNECT] = {"connect", connect_flows, .has_traffic = false},
     [PHASE_PASS] = {"pass", pass, .has_traffic = true},
-    [PHASE_ARM] = {"arm", arm},
+    [PHASE_ARM] = {"arm", arm, .has_traffic = false},
     [PHASE_PROBE] = {"probe", probe, .has_traffic = true},
-    [PHASE_CHECK] = {"check", check},
+    [PHASE_CHECK] = {"check", check, .has_traffic = false},
 };
 
 const char *phase_name(enum phase phase)
