@@ -54,6 +54,21 @@ have_own_rocm() {
     [[ -n ${ROCM_PATH:-} || -d /opt/rocm ]] || command -v rocm-sdk >/dev/null
 }
 
+prepare_for_tests() {
+    local lane
+    require_build_packages
+    require_packages bats libcmocka-dev jq procps iproute2 nftables python3-jsonschema python3-scipy \
+        man-db groff-base ucx-utils valgrind gnuplot-nox libxml2-utils openmpi-bin
+    if ! have_own_rocm; then
+        install_packages libamdhip64-dev libhsa-runtime-dev || say "Going on without HIP"
+    fi
+    # Now, so that no download counts against a test's time limit. The tests report a missing lane.
+    say "Preparing the test lanes"
+    for lane in rocm cuda; do
+        "$top/test/lane" --prepare "$lane" || true
+    done
+}
+
 # quietly LOG COMMAND...: shows the output only if the command fails.
 quietly() {
     local log=$1
