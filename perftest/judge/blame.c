@@ -237,11 +237,9 @@ static void blame_links(struct inquiry *inquiry)
             bad[bit / 8] |= (uint8_t)(1U << bit % 8);
             if (pass == 1 && (!both || link->from < link->to))
                 add_finding(inquiry->verdict,
-                            (struct finding){
-                                PART_LINK, link->from, link->to, both ? WAY_OUT | WAY_IN : WAY_OUT,
-                                cluster_same_host(cluster, link->from, link->to) ? REACH_INTRA
-                                                                                 : REACH_INTER,
-                                both ? 2 : 1, i, false});
+                            (struct finding){PART_LINK, link->from, link->to,
+                                             both ? WAY_OUT | WAY_IN : WAY_OUT,
+                                             links_reach(cluster, link), both ? 2 : 1, i, false});
         }
     }
     free(bad);
