@@ -58,7 +58,9 @@ setup_file() {
         spied --local -t tag_sync_bw -O $window -n 200
         called 1-999 ucp_tag_send_sync_nbx in_flight=$window
         called 0 ucp_tag_send_sync_nbx in_flight=$((window + 1))
-        UCX_TLS=tcp spied --local -t ucp_put_bw -s 1M -O $window -n 100
+        # A put stays in flight only while its socket is full, and one of the default size may never be.
+        UCX_TLS=tcp UCX_TCP_SNDBUF=4k UCX_TCP_RCVBUF=16k \
+            spied --local -t ucp_put_bw -s 1M -O $window -n 100
         called 1-999 ucp_put_nbx in_flight=$window
         called 0 ucp_put_nbx in_flight=$((window + 1))
     done
