@@ -28,7 +28,7 @@ struct ab_settings {
 struct trial {
     const struct ab_settings *settings;
     struct gate gate;
-    struct document saved[ARM_COUNT];
+    struct output_file saved[ARM_COUNT];
     struct comparison comparison; /* of the latest look */
     enum arm arm;                 /* that is running */
     size_t pair_count;            /* of complete pairs */
@@ -53,12 +53,16 @@ static bool take_output(struct trial *trial, const struct capture *out, struct e
     size_t count_before = evidence->count;
     if (!reader_skim_text("stdout", out->bytes, take_record, trial, error))
         return false;
-    FILE *saved = document_begin(&trial->saved[trial->arm]);
-    if (saved) {
-        fprintf(saved, "%s%s", out->bytes, text_ends_with(out->bytes, "\n") ? "" : "\n");
-        fflush(saved);
-    }
     return evidence->count > count_before || fail(error, STATUS_USAGE, "stdout holds no results");
+}
+
+static bool save_output(struct output_file *file, const struct capture *out, struct error *error)
+{
+    if (file_append(file, out->bytes, out->size, error) &&
+        (text_ends_with(out->bytes, "\n") || file_append(file, "\n", 1, error)))
+        return true;
+    error_prefix(error, "printed its records, but perftest ");
+    return false;
 }
 
 static void show_last_lines(const char *option_name, char *text)
@@ -77,6 +81,8 @@ static bool take_result(struct trial *trial, const struct shell_result *result, 
     const size_t *counts = trial->gate.evidence.state_counts[trial->arm];
     size_t measured_before = counts[SAMPLE_MEASURED];
     bool taken = take_output(trial, &result->out, error);
+    if (taken && !save_output(&trial->saved[trial->arm], &result->out, error))
+        return false;
     bool is_explained = taken && trial->arm == ARM_NEW &&
                         (counts[SAMPLE_FAILED] > 0 || counts[SAMPLE_SKIPPED] > 0 ||
                          counts[SAMPLE_MEASURED] == measured_before);
@@ -180,8 +186,7 @@ static enum status run_trial(struct trial *trial)
     struct error error;
     trial->started = clock_seconds();
     if (!run_pairs(trial, &error))
-        return error.status == STATUS_USAGE ? command_failed(&error)
-                                            : gate_report_error(&trial->gate, &error);
+        return gate_report_error(&trial->gate, &error);
     log_note("ran %zu pair%s in %s", trial->pair_count, trial->pair_count == 1 ? "" : "s",
              units_seconds(clock_seconds() - trial->started).text);
     return gate_report(&trial->gate, &trial->comparison);
@@ -190,12 +195,15 @@ static enum status run_trial(struct trial *trial)
 static bool open_outputs(struct trial *trial, struct error *error)
 {
     const char *const *paths = trial->settings->save_paths;
-    if (!gate_open(&trial->gate, &trial->settings->gate, paths, error))
+    struct output_file *saved = trial->saved;
+    if (!gate_open(&trial->gate, &trial->settings->gate, paths, error) ||
+        !file_open(&saved[ARM_BASE], paths[ARM_BASE], NULL, 0, error) ||
+        !file_open(&saved[ARM_NEW], paths[ARM_NEW], &paths[ARM_BASE], 1, error))
         return false;
-    if (document_is_stdout(paths[ARM_BASE]) || document_is_stdout(paths[ARM_NEW]))
+    if (saved[ARM_BASE].is_stdout || saved[ARM_NEW].is_stdout)
         return fail(error, STATUS_USAGE, "stdout is for the verdict; save the records in a file");
-    return document_open(&trial->saved[ARM_BASE], paths[ARM_BASE], NULL, 0, error) &&
-           document_open(&trial->saved[ARM_NEW], paths[ARM_NEW], &paths[ARM_BASE], 1, error);
+    return file_begin(&saved[ARM_BASE], error) && file_begin(&saved[ARM_NEW], error) &&
+           gate_begin(&trial->gate, error);
 }
 
 static enum status run_ab(void *options, const struct arguments *arguments)
@@ -211,7 +219,7 @@ static enum status run_ab(void *options, const struct arguments *arguments)
     struct trial trial = {.settings = settings};
     enum status status = open_outputs(&trial, &error) ? run_trial(&trial) : command_failed(&error);
     for (int arm = 0; arm < ARM_COUNT; arm++)
-        if (!document_close(&trial.saved[arm], &error))
+        if (!file_close(&trial.saved[arm], &error))
             status = status_worst(status, command_failed(&error));
     comparison_release(&trial.comparison);
     return gate_close(&trial.gate, status);

@@ -9,7 +9,7 @@
 #include "model/schedule.h"
 #include "model/settings.h"
 #include "report/cluster_records.h"
-#include "report/markup.h"
+#include "report/junit.h"
 #include "report/output.h"
 #include "report/verdict.h"
 #include "run/census.h"
@@ -42,8 +42,8 @@ struct job {
     struct spec spec;
     struct link_criteria criteria;
     struct cluster cluster, baseline;
-    struct record_file records;
-    struct document junit;
+    struct output_file records;
+    struct output_file junit;
 };
 
 static json_t *describe_probe(const struct spec *spec)
@@ -88,17 +88,25 @@ static bool open_files(struct job *job, struct error *error)
 {
     const struct accept_settings *settings = job->settings;
     const char *others[] = {settings->from_path, settings->baseline_path, settings->json_path};
-    struct document trial;
-    struct error ignored;
     if (!settings->from_path)
         job->cluster.probe = describe_probe(&job->spec);
     else if (!cluster_load(settings->from_path, &job->cluster, error))
         return false;
-    bool distinct = document_open(&trial, settings->json_path, others, 2, error);
-    document_close(&trial, &ignored);
-    return distinct && load_baseline(job, error) &&
-           record_file_open(&job->records, settings->json_path, error) &&
-           document_open(&job->junit, settings->junit_path, others, COUNT_OF(others), error);
+    if (!load_baseline(job, error) ||
+        !file_open(&job->records, settings->json_path, others, 2, error) ||
+        !file_open(&job->junit, settings->junit_path, others, COUNT_OF(others), error))
+        return false;
+    return settings->dry_run ||
+           (file_begin(&job->records, error) && junit_begin(&job->junit, "acceptance", error));
+}
+
+/* Ends a run that has no verdict. Only rank 0 has the report open. */
+static enum status give_up(struct job *job, const struct error *error)
+{
+    struct error ignored;
+    if (job->junit.begun)
+        junit_commit_error(&job->junit, "acceptance", error->text, &ignored);
+    return command_failed(error);
 }
 
 static enum status conclude(struct job *job)
@@ -106,17 +114,16 @@ static enum status conclude(struct job *job)
     struct verdict verdict;
     struct error error;
     verdict_reach(&job->cluster, &job->criteria, &verdict);
-    bool stdout_is_taken = record_file_is_stdout(&job->records) ||
-                           (job->junit.path && document_is_stdout(job->junit.path));
+    bool stdout_is_taken = job->records.is_stdout || job->junit.is_stdout;
     verdict_print(stdout_is_taken ? stderr : output_stream(), &job->cluster, &job->criteria,
                   &verdict);
     json_t *record = verdict_record(&job->cluster, &job->criteria, &verdict);
-    FILE *junit = document_begin(&job->junit);
-    if (junit)
-        verdict_write_junit(junit, &job->cluster, &verdict);
-    bool written = record_file_write(&job->records, record, &error) &&
-                   record_file_close(&job->records, &error) &&
-                   document_close(&job->junit, &error) && output_flush(&error);
+    if (job->junit.path)
+        verdict_write_junit(file_draft(&job->junit), &job->cluster, &verdict);
+    bool written = (!job->junit.path || file_commit(&job->junit, &error)) &&
+                   file_append_record(&job->records, record, &error) &&
+                   file_close(&job->records, &error) && file_close(&job->junit, &error) &&
+                   output_flush(&error);
     enum status status = written ? verdict.status : command_failed(&error);
     json_decref(record);
     verdict_release(&verdict);
@@ -128,16 +135,19 @@ static enum status run_rounds(struct job *job, struct acceptance *run)
     const struct accept_settings *settings = job->settings;
     struct error error;
     if (!seating_assign(&run->roster, &job->spec, settings->nic == NIC_NEAREST, &error))
-        return command_failed(&error);
+        return give_up(job, &error);
     run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
     if (settings->dry_run) {
         acceptance_print_schedule(run, output_stream());
         return output_flush(&error) ? STATUS_OK : command_failed(&error);
     }
     /* What was measured before a signal still gets its verdict, which cannot be a pass. */
-    enum status status = acceptance_measure(run, &error) ? STATUS_OK : command_failed(&error);
-    return status == STATUS_OK || process_interruption() ? status_worst(status, conclude(job))
-                                                         : status;
+    if (acceptance_measure(run, &error))
+        return conclude(job);
+    if (!process_interruption())
+        return give_up(job, &error);
+    enum status status = command_failed(&error);
+    return status_worst(status, conclude(job));
 }
 
 /* `launch` is NULL with --local. */
@@ -158,7 +168,7 @@ static enum status coordinate(struct job *job, struct launch *launch)
         (!launch || roster_gather(&run.roster, launch, settings->connect_timeout, &error));
     if (launch)
         launch_close(launch);
-    enum status status = gathered ? run_rounds(job, &run) : command_failed(&error);
+    enum status status = gathered ? run_rounds(job, &run) : give_up(job, &error);
     roster_dismiss(&run.roster, status);
     return status;
 }
@@ -193,13 +203,17 @@ static enum status run_launched(struct job *job)
                   "--rendezvous HOST or --local=N");
         return command_failed(&error);
     }
-    bool ready = launch_identify(&options, &launch, &error) &&
+    bool identified = launch_identify(&options, &launch, &error);
+    /* This may be rank 0, whose outputs must not keep an earlier run's verdict. */
+    if (!identified && error.status != STATUS_USAGE)
+        open_files(job, &(struct error){0});
+    bool ready = identified &&
                  ((launch.size >= 2 && launch.size <= CLUSTER_RANKS_MAX) ||
                   fail(&error, STATUS_USAGE, "accept needs 2 to %d ranks, and the job has %u",
                        CLUSTER_RANKS_MAX, launch.size)) &&
                  (launch.rank != 0 || open_files(job, &error)) &&
                  launch_open(&options, &launch, &error);
-    enum status status = !ready             ? command_failed(&error)
+    enum status status = !ready             ? give_up(job, &error)
                          : launch.rank == 0 ? coordinate(job, &launch)
                                             : follow(job, &launch);
     launch_close(&launch);
@@ -224,7 +238,7 @@ static bool check_settings(const struct accept_settings *settings, const struct 
 static enum status run_accept(void *options, const struct arguments *given)
 {
     const struct accept_settings *settings = options;
-    struct job job = {settings, .criteria = settings->criteria, .records.descriptor = -1};
+    struct job job = {settings, .criteria = settings->criteria};
     struct error error;
     log_set_quiet(settings->quiet);
     if (!check_settings(settings, given, &error) || !make_spec(settings, &job.spec, &error))
@@ -243,8 +257,8 @@ static enum status run_accept(void *options, const struct arguments *given)
         status = command_failed(&error);
     else
         status = settings->from_path ? conclude(&job) : coordinate(&job, NULL);
-    record_file_close(&job.records, &error);
-    document_close(&job.junit, &error);
+    file_close(&job.records, &error);
+    file_close(&job.junit, &error);
     cluster_release(&job.baseline);
     cluster_release(&job.cluster);
     return status;

@@ -17,7 +17,7 @@
 static void write_record(struct acceptance *run, json_t *record)
 {
     if (run->write_failure.status == STATUS_OK)
-        record_file_write(run->records, record, &run->write_failure);
+        file_append_record(run->records, record, &run->write_failure);
     json_decref(record);
 }
 

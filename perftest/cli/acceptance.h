@@ -4,6 +4,7 @@
 
 #include "judge/links.h"
 #include "model/spec.h"
+#include "report/file.h"
 #include "report/record.h"
 #include "run/roster.h"
 
@@ -12,7 +13,7 @@ struct acceptance {
     const struct link_criteria *criteria;
     struct cluster *cluster;
     struct roster roster;
-    struct record_file *records;
+    struct output_file *records;
     unsigned rounds;
     bool serial;
     struct error write_failure;

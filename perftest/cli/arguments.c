@@ -147,15 +147,16 @@ bool arguments_split(const struct option_table *table, int count, char **words,
     *arguments = (struct arguments){.operands = alloc_zeroed((size_t)count, sizeof(char *))};
 
     bool understood = true;
+    struct error later;
     optind = 0;
-    for (int at = 1, mended = 0; understood && at < count; at = optind) {
+    for (int at = 1, mended = 0; at < count; at = optind) {
         /* Only where an option can stand, so that values keep their dashes. */
         if (at > mended)
             mend_option(table, words[mended = at]);
         int code = getopt_long(count, words, letters, names, NULL);
         if (code == -1)
             break;
-        understood = take(table, code, words[at], arguments, error);
+        understood &= take(table, code, words[at], arguments, understood ? error : &later);
     }
     for (int rest = optind ? optind : 1; understood && rest < count; rest++)
         arguments->operands[arguments->operand_count++] = words[rest];

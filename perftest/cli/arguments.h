@@ -14,7 +14,8 @@ struct arguments {
 
 /* `words[0]` is the program's, command's or line's name, and is skipped. Dashes that a word
  * processor has changed are mended in place. Values are not looked at yet.
- * Call arguments_release() even after a failure. */
+ * A failure describes the first bad word, and still yields the other options. Call
+ * arguments_release() after it, too. */
 bool arguments_split(const struct option_table *table, int count, char **words,
                      struct arguments *arguments, struct error *error);
 void arguments_release(struct arguments *arguments);

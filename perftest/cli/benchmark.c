@@ -24,7 +24,7 @@ struct benchmark {
     const struct settings *settings;
     const struct arguments *given;
     struct plan plan;
-    struct record_file records;
+    struct output_file records;
     struct cpu_list cpus[2]; /* with --local, by role */
 };
 
@@ -82,7 +82,7 @@ static bool check_mode(const struct settings *settings, const struct arguments *
 static enum status serve_locally(int socket, void *argument)
 {
     struct benchmark *benchmark = argument;
-    struct record_file nowhere = {.descriptor = -1};
+    struct output_file nowhere = {0};
     struct server server = {benchmark->settings,
                             benchmark->given,
                             &nowhere,
@@ -135,7 +135,7 @@ static enum status run_against(struct benchmark *benchmark, const char *host)
                                              &channel, host, false});
 }
 
-static struct server server_of(struct benchmark *benchmark, struct record_file *records,
+static struct server server_of(struct benchmark *benchmark, struct output_file *records,
                                bool silent)
 {
     const struct settings *settings = benchmark->settings;
@@ -147,7 +147,7 @@ static struct server server_of(struct benchmark *benchmark, struct record_file *
 
 static enum status serve_rank(struct benchmark *benchmark, struct launch *launch)
 {
-    struct record_file nowhere = {.descriptor = -1};
+    struct output_file nowhere = {0};
     struct server server = server_of(benchmark, &nowhere, true);
     struct channel channel;
     struct error error;
@@ -183,7 +183,7 @@ static enum status run_paired(struct benchmark *benchmark, const struct launch_o
         return command_failed(&error);
     if (role == ROLE_SERVER)
         return serve_rank(benchmark, launch);
-    if (!record_file_open(&benchmark->records, settings->json_path, &error) ||
+    if (!file_open(&benchmark->records, settings->json_path, NULL, 0, &error) ||
         !launch_join(launch, options->patience, &channel, &error))
         return command_failed(&error);
     return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
@@ -220,7 +220,7 @@ static enum status run_side(struct benchmark *benchmark)
     if (!is_client && run_if_launched(benchmark, &status))
         return status;
     if ((is_client && !plan_build(settings, given, &benchmark->plan, &error)) ||
-        !record_file_open(&benchmark->records, settings->json_path, &error) ||
+        !file_open(&benchmark->records, settings->json_path, NULL, 0, &error) ||
         !session_bind_process(&settings->cpus, &error))
         return command_failed(&error);
 
@@ -246,11 +246,10 @@ static enum status run_benchmark(void *options, const struct arguments *given)
     struct benchmark *benchmark = alloc_sparse(sizeof *benchmark);
     benchmark->settings = settings;
     benchmark->given = given;
-    benchmark->records.descriptor = -1;
 
     struct error error;
     enum status status = run_side(benchmark);
-    if (!record_file_close(&benchmark->records, &error))
+    if (!file_close(&benchmark->records, &error))
         status = status_worst(status, command_failed(&error));
     plan_release(&benchmark->plan);
     free(benchmark);

@@ -131,7 +131,7 @@ static bool write_result(struct client *client, const json_t *record, struct err
         begin_table(client);
         table_print_result(&client->table, result);
     }
-    return record_file_write(client->start->records, record, error) && output_flush(error);
+    return file_append_record(client->start->records, record, error) && output_flush(error);
 }
 
 static void run_case(struct client *client, size_t index, uint64_t repeat)
@@ -175,7 +175,7 @@ static void run_plan(struct client *client)
 {
     struct side *side = &client->side;
     struct error error;
-    if (!record_file_begin(client->start->records, &error))
+    if (!file_begin(client->start->records, &error))
         side_end(side, &error);
     /* Each repeat is a whole round, so a case's repeats meet the machine in different moods. */
     for (uint64_t repeat = 1; repeat <= client->settings->repeats; repeat++)
@@ -224,7 +224,7 @@ enum status client_run(const struct client_start *start)
     client->start = start;
     client->settings = settings;
     client->table = (struct table){.stream = output_stream(), .style = settings->style};
-    client->has_table = !record_file_is_stdout(start->records);
+    client->has_table = !start->records->is_stdout;
     client->warned = json_object();
     client->total = start->plan->case_count * settings->repeats;
     client->started = clock_seconds();

@@ -4,11 +4,12 @@
 
 #include "cli/plan.h"
 #include "control/channel.h"
+#include "report/file.h"
 #include "report/record.h"
 
 struct client_start {
     const struct plan *plan;
-    struct record_file *records;
+    struct output_file *records;
     const struct cpu_list *cpus;
     const struct channel *channel; /* taken over; NULL with -l */
     const char *server_address;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "report/file.h"
 #include "report/output.h"
 
 #include <stdlib.h>
@@ -17,6 +18,18 @@ enum status command_failed(const struct error *error)
 {
     log_error("%s", error->text);
     return error->status;
+}
+
+/* However early the command fails, CI must not find an earlier pass in its outputs. */
+static void withdraw_passes(const struct arguments *arguments)
+{
+    if (arguments_have(arguments, "help") || arguments_have(arguments, "dry-run"))
+        return;
+    for (size_t i = 0; i < arguments->assignment_count; i++) {
+        const char *name = arguments->assignments[i].row->name;
+        if (text_equal(name, "junit") || text_equal(name, "markdown") || text_equal(name, "json"))
+            file_withdraw_pass(arguments->assignments[i].text);
+    }
 }
 
 static enum status run(const struct command *command, const struct arguments *arguments)
@@ -46,10 +59,10 @@ enum status command_dispatch(int count, char **words)
 
     struct arguments arguments;
     struct error error;
-    enum status status =
-        arguments_split(command->options, count - skipped, words + skipped, &arguments, &error)
-            ? run(command, &arguments)
-            : command_failed(&error);
+    bool understood =
+        arguments_split(command->options, count - skipped, words + skipped, &arguments, &error);
+    withdraw_passes(&arguments);
+    enum status status = understood ? run(command, &arguments) : command_failed(&error);
     arguments_release(&arguments);
     /* A run that broke has said why already, which may have been just this. */
     if (!output_flush(&error) && status != STATUS_BROKEN)

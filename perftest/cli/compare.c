@@ -71,9 +71,10 @@ static enum status run_compare(void *settings, const struct arguments *arguments
         return command_failed(&error);
     }
     struct gate gate;
-    return gate_close(&gate, gate_open(&gate, settings, arguments->operands, &error)
-                                 ? judge_files(settings, arguments->operands, &gate)
-                                 : command_failed(&error));
+    bool begun =
+        gate_open(&gate, settings, arguments->operands, &error) && gate_begin(&gate, &error);
+    return gate_close(&gate, begun ? judge_files(settings, arguments->operands, &gate)
+                                   : command_failed(&error));
 }
 
 static const struct option_row rows[] = {GATE_ROWS};

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "report/junit.h"
+#include "report/markup.h"
 #include "report/output.h"
 #include "report/rulings.h"
 #include "report/wording.h"
@@ -15,8 +16,33 @@ bool gate_open(struct gate *gate, const struct gate_settings *settings,
     *gate = (struct gate){0};
     log_set_quiet(settings->quiet);
     evidence_init(&gate->evidence, (enum metric)settings->metric);
-    return document_open(&gate->junit, settings->junit_path, taken, ARM_COUNT, error) &&
-           document_open(&gate->markdown, settings->markdown_path, taken, COUNT_OF(taken), error);
+    return file_open(&gate->junit, settings->junit_path, taken, ARM_COUNT, error) &&
+           file_open(&gate->markdown, settings->markdown_path, taken, COUNT_OF(taken), error);
+}
+
+static bool commit_markdown_error(struct gate *gate, const char *message, struct error *error)
+{
+    FILE *stream = file_draft(&gate->markdown);
+    fputs("### perftest ERROR\n\nNo verdict: ", stream);
+    markup_write_markdown(stream, message);
+    fputc('\n', stream);
+    return file_commit(&gate->markdown, error);
+}
+
+bool gate_begin(struct gate *gate, struct error *error)
+{
+    return file_begin(&gate->markdown, error) && junit_begin(&gate->junit, "comparison", error) &&
+           (!gate->markdown.is_replaceable || commit_markdown_error(gate, NO_VERDICT_YET, error));
+}
+
+static enum status write_report(struct output_file *file, const struct comparison *comparison,
+                                void (*write)(FILE *, const struct comparison *))
+{
+    struct error error;
+    if (!file->path)
+        return STATUS_OK;
+    write(file_draft(file), comparison);
+    return file_commit(file, &error) ? STATUS_OK : command_failed(&error);
 }
 
 enum status gate_report(struct gate *gate, const struct comparison *comparison)
@@ -27,38 +53,30 @@ enum status gate_report(struct gate *gate, const struct comparison *comparison)
         log_warning("%s", json_string_value(json_array_get(warnings, i)));
     json_decref(warnings);
 
-    if (gate->junit.stream)
-        rulings_write_junit(document_begin(&gate->junit), comparison);
-    if (gate->markdown.stream)
-        rulings_write_markdown(document_begin(&gate->markdown), comparison);
-    if (!document_is_stdout(gate->junit.path) && !document_is_stdout(gate->markdown.path))
+    enum status junit = write_report(&gate->junit, comparison, rulings_write_junit);
+    enum status markdown = write_report(&gate->markdown, comparison, rulings_write_markdown);
+    if (!gate->junit.is_stdout && !gate->markdown.is_stdout)
         rulings_write_table(output_stream(), comparison);
-    return comparison_status(comparison);
+    return status_worst(comparison_status(comparison), status_worst(junit, markdown));
 }
 
 enum status gate_report_error(struct gate *gate, const struct error *error)
 {
-    if (gate->junit.stream) {
-        struct junit_suite suite = {.name = "perftest"};
-        junit_add(&suite, "comparison", JUNIT_ERROR, error->text);
-        junit_write(document_begin(&gate->junit), &suite);
-        junit_release(&suite);
-    }
-    if (gate->markdown.stream) {
-        FILE *stream = document_begin(&gate->markdown);
-        fputs("### perftest ERROR\n\nNo verdict: ", stream);
-        markup_write_markdown(stream, error->text);
-        fputc('\n', stream);
-    }
-    return command_failed(error);
+    struct error lost;
+    enum status status = command_failed(error);
+    if (!junit_commit_error(&gate->junit, "comparison", error->text, &lost))
+        status = status_worst(status, command_failed(&lost));
+    if (!commit_markdown_error(gate, error->text, &lost))
+        status = status_worst(status, command_failed(&lost));
+    return status;
 }
 
 enum status gate_close(struct gate *gate, enum status status)
 {
     struct error error;
-    if (!document_close(&gate->junit, &error))
+    if (!file_close(&gate->junit, &error))
         status = status_worst(status, command_failed(&error));
-    if (!document_close(&gate->markdown, &error))
+    if (!file_close(&gate->markdown, &error))
         status = status_worst(status, command_failed(&error));
     evidence_release(&gate->evidence);
     return status;

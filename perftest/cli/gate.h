@@ -4,7 +4,7 @@
 
 #include "judge/comparison.h"
 #include "model/values.h"
-#include "report/markup.h"
+#include "report/file.h"
 
 /* A command's settings start with this, so that GATE_ROWS fit them. */
 struct gate_settings {
@@ -35,17 +35,19 @@ struct gate_settings {
 
 struct gate {
     struct evidence evidence;
-    struct document junit, markdown;
+    struct output_file junit, markdown;
 };
 
 /* `record_paths` are the files of the two arms, which the outputs must not be; NULL for none.
  * Call gate_close() even after a failure. */
 bool gate_open(struct gate *gate, const struct gate_settings *settings,
                const char *const record_paths[ARM_COUNT], struct error *error);
+/* Replaces the reports of an earlier comparison, which would be taken for this one's if it were
+ * killed. */
+bool gate_begin(struct gate *gate, struct error *error);
 /* Writes every output, and returns the verdict. */
 enum status gate_report(struct gate *gate, const struct comparison *comparison);
-/* Replaces the outputs of an earlier comparison, which would be taken for this one's, by the
- * error. Prints it too, and returns its status. */
+/* Puts the error into the reports, prints it, and returns its status. */
 enum status gate_report_error(struct gate *gate, const struct error *error);
 /* Returns `status`, or worse if an output was lost. */
 enum status gate_close(struct gate *gate, enum status status);

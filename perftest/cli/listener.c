@@ -83,8 +83,7 @@ static void tell_client_command(const struct server *server)
 static bool announce(const struct server *server, const char *line, const char *detail,
                      struct error *error)
 {
-    fprintf(record_file_is_stdout(server->records) ? stderr : output_stream(), "%s%s\n", line,
-            detail);
+    fprintf(server->records->is_stdout ? stderr : output_stream(), "%s%s\n", line, detail);
     return output_flush(error);
 }
 

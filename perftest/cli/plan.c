@@ -2,7 +2,7 @@
 #include "cli/plan.h"
 
 #include "base/text.h"
-#include "report/markup.h"
+#include "report/file.h"
 #include "run/census.h"
 
 #include <string.h>
@@ -82,8 +82,7 @@ bool plan_build(const struct settings *settings, const struct arguments *given, 
     for (size_t i = 0; i < settings->batch_files.count; i++) {
         if (!batch_load(settings->batch_files.items[i], &plan->batches[i], error))
             return false;
-        if (settings->json_path &&
-            document_is_same_file(settings->json_path, plan->batches[i].path))
+        if (settings->json_path && file_is_same(settings->json_path, plan->batches[i].path))
             return fail(error, STATUS_USAGE, "--json would overwrite the batch file %s",
                         plan->batches[i].path);
         plan->titles.parts[plan->titles.count++] = plan->batches[i].title;

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "model/values.h"
-#include "report/markup.h"
+#include "report/file.h"
 #include "report/plot/page.h"
 #include "report/plot/script.h"
 
@@ -29,7 +29,7 @@ struct report {
     double timeout;
     struct survey survey;
     struct panels panels;
-    char *content; /* whole before the file is touched, so that a failure leaves an older one */
+    char *content;
     size_t length;
 };
 
@@ -91,22 +91,22 @@ static bool render(struct report *report, struct error *error)
 }
 
 static bool write_report(struct report *report, const struct arguments *arguments,
-                         struct document *document, struct error *error)
+                         struct output_file *document, struct error *error)
 {
     if (!survey_read(arguments->operands, arguments->operand_count, &report->survey, error))
         return false;
     panels_make(&report->survey, &report->panels);
     if (!check_content(report, error) || !render(report, error))
         return false;
-    fwrite(report->content, 1, report->length, document_begin(document));
-    return true;
+    fwrite(report->content, 1, report->length, file_draft(document));
+    return file_commit(document, error);
 }
 
 static enum status run_report(void *settings, const struct arguments *arguments)
 {
     const struct report_settings *given = settings;
     struct report report = {.timeout = given->timeout};
-    struct document document;
+    struct output_file document;
     struct error error;
     if (arguments->operand_count == 0) {
         error_set(&error, STATUS_USAGE, "report needs one or more files that --json wrote");
@@ -116,11 +116,11 @@ static enum status run_report(void *settings, const struct arguments *arguments)
         return command_failed(&error);
 
     enum status status = STATUS_OK;
-    if (!document_open(&document, given->output, arguments->operands, arguments->operand_count,
-                       &error) ||
+    if (!file_open(&document, given->output, arguments->operands, arguments->operand_count,
+                   &error) ||
         !write_report(&report, arguments, &document, &error))
         status = command_failed(&error);
-    if (!document_close(&document, &error))
+    if (!file_close(&document, &error))
         status = status_worst(status, command_failed(&error));
     free(report.content);
     panels_release(&report.panels);

@@ -46,7 +46,7 @@ static void serve_case(struct visit *visit)
     json_t *record;
     if (!server->silent)
         tell_overrides(visit);
-    if (!record_file_begin(server->records, &error))
+    if (!file_begin(server->records, &error))
         side_end(&visit->side, &error);
     result_init(result, visit->order.name, &visit->order.spec);
     case_run(&visit->side, result);
@@ -57,7 +57,7 @@ static void serve_case(struct visit *visit)
     visit->ending_told = visit->side.ended;
     if (!record)
         record = record_of_result(result, 1);
-    if (!record_file_write(server->records, record, &error))
+    if (!file_append_record(server->records, record, &error))
         side_end(&visit->side, &error);
     if (!server->silent)
         client_log_outcome(result);
@@ -71,7 +71,7 @@ static void serve_plan(struct visit *visit, const json_t *wishes)
     struct assignment_list own = {server->given->assignments,
                                   server->silent ? 0 : server->given->assignment_count};
     struct error error;
-    if (!server->silent && !record_file_is_stdout(server->records)) {
+    if (!server->silent && !server->records->is_stdout) {
         table_print_banner(output_stream(), json_object_get(wishes, "banner"),
                            !field_flag(wishes, "csv"));
         if (!output_flush(&error))

@@ -5,12 +5,13 @@
 #include "cli/arguments.h"
 #include "control/channel.h"
 #include "model/settings.h"
+#include "report/file.h"
 #include "report/record.h"
 
 struct server {
     const struct settings *settings;
     const struct arguments *given;
-    struct record_file *records;
+    struct output_file *records;
     const struct cpu_list *cpus;
     uint64_t max_memory;
     bool silent; /* the client shares its terminal, and says all that there is to say */

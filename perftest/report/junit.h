@@ -2,8 +2,9 @@
 #ifndef PERFTEST_REPORT_JUNIT_H
 #define PERFTEST_REPORT_JUNIT_H
 
-#include <jansson.h>
-#include <stdio.h>
+#include "report/file.h"
+
+#define NO_VERDICT_YET "the run is still going, or was killed"
 
 enum junit_outcome {
     JUNIT_PASSED,
@@ -28,5 +29,11 @@ void junit_note(struct junit_suite *suite, const char *text);
 
 void junit_write(FILE *stream, const struct junit_suite *suite);
 void junit_release(struct junit_suite *suite);
+
+/* Makes the file a report with one case, named `name`, that could not be checked. */
+bool junit_commit_error(struct output_file *file, const char *name, const char *message,
+                        struct error *error);
+/* Call it when work starts: from then on the file says that the run did not finish. */
+bool junit_begin(struct output_file *file, const char *name, struct error *error);
 
 #endif
