@@ -29,7 +29,7 @@ require_lane() {
     LANE=$1
     case $LANE in
     rocm* | hip*) module=rocm ;;
-    cuda) module=cuda ;;
+    cuda*) module=cuda ;;
     esac
     if ! reason=$("$TOP/test/lane" --prepare "$LANE" 2>&1); then
         lane_is_missing "$reason"

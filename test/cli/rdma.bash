@@ -1,0 +1,78 @@
+# What the rdma*.bats files share. They run inside the guest, whose NICs are rxe0 and rxe1.
+# shellcheck shell=bash disable=SC2034 # the variables are for the tests
+
+# shellcheck source=test/cli/helpers.bash
+source "${BASH_SOURCE[0]%/*}/helpers.bash"
+
+# A process takes seconds to start under emulation, and far longer on a busy machine.
+PATIENCE=(--timeout 60)
+PERFTEST_TIMEOUT=${PERFTEST_TIMEOUT:-110}
+
+# For setup(). A file with a setup of its own must call this.
+require_guest() {
+    local reason
+    if [[ -z ${PERFTEST_IN_GUEST:-} ]]; then
+        reason=$("$TOP/test/lane" --prepare rdma 2>&1) &&
+            reason="lane rdma: this file runs in the guest; start it with test/run"
+        lane_is_missing "$reason"
+        return
+    fi
+    export UCX_NET_DEVICES=rxe0:1
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+setup() {
+    require_guest
+}
+
+# nic_counter NIC NAME
+nic_counter() {
+    echo "$(<"/sys/class/infiniband/$1/ports/1/hw_counters/$2")"
+}
+
+# sent_packets NIC: since the guest booted. A packet has at most 4096 bytes of payload.
+sent_packets() {
+    nic_counter "$1" sent_pkts
+}
+
+# received_packets NIC
+received_packets() {
+    nic_counter "$1" rcvd_pkts
+}
+
+# port_is NIC STATE
+port_is() {
+    [[ $(<"/sys/class/infiniband/$1/ports/1/state") == *": $2" ]]
+}
+
+# port_down NIC: as if its cable were pulled, so the other NIC's port goes down too.
+port_down() {
+    ip link set "eth${1#rxe}" down
+    wait_until 30 port_is "$1" DOWN
+}
+
+# port_up NIC
+port_up() {
+    ip link set "eth${1#rxe}" up
+    wait_until 30 port_is "$1" ACTIVE
+}
+
+# start_rdma_server [ARG...]: as start_server, on rxe0.
+start_rdma_server() {
+    UCX_NET_DEVICES=rxe0:1 start_server "${PATIENCE[@]}" "$@"
+}
+
+# rdma_client [ARG...]: the client of that server, on rxe1.
+rdma_client() {
+    UCX_NET_DEVICES=rxe1:1 perftest 127.0.0.1 -p "$PORT" "${PATIENCE[@]}" "$@"
+}
+
+# The next test shares this boot, so it must find both ports up.
+teardown() {
+    local nic
+    end_spawned
+    [[ -n ${PERFTEST_IN_GUEST:-} ]] || return 0
+    for nic in rxe0 rxe1; do
+        port_is "$nic" ACTIVE || port_up "$nic"
+    done
+}
