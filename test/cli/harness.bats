@@ -27,10 +27,12 @@ run_unit_script() {
     [[ $(<"$BATS_TEST_TMPDIR/pid") == "$SPAWNED_PID" ]]
 }
 
-@test "the CUDA lane has UCX's CUDA transports" {
-    require_lane cuda
-    run -0 lane_transports cuda
-    [[ $output == *cuda_copy*cuda_ipc* ]]
+@test "the CUDA lanes have UCX's CUDA transports" {
+    for lane in cuda cuda-1.15 cuda-1.16 cuda-1.17; do
+        require_lane "$lane"
+        run -0 lane_transports "$lane"
+        [[ $output == *cuda_copy*cuda_ipc* && $output != *ERROR* ]]
+    done
 }
 
 @test "a lane that cannot be set up gives its reason in one line, and CI may not skip it" {

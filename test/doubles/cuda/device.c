@@ -90,6 +90,14 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+/* CUDA 13's header renames the call above to _v2, and a UCX built with CUDA 12 asks for this. */
+CUresult get_uuid_of_cuda_12(CUuuid *uuid, CUdevice device) __asm__("cuDeviceGetUuid");
+
+CUresult get_uuid_of_cuda_12(CUuuid *uuid, CUdevice device)
+{
+    return cuDeviceGetUuid(uuid, device);
+}
+
 CUresult cuDeviceTotalMem(size_t *bytes, UNUSED CUdevice device)
 {
     *bytes = 80UL << 30;
