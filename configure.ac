@@ -20,6 +20,12 @@ AC_PROG_MKDIR_P
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([install pkg-config, then run autoreconf again])])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
+PERFTEST_LAYOUT
+
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+AS_IF([test "$cross_compiling" = yes],
+    [manual_summary="not built: the program that writes it cannot run in a cross build"],
+    [manual_summary="man page and bash completion"])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wshadow -Wformat=2"
@@ -45,5 +51,6 @@ $PACKAGE_STRING will be built with:
   PMIx launch  $pmix_summary
   ROCm module  $rocm_summary
   CUDA module  $cuda_summary
+  manual       $manual_summary
   unit tests   $cmocka_summary
 SUMMARY

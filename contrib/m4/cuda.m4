@@ -10,6 +10,7 @@ sdk_oldest=1200
 sdk_libraries=cuda
 sdk_call="return cuInit(0);"
 sdk_stubs=yes
+sdk_origin=$moduledir
 PERFTEST_SDK_FIND([cuda], [CUDA], [CUDA], [
     PERFTEST_SDK_TRY([$CUDA_HOME])
     PERFTEST_SDK_TRY([/usr/local/cuda])

@@ -10,6 +10,7 @@ sdk_oldest=500
 sdk_libraries=amdhip64
 sdk_call="int count; return hipGetDeviceCount(&count);"
 sdk_stubs=no
+sdk_origin=$moduledir
 PERFTEST_SDK_FIND([rocm], [ROCM], [ROCm], [
     PERFTEST_SDK_TRY([$ROCM_PATH])
     PERFTEST_SDK_TRY([`(rocm-sdk path --root) 2>/dev/null`])

@@ -9,6 +9,7 @@ dnl   sdk_oldest     the least such value that works
 dnl   sdk_libraries  library names, without "lib" and ".so"
 dnl   sdk_call       a C statement that must link
 dnl   sdk_stubs      "yes" if the library is a link-time stand-in for a driver's
+dnl   sdk_origin     the folder into which the file that links it is installed
 AC_DEFUN([PERFTEST_SDK_FUNCTIONS], [
 perftest_multiarch=`$CC -print-multiarch 2>/dev/null`
 
@@ -47,6 +48,11 @@ perftest_sdk_locate() {
         [sdk_ldflags="-L$sdk_libdir -Wl,--enable-new-dtags -Wl,-rpath,$sdk_libdir"])
     sdk_files="$sdk_ldflags $sdk_files"
     sdk_libs="$sdk_ldflags $sdk_libs"
+
+    # An SDK inside the prefix moves with the install. The absolute path then serves the build tree.
+    AS_CASE([$sdk_ldflags:$(perftest_relative '${prefix}' "$sdk_libdir")],
+        [*:.. | *:../*], [],
+        [*-rpath*], [sdk_libs="-Wl,-rpath,'\$\$ORIGIN/$(perftest_relative "$sdk_origin" "$sdk_libdir")' $sdk_libs"])
 }
 
 # Sets sdk_version, and sets sdk_problem unless the SDK is new enough and links.

@@ -9,9 +9,10 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
-#include <limits.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* ABI 1 as first released. Members added later are optional. */
@@ -33,8 +34,22 @@ static struct module_name module_of(const char *type)
     return name;
 }
 
+void loader_module_folder(char folder[PATH_MAX])
+{
+    /* /proc/self/exe would name the dynamic loader, where that is run with us as its argument. */
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    char program[PATH_MAX], joined[PATH_MAX];
+    if (!realpath(started_as, program))
+        TEXT_COPY(program, started_as);
+    TEXT_FORMAT(joined, "%s/%s", dirname(program), PERFTEST_MODULE_DIR);
+    if (!realpath(joined, folder))
+        text_copy(folder, PATH_MAX, joined);
+}
+
 static json_t *search_folders(void)
 {
+    char installed[PATH_MAX];
+    loader_module_folder(installed);
     const char *variable = getenv("PERFTEST_MODULE_PATH");
     char *copy = alloc_string(variable ? variable : ""), *rest = copy;
     json_t *folders = json_array();
@@ -42,7 +57,7 @@ static json_t *search_folders(void)
     for (const char *folder; (folder = strsep(&rest, ":"));)
         if (*folder)
             json_array_append_new(folders, json_string_nocheck(folder));
-    json_array_append_new(folders, json_string_nocheck(PERFTEST_MODULE_DIR));
+    json_array_append_new(folders, json_string_nocheck(installed));
     free(copy);
     return folders;
 }

@@ -7,9 +7,12 @@
 #include "module.h"
 
 #include <jansson.h>
+#include <limits.h>
 
-/* These two load nothing, so a supervisor may call them. */
+/* These three load nothing, so a supervisor may call them. */
 
+/* The install's module folder, which is found from where the program is now. It need not exist. */
+void loader_module_folder(char folder[PATH_MAX]);
 /* Fails for a name that is a mistake rather than a memory type which this machine lacks. */
 bool loader_check_type_name(const char *type, struct error *error);
 /* The names of the standard modules and of any others in the folders, as a new array. */

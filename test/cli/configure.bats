@@ -86,7 +86,16 @@ fake_rocm_sdk_command() {
     [[ $output == *"ROCm module  ROCm 6.1 in $PWD/rocm"$'\n'* ]]
     [[ $output == *"CUDA module  CUDA 12.4 in $PWD/cuda"$'\n'* ]]
     grep "^ROCM_LIBS=.*--enable-new-dtags -Wl,-rpath,$PWD/rocm/lib " config.log
+    run -1 grep ORIGIN config.log
     grep "^CUDA_LIBS='-L$PWD/cuda/lib64/stubs *-lcuda'" config.log
+}
+
+@test "the module folder, and an SDK inside the prefix, get paths that move with the install" {
+    fake_rocm stack/rocm 6
+    run -0 configure --without-cuda --with-rocm=stack/rocm --prefix="$PWD/stack" \
+        --libdir="\${exec_prefix}/lib/x y"
+    grep -Fx "bindir_to_moduledir='../lib/x y/gpu-perftest'" config.log
+    grep "^ROCM_LIBS=.*ORIGIN/\.\./\.\./\.\./rocm/lib.*-rpath,$PWD/stack/rocm/lib " config.log
 }
 
 @test "the summary names what was passed over, and why a module is not built" {

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
-# An install from the distributed sources works with those sources gone, and the manual's module
-# builds against it.
+# An install from the distributed sources works with those sources gone and after it was moved, and
+# the manual's module builds against it.
 
 load helpers
 
 setup_file() {
-    local source=$BATS_FILE_TMPDIR/source options name
+    local source=$BATS_FILE_TMPDIR/source options name first=$BATS_FILE_TMPDIR/first
     export PREFIX=$BATS_FILE_TMPDIR/prefix
     unset MAKEFLAGS MAKELEVEL
     timeout 60 make -s -C "$PERFTEST_BUILD" distdir distdir="$source"
@@ -16,11 +16,12 @@ setup_file() {
     eval "options=($("$PERFTEST_BUILD/config.status" --config))"
     (
         cd "$source" &&
-            timeout 60 ./configure "${options[@]}" --prefix="$PREFIX" --libdir="$PREFIX/lib" \
+            timeout 60 ./configure "${options[@]}" --prefix="$first" --libdir="$first/lib" \
                 --srcdir=. --disable-dependency-tracking &&
             timeout 100 make -j2 install
     )
     rm -rf "$source"
+    mv "$first" "$PREFIX"
 }
 
 setup() {
@@ -48,6 +49,24 @@ from_manual() {
         [[ -f $PREFIX/lib/gpu-perftest/${module##*/} ]]
         [[ $output != *"there is no ${module##*/}"* ]]
     done <built
+}
+
+@test "the modules are found through a link, PATH, a relative name and the dynamic loader" {
+    local loader
+    cp -R "$PREFIX" "a copy"
+    mkdir -p "a copy/lib/gpu-perftest" links
+    echo text >"a copy/lib/gpu-perftest/marker.so"
+    ln -s "../a copy/bin/perftest" links/other-name
+    loader=$(readelf -l "$PERFTEST" | sed -n 's/.*interpreter: \(.*\)]/\1/p')
+    finds_marker() {
+        run -3 timeout 60 "$@" -l -t tag_bw -m marker
+        [[ $output == *"$(pwd -P)/a copy/lib/gpu-perftest/marker.so"* ]]
+    }
+    finds_marker links/other-name
+    finds_marker env PATH="$PWD/links" other-name
+    finds_marker env -C "a copy/bin" ./perftest
+    # LeakSanitizer cannot tell the loader's own allocations when the loader is the program.
+    finds_marker env ASAN_OPTIONS="${ASAN_OPTIONS:-}:detect_leaks=0" "$loader" links/other-name
 }
 
 @test "the manual's module builds and runs by the manual's commands" {
