@@ -2,111 +2,138 @@
 #include "base/textfile.h"
 
 #include "base/alloc.h"
+#include "base/process.h"
 #include "base/units.h"
 
 #include <errno.h>
-#include <iconv.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Without a mark, UTF-16 shows by the zero half of its first character. */
-static const char *wide_encoding(const unsigned char *bytes, size_t size)
+/* Two bytes of UTF-16 make at most three of UTF-8. */
+#define DECODED_MAX (2 * (size_t)TEXTFILE_PIECE)
+
+static bool cannot_read(const struct textfile *file, struct error *error)
 {
-    if (size < 2)
-        return NULL;
-    if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] != 0 && bytes[1] == 0))
-        return "UTF-16LE";
-    if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (bytes[0] == 0 && bytes[1] != 0))
-        return "UTF-16BE";
-    return NULL;
+    return fail(error, STATUS_USAGE, "cannot read %s: %s", file->name, strerror(errno));
 }
 
-static char *convert(const char *encoding, const void *bytes, size_t *size)
+static bool start(struct textfile *file, const char *name, FILE *stream, struct error *error)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return NULL;
-    size_t room = 2 * *size, left = *size;
-    char *text = alloc_bytes(room + 1), *to = text, *from = (char *)bytes;
-    /* A file that was cut off may end in half a character. */
-    bool converted = iconv(converter, &from, &left, &to, &room) != (size_t)-1 || errno == EINVAL;
-    iconv_close(converter);
-    *size = (size_t)(to - text);
-    if (converted)
-        return text;
-    free(text);
-    return NULL;
+    *file = (struct textfile){.name = name, .stream = stream};
+    if (!stream)
+        return cannot_read(file, error);
+    file->text = alloc_string("");
+    file->raw = alloc_bytes(TEXTFILE_PIECE);
+    return true;
 }
 
-/* Marks also turn up in the middle, where files were concatenated. */
-static void normalise_lines(char *text)
+bool textfile_open(struct textfile *file, const char *path, struct error *error)
 {
-    char *to = text;
-    for (const char *from = text; *from; from++) {
-        bool line_start = to == text || to[-1] == '\n';
-        if (line_start && strncmp(from, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-            from += strlen(UTF8_MARK) - 1;
-        else if (*from != '\r')
-            *to++ = *from;
-        else if (from[1] != '\n' && from[1] != '\r')
+    return start(file, path, fopen(path, "re"), error);
+}
+
+bool textfile_open_bytes(struct textfile *file, const char *name, const void *bytes, size_t size,
+                         struct error *error)
+{
+    return start(file, name, fmemopen((void *)bytes, size, "r"), error);
+}
+
+void textfile_close(struct textfile *file)
+{
+    if (file->stream)
+        fclose(file->stream);
+    if (file->from_utf16)
+        iconv_close(file->from_utf16);
+    free(file->text);
+    free(file->raw);
+}
+
+/* Takes the bytes that follow the text, up to `end`, into it. */
+static bool take_lines(struct textfile *file, const char *end, struct error *error)
+{
+    char *to = file->text + file->length;
+    size_t line_count = file->line_count;
+    bool after_return = file->after_return;
+    for (const char *from = to; from < end; from++) {
+        char byte = *from;
+        if (byte == '\0')
+            return fail(error, STATUS_USAGE,
+                        "%s:%zu: a zero byte; if this is text, save it as UTF-8", file->name,
+                        line_count + 1);
+        if (byte != '\r' && byte != '\n') {
+            *to++ = byte;
+        } else if (!after_return) {
             *to++ = '\n';
+            line_count++;
+        }
+        after_return = byte == '\r';
     }
     *to = '\0';
+    file->length = (size_t)(to - file->text);
+    file->line_count = line_count;
+    file->after_return = after_return;
+    return true;
 }
 
-/* Takes over `bytes`, which has room for one more. UTF-8 stays in place: files can be huge. */
-static char *decode(const char *name, char *bytes, size_t size, struct error *error)
+static bool read_piece(struct textfile *file, struct error *error)
 {
-    const char *encoding = wide_encoding((unsigned char *)bytes, size);
-    char *text = encoding ? convert(encoding, bytes, &size) : bytes;
-    if (encoding)
-        free(bytes);
-    if (!text) {
-        error_set(error, STATUS_USAGE, "%s: not valid %s text; save it as UTF-8", name, encoding);
-        return NULL;
+    char *from = file->raw;
+    size_t size = file->raw_size, room = DECODED_MAX;
+    size += fread(from + size, 1, TEXTFILE_PIECE - size, file->stream);
+    if (!process_check_interruption(error) || (ferror(file->stream) && !cannot_read(file, error)))
+        return false;
+    file->ended = feof(file->stream);
+    if (!file->begun && size >= 2 &&
+        (!memcmp(from, "\xff\xfe", 2) || !memcmp(from, "\xfe\xff", 2))) {
+        iconv_t converter = iconv_open("UTF-8", "UTF-16");
+        if ((intptr_t)converter == -1)
+            return fail(error, STATUS_USAGE, "%s: this system cannot read UTF-16; save it as UTF-8",
+                        file->name);
+        file->from_utf16 = converter;
     }
-    text[size] = '\0';
-    if (strlen(text) != size) {
-        size_t line = 1;
-        for (const char *at = text; *at; at++)
-            line += *at == '\n';
-        error_set(error, STATUS_USAGE,
-                  "%s:%zu: a zero byte, so this is not text in UTF-8 or UTF-16", name, line);
-        free(text);
-        return NULL;
-    }
-    normalise_lines(text);
+    file->begun = true;
+
+    char *to = file->text + file->length;
+    if (!file->from_utf16)
+        return take_lines(file, mempcpy(to, from, size), error);
+    if (iconv(file->from_utf16, &from, &size, &to, &room) == (size_t)-1 && errno != EINVAL)
+        return fail(error, STATUS_USAGE, "%s: not valid UTF-16; save it as UTF-8", file->name);
+    memmove(file->raw, from, file->raw_size = size);
+    return take_lines(file, to, error);
+}
+
+bool textfile_read_on(struct textfile *file, size_t used, struct error *error)
+{
+    size_t left = file->length -= used;
+    memmove(file->text, file->text + used, left + 1);
+    file->text = alloc_resize(file->text, 2 * left + DECODED_MAX + 1, 1);
+    while (!file->ended && file->length <= 2 * left)
+        if (!read_piece(file, error))
+            return false;
+    return true;
+}
+
+static char *read_whole(struct textfile *file, bool opened, size_t limit, struct error *error)
+{
+    bool good = opened;
+    while (good && !file->ended)
+        good =
+            textfile_read_on(file, 0, error) &&
+            (file->length <= limit || fail(error, STATUS_USAGE, "%s: larger than the limit of %s",
+                                           file->name, units_size(limit).text));
+    char *text = good ? alloc_string(file->text) : NULL;
+    textfile_close(file);
     return text;
-}
-
-char *textfile_decode(const char *name, const void *bytes, size_t size, struct error *error)
-{
-    return decode(name, memcpy(alloc_bytes(size + 1), bytes, size), size, error);
 }
 
 char *textfile_read(const char *path, size_t limit, struct error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        error_set(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    char *bytes = NULL;
-    size_t size = 0;
-    for (size_t capacity = 64 * KIB;; capacity = capacity < limit / 2 ? 2 * capacity : limit + 1) {
-        bytes = alloc_resize(bytes, capacity, 1);
-        size += fread(bytes + size, 1, capacity - size, file);
-        if (size < capacity || size > limit)
-            break;
-    }
-    bool whole =
-        (!ferror(file) || fail(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno))) &&
-        (size <= limit || fail(error, STATUS_USAGE, "%s: larger than the limit of %s", path,
-                               units_size(limit).text));
-    fclose(file);
-    if (whole)
-        return decode(path, bytes, size, error);
-    free(bytes);
-    return NULL;
+    struct textfile file;
+    return read_whole(&file, textfile_open(&file, path, error), limit, error);
+}
+
+char *textfile_decode(const char *name, const void *bytes, size_t size, struct error *error)
+{
+    struct textfile file;
+    return read_whole(&file, textfile_open_bytes(&file, name, bytes, size, error), SIZE_MAX, error);
 }

@@ -1,6 +1,5 @@
 /* perftest compare: judges one result file against another. */
 #include "base/log.h"
-#include "base/process.h"
 #include "cli/command.h"
 #include "cli/gate.h"
 #include "report/reader.h"
@@ -14,8 +13,7 @@ static bool take_record(void *context, json_t *record, size_t line, struct error
 {
     const struct intake *intake = context;
     (void)line;
-    return process_check_interruption(error) &&
-           evidence_add(intake->evidence, intake->arm, NULL, record, error);
+    return evidence_add(intake->evidence, intake->arm, NULL, record, error);
 }
 
 static bool read_files(const char *const paths[ARM_COUNT], struct evidence *evidence,

@@ -11,7 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_SIZE_MAX (4 * GIB)
+#define RECORD_SIZE_MAX (256 * MIB)
+#define QUOTE_MAX 40
+#define UTF8_MARK "\xef\xbb\xbf"
 #define SPACE " \t\r\n"
 #define SHARED_MAX 20000
 
@@ -21,12 +23,12 @@ static const char *const bulky_keys[] = {"histogram", "spec", "path", "client", 
 #define BULKY_COUNT COUNT_OF(bulky_keys)
 
 struct reading {
-    const char *name;
+    struct textfile file;
     bool skims;
     reader_visitor *visit;
     void *context;
-    const char *at;
-    size_t line; /* of `at` */
+    const char *at; /* in the file's text */
+    size_t line;    /* of `at` */
     size_t record_count;
     json_t *shared; /* parsed objects, by their text */
 };
@@ -172,14 +174,14 @@ static bool read_record(struct reading *reading, const struct extent *extent, st
     json_error_t problem;
     json_t *record = parse(reading, extent, &problem);
     if (!record)
-        return fail(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reading->name,
+        return fail(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reading->file.name,
                     reading->line + (size_t)(problem.line > 1 ? problem.line - 1 : 0),
                     problem.text);
     bool taken = check_format(record, error) &&
                  reading->visit(reading->context, record, reading->line, error);
     json_decref(record);
     if (!taken)
-        error_prefix(error, "%s:%zu: ", reading->name, reading->line);
+        error_prefix(error, "%s:%zu: ", reading->file.name, reading->line);
     reading->record_count++;
     return taken;
 }
@@ -193,19 +195,56 @@ static bool forgive_cut(const struct reading *reading, const struct extent *exte
     if (*rest || strstr(reading->at, "\n{") || (format && strstr(format + 1, "\"format\"")))
         return fail(error, STATUS_USAGE,
                     "%s:%zu: this record is cut off, and more follows; mend or delete it",
-                    reading->name, reading->line);
-    log_warning("%s:%zu: the last record is cut off, and is left out", reading->name,
+                    reading->file.name, reading->line);
+    log_warning("%s:%zu: the last record is cut off, and is left out", reading->file.name,
                 reading->line);
     return true;
 }
 
+/* Keeps the text from `at` on, and adds more of the file to it. */
+static bool read_on(struct reading *reading, struct error *error)
+{
+    struct textfile *file = &reading->file;
+    size_t used = (size_t)(reading->at - file->text);
+    if (file->length - used >= RECORD_SIZE_MAX)
+        return fail(error, STATUS_USAGE,
+                    "%s:%zu: this record does not end within %s; mend or delete it", file->name,
+                    reading->line, units_size(RECORD_SIZE_MAX).text);
+    bool read = textfile_read_on(file, used, error);
+    reading->at = file->text;
+    return read;
+}
+
+/* Skips `separators`, and sees to it that enough text follows to tell and to quote what is next. */
+static bool skip(struct reading *reading, const char *separators, struct error *error)
+{
+    for (;;) {
+        advance(reading, reading->at + strspn(reading->at, separators));
+        if (reading->file.ended || strnlen(reading->at, QUOTE_MAX) == QUOTE_MAX)
+            return true;
+        if (!read_on(reading, error))
+            return false;
+    }
+}
+
+/* Reads on for as long as the rest of the file may yet complete the record at `at`. */
+static bool gather_record(struct reading *reading, struct extent *extent, struct error *error)
+{
+    for (;;) {
+        *extent = find_extent(reading->at);
+        if (extent->complete || reading->file.ended || extent->end[strspn(extent->end, SPACE)])
+            return true;
+        if (!read_on(reading, error))
+            return false;
+    }
+}
+
 static bool read_records(struct reading *reading, struct error *error)
 {
-    for (bool in_array = false;;) {
-        advance(reading, reading->at + strspn(reading->at, in_array ? SPACE "," : SPACE));
+    for (bool in_array = false; skip(reading, in_array ? SPACE "," : SPACE, error);) {
         if (!*reading->at) {
             if (in_array)
-                log_warning("%s:%zu: the array of records is cut off", reading->name,
+                log_warning("%s:%zu: the array of records is cut off", reading->file.name,
                             reading->line);
             return true;
         }
@@ -217,9 +256,12 @@ static bool read_records(struct reading *reading, struct error *error)
         } else if (*reading->at != '{') {
             size_t length = strcspn(reading->at, "\n");
             return fail(error, STATUS_USAGE, "%s:%zu: not a record of perftest --json: '%.*s'",
-                        reading->name, reading->line, length < 40 ? (int)length : 40, reading->at);
+                        reading->file.name, reading->line,
+                        length < QUOTE_MAX ? (int)length : QUOTE_MAX, reading->at);
         } else {
-            struct extent extent = find_extent(reading->at);
+            struct extent extent;
+            if (!gather_record(reading, &extent, error))
+                return false;
             if (!extent.complete)
                 return forgive_cut(reading, &extent, error);
             if (!read_record(reading, &extent, error))
@@ -227,45 +269,43 @@ static bool read_records(struct reading *reading, struct error *error)
             advance(reading, extent.end);
         }
     }
+    return false;
 }
 
-static bool read_text(const char *name, const char *text, bool skims, reader_visitor *visit,
-                      void *context, struct error *error)
+/* Reads `text`, or if that is NULL, the file `name`. */
+static bool read_all(const char *name, const char *text, bool skims, reader_visitor *visit,
+                     void *context, struct error *error)
 {
-    struct reading reading = {name, skims, visit, context, text, 1, 0, json_object()};
-    bool read = read_records(&reading, error);
+    struct reading reading = {
+        .skims = skims, .visit = visit, .context = context, .line = 1, .shared = json_object()};
+    bool read = text ? textfile_open_bytes(&reading.file, name, text, strlen(text), error)
+                     : textfile_open(&reading.file, name, error);
+    reading.at = reading.file.text;
+    read = read && read_records(&reading, error);
+    textfile_close(&reading.file);
     json_decref(reading.shared);
     return read &&
            (reading.record_count > 0 || fail(error, STATUS_USAGE, "%s holds no records", name));
 }
 
-static bool read_file(const char *path, bool skims, reader_visitor *visit, void *context,
-                      struct error *error)
-{
-    char *text = textfile_read(path, FILE_SIZE_MAX, error);
-    bool read = text && read_text(path, text, skims, visit, context, error);
-    free(text);
-    return read;
-}
-
 bool reader_each(const char *path, reader_visitor *visit, void *context, struct error *error)
 {
-    return read_file(path, false, visit, context, error);
+    return read_all(path, NULL, false, visit, context, error);
 }
 
 bool reader_each_in_text(const char *name, const char *text, reader_visitor *visit, void *context,
                          struct error *error)
 {
-    return read_text(name, text, false, visit, context, error);
+    return read_all(name, text, false, visit, context, error);
 }
 
 bool reader_skim(const char *path, reader_visitor *visit, void *context, struct error *error)
 {
-    return read_file(path, true, visit, context, error);
+    return read_all(path, NULL, true, visit, context, error);
 }
 
 bool reader_skim_text(const char *name, const char *text, reader_visitor *visit, void *context,
                       struct error *error)
 {
-    return read_text(name, text, true, visit, context, error);
+    return read_all(name, text, true, visit, context, error);
 }

@@ -1,5 +1,6 @@
 /* Reads result files: JSON Lines, the same pretty-printed, or arrays of records as `jq -s` makes
- * them, in any form that base/textfile.h takes, and concatenated at will.
+ * them, in any form that base/textfile.h takes, and concatenated at will. A file is read as a
+ * stream, so its size does not matter, and an error may come after many records were seen.
  *
  * A cut-off last record costs a warning. Anything else that is not a record, a newer format, and a
  * file without records fail with STATUS_USAGE. Errors name the file and the line. */

@@ -154,6 +154,23 @@ judge() {
     [[ $stderr == *new:24:* ]]
 }
 
+@test "an ok record whose figure is null is named" {
+    records 6 2 1 'if .name == "bw" and .repeat == 2 then .bytes_per_second = null else . end' >new
+    judge 2
+    [[ $stderr == *"new:4: the result is ok, but has no number for bytes_per_second"* ]]
+}
+
+@test "a file is read in less memory than its size, and a huge one that is no text is refused" {
+    grep -qF __asan_init "$PERFTEST" && skip "a sanitizer cannot run under a limit on data"
+    records 6 2 1.25 >slow
+    ulimit -d 100000
+    run -1 perftest compare base <(yes "$(printf '%1000s' '')" | head -n 200000 && cat slow)
+    [[ $(row lat) == *regressed ]]
+    truncate -s 5G slow
+    run -2 perftest compare base slow
+    [[ $output == *"slow:25: a zero byte"* ]]
+}
+
 @test "empty, foreign and newer files are refused by name" {
     judge 2
     [[ $stderr == *"cannot read new"* ]]

@@ -215,6 +215,18 @@ fake_gnuplot() {
     [[ $(text_of a.svg) == *later_lat*"am_bw 8 unusable"* ]]
 }
 
+@test "an ok record whose figure is null is named, and its other figures are drawn" {
+    records 'sweep, (result("tag_bw"; 16; 1e5) | .bytes_per_second = null),
+        (result("tag_lat"; 16; 1e5) | .latency_us.p99 = null),
+        (result("tag_lat"; 32; 1e5) | .latency_us = null),
+        {format: 1, kind: "link", status: "ok", from: 0, to: 1, bytes_per_second: null}' >a.jsonl
+    run -0 perftest report a.jsonl -o a.gp
+    [[ $output == *a.jsonl:19:*bytes_per_second*a.jsonl:20:*latency_us.p99*a.jsonl:21:*latency_us.p50* ]]
+    [[ $output == *"a.jsonl:22: the link is ok"* ]]
+    [[ $(<a.gp) == *"tag_bw 16 incomplete"*"tag_lat 16 incomplete"*"tag_lat 32 unusable"* ]]
+    grep -qE '^16 100000\b' a.gp
+}
+
 @test "without gnuplot, or its terminal, the exit status is 3 and nothing is written" {
     records sweep >a.jsonl
     for ending in html svg png; do

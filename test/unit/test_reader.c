@@ -4,6 +4,7 @@
 #include "base/fields.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/textfile.h"
 #include "model/identity.h"
 #include "model/settings.h"
 #include "report/reader.h"
@@ -53,6 +54,40 @@ static void a_cut_is_forgiven_only_at_the_end(void **state)
     }
 }
 
+static void the_end_of_a_piece_may_fall_anywhere(void **state)
+{
+    static const char records[] =
+        "\r\n\xef\xbb\xbf[" RECORD ",\r\n" RECORD "]\r\n" RECORD "\r\n{\"for";
+    static char text[TEXTFILE_PIECE + sizeof records];
+    struct error error;
+    json_t *expected = json_array();
+    (void)state;
+    assert_true(reader_each_in_text("text", records, collect, expected, &error));
+    assert_int_equal(json_array_size(expected), 3);
+    for (int before = 0; before < (int)sizeof records; before++) {
+        json_t *read = json_array();
+        TEXT_FORMAT(text, "%*s%s", TEXTFILE_PIECE - before, "", records);
+        assert_true(reader_each_in_text("text", text, collect, read, &error));
+        assert_true(json_equal(read, expected));
+        json_decref(read);
+    }
+    json_decref(expected);
+}
+
+static void a_piece_may_end_inside_a_character(void **state)
+{
+    static uint16_t units[TEXTFILE_PIECE / 2 + 1] = {0xfeff};
+    const size_t count = COUNT_OF(units);
+    struct error error;
+    (void)state;
+    for (size_t i = 1; i < count; i++)
+        units[i] = i == count - 2 ? 0xd83d : i == count - 1 ? 0xde00 : 'a';
+    char *text = textfile_decode("text", units, sizeof units, &error);
+    assert_non_null(text);
+    assert_string_equal(text + count - 4, "a\xf0\x9f\x98\x80");
+    free(text);
+}
+
 static void assert_identity(const json_t *spec, const char *expected)
 {
     char *identity = identity_of_case(spec);
@@ -100,6 +135,8 @@ int main(void)
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(skimming_drops_only_the_histogram),
         cmocka_unit_test(a_cut_is_forgiven_only_at_the_end),
+        cmocka_unit_test(the_end_of_a_piece_may_fall_anywhere),
+        cmocka_unit_test(a_piece_may_end_inside_a_character),
         cmocka_unit_test(defaults_are_no_part_of_an_identity),
         cmocka_unit_test(an_identity_is_what_was_measured),
     };

@@ -23,14 +23,35 @@ static double figure_of(const json_t *value)
     return json_is_number(value) && usable ? number : NAN;
 }
 
+static const char *const keys[PLOTTED_COUNT] = {
+    "bytes_per_second", "messages_per_second", "min", "p50", "p90", "p99", "p99.9", "max"};
+
+static const json_t *find_metric(const json_t *record, enum plotted_metric metric)
+{
+    return json_object_get(metric < PLOTTED_MIN ? record : json_object_get(record, "latency_us"),
+                           keys[metric]);
+}
+
 static double read_metric(const json_t *record, enum plotted_metric metric)
 {
-    static const char *const keys[PLOTTED_COUNT] = {
-        "bytes_per_second", "messages_per_second", "min", "p50", "p90", "p99", "p99.9", "max"};
-    if (metric < PLOTTED_MIN)
-        return figure_of(json_object_get(record, keys[metric]));
-    return figure_of(json_object_get(json_object_get(record, "latency_us"), keys[metric])) *
-           MICROSECOND;
+    return figure_of(find_metric(record, metric)) * (metric < PLOTTED_MIN ? 1 : MICROSECOND);
+}
+
+struct figure_names series_missing_figures(const struct series *series, const json_t *record)
+{
+    struct figure_names missing = {0};
+    for (int metric = 0; metric < PLOTTED_COUNT; metric++) {
+        const json_t *value = find_metric(record, metric);
+        bool is_latency = metric >= PLOTTED_MIN;
+        bool is_optional = is_latency && metric != PLOTTED_P50 && !value;
+        if (!(is_latency ? series->has_latency : series->has_bandwidth) || is_optional ||
+            json_is_number(value))
+            continue;
+        TEXT_APPEND(missing.text, "%s%s%s", *missing.text ? ", " : "",
+                    is_latency ? "latency_us." : "", keys[metric]);
+        missing.any_null |= !value || json_is_null(value);
+    }
+    return missing;
 }
 
 bool series_can_plot(const struct series *series, const json_t *record)

@@ -14,4 +14,11 @@ void series_add_gap(struct series *series, const json_t *record);
 void series_finish(struct series *series);
 void series_release(struct series *series);
 
+/* The members that the series' plots need, and that hold no number in this record. */
+struct figure_names {
+    char text[LABEL_SIZE / 2];
+    bool any_null; /* or absent */
+};
+struct figure_names series_missing_figures(const struct series *series, const json_t *record);
+
 #endif

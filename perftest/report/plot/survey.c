@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/fields.h"
-#include "base/process.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "model/identity.h"
 #include "model/spec.h"
@@ -146,15 +146,40 @@ static void add_origin(struct source *source, const json_t *record)
     }
 }
 
+/* A result that lacks a figure gives the others that it has, and is listed with the omissions. */
+static void add_measured(struct source *source, struct series *series, const json_t *record,
+                         size_t line)
+{
+    struct figure_names missing = series_missing_figures(series, record);
+    char reason[LABEL_SIZE] = "the record has no figures";
+    bool can_plot = series_can_plot(series, record);
+    if (can_plot) {
+        add_name(series, record);
+        series_add_result(series, record);
+    } else {
+        series_add_gap(series, record);
+    }
+    if (*missing.text)
+        TEXT_FORMAT(reason, "the result is ok, but has no number for %s", missing.text);
+    size_t omission_count = json_object_size(source->omissions);
+    if (*missing.text || !can_plot)
+        add_omission(source, record, can_plot ? "incomplete" : "unusable", reason);
+    if (missing.any_null && json_object_size(source->omissions) > omission_count)
+        log_warning("%s:%zu: %s", source->path, line, reason);
+}
+
 static bool visit(void *context, json_t *record, size_t line, struct error *error)
 {
     struct reading *reading = context;
     struct source *source = &reading->survey->sources[reading->source];
-    (void)line;
     if (acceptances_want(field_text(record, "kind"))) {
         add_origin(source, record);
-        return acceptances_take(&source->acceptances, record, error) &&
-               process_check_interruption(error);
+        if (text_equal(field_text(record, "kind"), "link") &&
+            text_equal(field_text(record, "status"), "ok") &&
+            field_number(record, "bytes_per_second") <= 0)
+            log_warning("%s:%zu: the link is ok, but has no number for bytes_per_second",
+                        source->path, line);
+        return acceptances_take(&source->acceptances, record, error);
     }
     if (!text_equal(field_text(record, "kind"), "result"))
         return true;
@@ -163,18 +188,15 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
 
     struct series *series = find_series(reading, record);
     const char *status = field_text(record, "status");
-    bool is_ok = text_equal(status, "ok");
-    if (is_ok && series_can_plot(series, record)) {
-        add_name(series, record);
-        series_add_result(series, record);
+    if (text_equal(status, "ok")) {
+        add_measured(source, series, record, line);
     } else {
         series_add_gap(series, record);
-        add_omission(source, record, is_ok || !*status ? "unusable" : status,
-                     is_ok ? "the record has no figures" : field_text(record, "reason"));
+        add_omission(source, record, *status ? status : "unusable", field_text(record, "reason"));
     }
     add_origin(source, record);
     add_setup(reading, record);
-    return process_check_interruption(error);
+    return true;
 }
 
 static int compare_series(const void *left, const void *right)
