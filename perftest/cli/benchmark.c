@@ -172,6 +172,7 @@ static enum status run_paired(struct benchmark *benchmark, const struct launch_o
     enum role role = launch->rank == 0 ? ROLE_SERVER : ROLE_CLIENT;
     struct channel channel;
     struct error error;
+    launch->address.ipv6 = settings->ipv6;
     session_share_cpus(&settings->cpus, benchmark->cpus);
     if ((launch->size != 2 &&
          !fail(&error, STATUS_USAGE,

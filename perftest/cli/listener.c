@@ -111,7 +111,9 @@ enum status server_listen(const struct server *server)
     struct door door;
     struct error error;
     const char *token;
-    TEXT_COPY(address.host, settings->bind_address ? settings->bind_address : "");
+    TEXT_COPY(address.host, settings->bind_address ? settings->bind_address
+                            : settings->ipv6       ? "::"
+                                                   : "0.0.0.0");
     if (!door_token_from_environment(&token, &error) || !check_own_memory(server, &error) ||
         !door_open(&door, &address, token, &error))
         return command_failed(&error);

@@ -95,7 +95,6 @@ static bool open_door(const struct launch_options *options, struct launch *launc
                       struct error *error)
 {
     struct tcp_address address = launch->address;
-    address.ipv6 = strchr(address.host, ':') != NULL;
     if (options->bind_address)
         TEXT_COPY(address.host, options->bind_address);
     else if (!launch_is_loopback(address.host))
@@ -124,7 +123,7 @@ static bool open_by_pmix(const struct launch_options *options, struct launch *la
         return false;
     /* A host's own name need not resolve on it. */
     if (!options->bind_address && text_equal(launch->address.host, own_name))
-        TEXT_COPY(launch->address.host, "127.0.0.1");
+        TEXT_COPY(launch->address.host, launch->address.ipv6 ? "::1" : "127.0.0.1");
     return true;
 }
 

@@ -13,7 +13,7 @@ struct launch_options {
 
 struct launch {
     unsigned rank, size;
-    struct tcp_address address; /* of rank 0 */
+    struct tcp_address address; /* of rank 0; its `ipv6` may be set before launch_open() */
     char token[DOOR_TOKEN_MAX]; /* "" if there is none */
     struct door door;           /* open on rank 0 */
     bool by_pmix;

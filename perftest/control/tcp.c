@@ -2,6 +2,7 @@
 #include "control/tcp.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "control/channel.h"
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
+#define IPV4_PREFIX "::ffff:"
 
 struct tcp_label tcp_label(const struct tcp_address *address)
 {
@@ -30,14 +32,20 @@ static bool resolve(const struct tcp_address *address, struct addrinfo **list, s
 {
     char port[8];
     TEXT_FORMAT(port, "%u", address->port);
-    struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_NUMERICSERV,
-                             .ai_family =
-                                 address->ipv6 || strchr(address->host, ':') ? AF_INET6 : AF_INET,
-                             .ai_socktype = SOCK_STREAM};
-    int failure = getaddrinfo(*address->host ? address->host : NULL, port, &hints, list);
-    return failure == 0 || fail(error, STATUS_BROKEN, "cannot find an %s address for '%s': %s",
-                                hints.ai_family == AF_INET6 ? "IPv6" : "IPv4", address->host,
-                                gai_strerror(failure));
+    struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    int failure = EAI_NONAME;
+    for (int ipv6 = address->ipv6; failure && ipv6 <= 1; ipv6++) {
+        hints.ai_family = ipv6 ? AF_INET6 : AF_INET;
+        failure = getaddrinfo(address->host, port, &hints, list);
+    }
+    return failure == 0 || fail(error, STATUS_BROKEN, "cannot find an %saddress for '%s': %s",
+                                address->ipv6 ? "IPv6 " : "", address->host, gai_strerror(failure));
+}
+
+static bool system_has_ipv6(void)
+{
+    int trial = socket(AF_INET6, SOCKET_TYPE, 0);
+    return trial >= 0 && close(trial) == 0;
 }
 
 static void enable(int socket, int level, int option)
@@ -47,12 +55,18 @@ static void enable(int socket, int level, int option)
 
 bool tcp_listen(const struct tcp_address *address, int *listener, struct error *error)
 {
+    struct tcp_address own = *address;
     struct addrinfo *list;
-    if (!resolve(address, &list, error))
+    if (!*own.host)
+        TEXT_COPY(own.host, own.ipv6 || system_has_ipv6() ? "::" : "0.0.0.0");
+    if (!resolve(&own, &list, error))
         return false;
     *listener = socket(list->ai_family, SOCKET_TYPE, 0);
-    if (*listener >= 0)
+    if (*listener >= 0) {
         enable(*listener, SOL_SOCKET, SO_REUSEADDR);
+        /* So "::" takes IPv4 too, whatever the system's default is. */
+        setsockopt(*listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    }
     bool listening = *listener >= 0 && bind(*listener, list->ai_addr, list->ai_addrlen) == 0 &&
                      listen(*listener, SOMAXCONN) == 0;
     if (!listening) {
@@ -108,30 +122,51 @@ static int try_connecting(const struct addrinfo *target, double deadline, int *c
     return 0;
 }
 
-bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
-                 struct error *error)
+/* Tries each address at least once, and goes round them until `until`. Returns 0 or an errno. */
+static int try_addresses(const struct addrinfo *list, double until, double deadline, int *socket)
 {
     /* One address that swallows packets must leave time for the host's others. */
     const double attempt_seconds = 3;
     const int pause_milliseconds = 20;
-    struct addrinfo *list;
-    if (!resolve(address, &list, error))
-        return false;
-
-    double deadline = clock_seconds() + patience;
-    int failure = ETIMEDOUT;
     for (const struct addrinfo *target = list;; target = target->ai_next ? target->ai_next : list) {
-        failure = try_connecting(target, fmin(deadline, clock_seconds() + attempt_seconds), socket);
-        if (!failure || process_interruption() || clock_seconds() >= deadline)
-            break;
+        int failure =
+            try_connecting(target, fmin(deadline, clock_seconds() + attempt_seconds), socket);
+        if (!failure || process_interruption() ||
+            clock_seconds() >= (target->ai_next ? deadline : until))
+            return failure;
         poll(NULL, 0, pause_milliseconds);
     }
-    freeaddrinfo(list);
-    if (!failure)
-        return true;
-    return process_check_interruption(error) &&
-           fail(error, STATUS_BROKEN, "cannot connect to %s after trying for %g s: %s",
-                tcp_label(address).text, patience, strerror(failure));
+}
+
+bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
+                 struct error *error)
+{
+    /* Under Kubernetes a name appears, or moves, as its pod starts. Asking more often than this
+     * would flood the name server in a large job. */
+    const double lookup_seconds = 1;
+    double deadline = clock_seconds() + patience;
+    bool noted = false;
+    do {
+        struct addrinfo *list;
+        double next_lookup = fmin(deadline, clock_seconds() + lookup_seconds);
+        if (resolve(address, &list, error)) {
+            int failure = try_addresses(list, next_lookup, deadline, socket);
+            freeaddrinfo(list);
+            if (!failure)
+                return true;
+            error_set(error, STATUS_BROKEN, "%s", strerror(failure));
+            continue;
+        }
+        if (!noted)
+            log_note("%s; trying again for up to %g s", error->text, patience);
+        noted = true;
+        while (clock_seconds() < next_lookup && !process_interruption())
+            poll(NULL, 0, channel_poll_milliseconds(next_lookup));
+    } while (clock_seconds() < deadline && !process_interruption());
+    if (process_check_interruption(error))
+        error_prefix(error, "cannot connect to %s after trying for %g s: ", tcp_label(address).text,
+                     patience);
+    return false;
 }
 
 static struct tcp_address describe(int socket, bool remote)
@@ -145,7 +180,11 @@ static struct tcp_address describe(int socket, bool remote)
         getnameinfo(raw, size, address.host, sizeof address.host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV);
     address.port = (uint16_t)strtoul(port, NULL, 10);
-    address.ipv6 = storage.ss_family == AF_INET6;
+    /* An IPv6 socket shows an IPv4 peer with this prefix, which a host without IPv6 cannot use. */
+    if (text_starts_with(address.host, IPV4_PREFIX) && strchr(address.host, '.'))
+        memmove(address.host, address.host + strlen(IPV4_PREFIX),
+                sizeof address.host - strlen(IPV4_PREFIX));
+    address.ipv6 = strchr(address.host, ':') != NULL;
     return address;
 }
 

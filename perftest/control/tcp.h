@@ -9,7 +9,7 @@
 #define TCP_HOST_MAX 256
 
 struct tcp_address {
-    char host[TCP_HOST_MAX]; /* a name or a number; "" listens on every interface */
+    char host[TCP_HOST_MAX]; /* a name or a number; "" listens everywhere, on IPv4 and IPv6 */
     uint16_t port;           /* 0 listens on any free one */
     bool ipv6;               /* insist on IPv6; otherwise IPv4 is preferred */
 };
@@ -24,7 +24,8 @@ struct tcp_label tcp_label(const struct tcp_address *address);
 bool tcp_listen(const struct tcp_address *address, int *listener, struct error *error);
 /* -1 if nobody is waiting. */
 int tcp_accept(int listener);
-/* Keeps trying for `patience` seconds, since the other side may not be listening yet. */
+/* Keeps trying for `patience` seconds, since the other side may not be listening yet, and its name
+ * may not resolve yet. */
 bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
                  struct error *error);
 
