@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* getopt gives this for an operand, and the row's number plus ROW_BASE for a long option. */
 #define OPERAND 1
@@ -105,6 +106,46 @@ static const struct option_row *row_for(const struct option_table *table, int co
     return NULL;
 }
 
+/* The row that takes a value for the same field as a shorthand: --error-mode for -e. */
+static const struct option_row *longhand_of(const struct option_table *table,
+                                            const struct option_row *row)
+{
+    for (size_t i = 0; row->shorthand && i < table->count; i++)
+        if (table->rows[i].offset == row->offset && table->rows[i].value_name)
+            return &table->rows[i];
+    return NULL;
+}
+
+/* Whether the word ends in a shorthand's letter and one of its field's choices, as -efailover does.
+ * Anything else after that letter is more letters, as in -ef. */
+static bool has_attached_choice(const struct option_table *table, const struct option_row *row,
+                                const char *word)
+{
+    const struct option_row *longhand = longhand_of(table, row);
+    const char *letter = strchr(word, row->letter);
+    for (size_t i = 0; letter && longhand && longhand->choices && longhand->choices[i]; i++)
+        if (strcasecmp(letter + 1, longhand->choices[i]) == 0)
+            return true;
+    return false;
+}
+
+/* getopt's list of letters, for reading `word`. */
+static void list_letters(const struct option_table *table, const char *word, char *letters,
+                         size_t size)
+{
+    /* '-' keeps operands in their places, whatever POSIXLY_CORRECT says; ':' silences getopt. */
+    char *to = stpcpy(letters, "-:");
+    for (size_t i = 0; i < table->count && to + 2 < letters + size; i++) {
+        const struct option_row *row = &table->rows[i];
+        if (!row->letter)
+            continue;
+        *to++ = row->letter;
+        if (row->value_name || has_attached_choice(table, row, word))
+            *to++ = ':';
+    }
+    *to = '\0';
+}
+
 /* Takes in what getopt made of `word`. */
 static bool take(const struct option_table *table, int code, const char *word,
                  struct arguments *arguments, struct error *error)
@@ -125,24 +166,21 @@ static bool take(const struct option_table *table, int code, const char *word,
     if (code == '?')
         return fail(error, STATUS_USAGE, "%s takes no value", option_label(row).text);
 
+    if (!row->value_name && optarg)
+        row = longhand_of(table, row);
     arguments->assignments =
         alloc_grow(arguments->assignments, arguments->assignment_count, sizeof(struct assignment));
-    arguments->assignments[arguments->assignment_count++] =
-        (struct assignment){row, row->value_name ? optarg : NULL};
+    arguments->assignments[arguments->assignment_count++] = (struct assignment){row, optarg};
     return is_long || check_spaces(word, error);
 }
 
 bool arguments_split(const struct option_table *table, int count, char **words,
                      struct arguments *arguments, struct error *error)
 {
-    /* '-' keeps operands in their places, whatever POSIXLY_CORRECT says; ':' silences getopt. */
-    char letters[256] = "-:";
     struct option *names = alloc_zeroed(table->count + 1, sizeof *names);
     for (size_t i = 0; i < table->count; i++) {
         const struct option_row *row = &table->rows[i];
         names[i] = (struct option){row->name, row->value_name != NULL, NULL, ROW_BASE + (int)i};
-        if (row->letter)
-            TEXT_APPEND(letters, "%c%s", row->letter, row->value_name ? ":" : "");
     }
     *arguments = (struct arguments){.operands = alloc_zeroed((size_t)count, sizeof(char *))};
 
@@ -153,6 +191,8 @@ bool arguments_split(const struct option_table *table, int count, char **words,
         /* Only where an option can stand, so that values keep their dashes. */
         if (at > mended)
             mend_option(table, words[mended = at]);
+        char letters[256];
+        list_letters(table, words[at], letters, sizeof letters);
         int code = getopt_long(count, words, letters, names, NULL);
         if (code == -1)
             break;

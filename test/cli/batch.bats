@@ -58,6 +58,20 @@ for row in csv.reader(sys.stdin): assert len(row) == 9; print(row[0])' <<<"$outp
     contains "$output" "${names[@]/#/+}"
 }
 
+@test "-e takes a mode that is joined to it, and otherwise more letters" {
+    batch "a -e" "b -epeer" "c -enone" "d -eI" "e -Iepeer"
+    measure -l -t tag_bw -b "$BATCH"
+    same "$(field .spec.error_mode)" "peer peer none peer peer"
+    exits 0 -l -t tag_bw -n 20 -ef
+    [[ $output != *Final:* ]]
+    batch "f -efailover"
+    for words in -efailover "-b $BATCH"; do
+        read -r -a arguments <<<"$words"
+        run perftest -l -t tag_bw -n 20 --json "$RECORDS" "${arguments[@]}"
+        same "$(field .spec.error_mode)" failover
+    done
+}
+
 @test "a line without a name is refused" {
     batch "-t tag_lat"
     is_refused "$BATCH:1:" "a line starts with a name"
