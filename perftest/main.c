@@ -5,6 +5,10 @@
 #include "cli/command.h"
 #include "report/output.h"
 
+/* The loader calls these before it starts any library. */
+__attribute__((section(".preinit_array"),
+               used)) static void (*run_first)(void) = process_hold_signals;
+
 int main(int argc, char **argv)
 {
     struct error error;

@@ -4,17 +4,66 @@
 #include "base/clock.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <gnu/lib-names.h>
+#include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
+/* How long a child has to tidy up when it is told to end, before it gets SIGKILL. */
+#define ENDING_SECONDS 1
+
 static volatile sig_atomic_t noted_signal;
+static bool hangup_was_ignored;
+
+/* What a child's signal handler needs, since it cannot allocate. */
+static pid_t parent_pid, newest_child;
+static pthread_t main_thread;
+static time_t start_time;
+static DIR *descriptors;
+
+static void mask_signal(int how, int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    sigprocmask(how, &set, NULL);
+}
+
+static void mask_interruptions(int how)
+{
+    mask_signal(how, SIGINT);
+    mask_signal(how, SIGTERM);
+    mask_signal(how, SIGHUP);
+}
+
+void process_hold_signals(void)
+{
+    struct sigaction inherited;
+    hangup_was_ignored =
+        sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
+    mask_interruptions(SIG_BLOCK);
+}
+
+/* A loaded UCX has its own sigaction(), which refuses to take SIGHUP away from it. */
+static void set_handler(int number, void (*handler)(int))
+{
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    __typeof__(sigaction) *set = (__typeof__(sigaction) *)dlsym(libc, "sigaction");
+    set(number, &(struct sigaction){.sa_handler = handler}, NULL);
+    dlclose(libc);
+}
 
 static void note_signal(int number)
 {
@@ -23,9 +72,10 @@ static void note_signal(int number)
 
 void process_catch_signals(void)
 {
-    struct sigaction action = {.sa_handler = note_signal};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    set_handler(SIGINT, note_signal);
+    set_handler(SIGTERM, note_signal);
+    set_handler(SIGHUP, hangup_was_ignored ? SIG_IGN : note_signal);
+    mask_interruptions(SIG_UNBLOCK);
     signal(SIGPIPE, SIG_IGN);
     /* If the launcher ignored SIGCHLD, children would vanish without a status. */
     signal(SIGCHLD, SIG_DFL);
@@ -39,41 +89,111 @@ int process_interruption(void)
 bool process_check_interruption(struct error *error)
 {
     return !noted_signal || fail(error, STATUS_BROKEN, "interrupted by %s",
-                                 noted_signal == SIGINT ? "SIGINT" : "SIGTERM");
+                                 noted_signal == SIGINT   ? "SIGINT"
+                                 : noted_signal == SIGHUP ? "SIGHUP"
+                                                          : "SIGTERM");
 }
 
 void process_die_if_interrupted(void)
 {
     if (!noted_signal)
         return;
-    signal(noted_signal, SIG_DFL);
+    set_handler(noted_signal, SIG_DFL);
     raise(noted_signal);
 }
 
-/* A child that held on to the control socket would hide its parent's death from the peer. */
+static bool wait_for_exit(pid_t pid, double patience, bool interruptible, int *how)
+{
+    double deadline = clock_seconds() + patience;
+    for (useconds_t pause = 50;; pause += pause < 5000 ? pause / 4 : 0) {
+        if (waitpid(pid, how, WNOHANG) == pid)
+            return true;
+        if (clock_seconds() >= deadline || (interruptible && noted_signal))
+            return false;
+        usleep(pause);
+    }
+}
+
+static void end_child(pid_t pid)
+{
+    /* A process stuck in a driver ignores even SIGKILL, and must not take us with it. */
+    const double patience_after_kill = 5;
+    if (kill(pid, SIGTERM) == 0 && !wait_for_exit(pid, ENDING_SECONDS, false, NULL)) {
+        kill(pid, SIGKILL);
+        wait_for_exit(pid, patience_after_kill, false, NULL);
+    }
+}
+
+/* UCX creates a piece of shared memory, and only then marks it to go with its last user. One that
+ * is between those two steps would outlive us. */
+static void remove_shared_memory(void)
+{
+    if (descriptors)
+        rewinddir(descriptors);
+    for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
+        char path[PATH_MAX] = "";
+        if (readlinkat(dirfd(descriptors), entry->d_name, path, sizeof path - 1) > 0 &&
+            strstr(path, "/ucx_shm_posix_"))
+            unlink(path);
+    }
+    struct shmid_ds segment;
+    for (int index = shmctl(0, IPC_INFO, &segment); index >= 0; index--) {
+        int id = shmctl(index, SHM_STAT, &segment);
+        /* An older one is from an earlier process that had our number. */
+        if (id >= 0 && segment.shm_cpid == getpid() && segment.shm_ctime >= start_time)
+            shmctl(id, IPC_RMID, NULL);
+    }
+}
+
+static void end_if_parent_says(int number, siginfo_t *signal, void *context)
+{
+    (void)context;
+    if (signal->si_pid != parent_pid && signal->si_pid != getpid())
+        return;
+    /* The main thread creates the shared memory, so it must be the one that stops. */
+    if (!pthread_equal(pthread_self(), main_thread)) {
+        pthread_kill(main_thread, number);
+        return;
+    }
+    remove_shared_memory();
+    if (newest_child && waitpid(newest_child, NULL, WNOHANG) == 0)
+        end_child(newest_child);
+    raise(SIGKILL);
+}
+
+/* Closes what exec would. A child that held on to the control socket would hide its parent's death
+ * from the peer; but it needs a library's descriptors, such as that of UCX_LOG_FILE. */
 static void close_descriptors_except(int keep)
 {
-    DIR *folder = opendir("/proc/self/fd");
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    if (descriptors)
+        closedir(descriptors);
+    descriptors = opendir("/proc/self/fd");
+    for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (descriptor > STDERR_FILENO && descriptor != keep && descriptor != dirfd(folder))
+        if (descriptor > STDERR_FILENO && descriptor != keep && descriptor != dirfd(descriptors) &&
+            fcntl(descriptor, F_GETFD) == FD_CLOEXEC)
             close(descriptor);
     }
-    closedir(folder);
 }
 
 static void become_child(pid_t parent, int socket)
 {
     signal(SIGINT, SIG_IGN);
-    signal(SIGTERM, SIG_IGN);
-    noted_signal = 0;
+    /* Blocked and not ignored, since UCX installs a handler that turns on its most detailed log. */
+    mask_signal(SIG_BLOCK, SIGHUP);
+    noted_signal = newest_child = 0;
+    parent_pid = parent;
+    main_thread = pthread_self();
+    start_time = time(NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(status_exit_code(STATUS_BROKEN));
-    dup2(STDERR_FILENO, STDOUT_FILENO);
     close_descriptors_except(socket);
+    sigaction(SIGTERM,
+              &(struct sigaction){.sa_sigaction = end_if_parent_says,
+                                  .sa_flags = SA_SIGINFO | SA_RESTART},
+              NULL);
+    mask_signal(SIG_UNBLOCK, SIGTERM);
 }
 
 static bool other_thread_is_awake(void)
@@ -115,7 +235,13 @@ bool process_fork(enum status (*body)(int socket, void *argument), void *argumen
 
     let_library_threads_settle();
     fflush(NULL);
+    /* Until the child has its own handler, and we know its number. */
+    mask_signal(SIG_BLOCK, SIGTERM);
     pid_t parent = getpid(), pid = fork();
+    if (pid > 0)
+        newest_child = pid;
+    if (pid != 0)
+        mask_signal(SIG_UNBLOCK, SIGTERM);
     if (pid < 0) {
         error_set(error, STATUS_BROKEN, "cannot fork: %s", strerror(errno));
         close(ends[0]);
@@ -133,30 +259,15 @@ bool process_fork(enum status (*body)(int socket, void *argument), void *argumen
     return true;
 }
 
-static bool wait_for_exit(pid_t pid, double patience, bool interruptible, int *how)
-{
-    double deadline = clock_seconds() + patience;
-    for (useconds_t pause = 50;; pause += pause < 5000 ? pause / 4 : 0) {
-        if (waitpid(pid, how, WNOHANG) == pid)
-            return true;
-        if (clock_seconds() >= deadline || (interruptible && noted_signal))
-            return false;
-        usleep(pause);
-    }
-}
-
 bool process_reap(struct child *child, double patience, struct error *error)
 {
-    /* A process stuck in a driver ignores even SIGKILL, and must not take us with it. */
-    const double patience_after_kill = 5;
     pid_t pid = child->pid;
     int how = 0;
     child->pid = 0;
     if (pid == 0)
         return true;
     if (!wait_for_exit(pid, patience, true, &how)) {
-        kill(pid, SIGKILL);
-        wait_for_exit(pid, patience_after_kill, false, &how);
+        end_child(pid);
         return fail(error, STATUS_BROKEN, "did not exit and was killed");
     }
     if (WIFSIGNALED(how))

@@ -6,7 +6,12 @@
 
 #include <sys/types.h>
 
-/* From now on SIGINT and SIGTERM interrupt system calls and are noted, and SIGPIPE is ignored. */
+/* Holds back SIGINT, SIGTERM and SIGHUP until process_catch_signals(). It must run before UCX is
+ * loaded, which takes SIGHUP as its debug signal, and makes shared memory that a signal would leak.
+ */
+void process_hold_signals(void);
+/* From now on SIGINT, SIGTERM and SIGHUP interrupt system calls and are noted, and SIGPIPE is
+ * ignored. SIGHUP stays ignored if the program was started so, as by nohup. */
 void process_catch_signals(void);
 /* The signal that was noted, or 0. */
 int process_interruption(void);
@@ -21,13 +26,14 @@ struct child {
 };
 
 /* Runs `body` in a forked child, joined to the parent by a socket that the parent then owns. The
- * child keeps no other descriptor but stderr, which is also its stdout. It ignores SIGINT and
- * SIGTERM, since the parent decides how it ends. */
+ * child keeps no other descriptor that is marked close-on-exec. It heeds none of the three signals
+ * from anyone else, since the parent decides how it ends. */
 bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
                   struct child *child, struct error *error);
 
-/* Gives the child `patience` seconds to exit, then kills it. Returns whether it exited with 0;
- * otherwise `error` says how it ended, as in "exited with status 1". */
+/* Gives the child `patience` seconds to exit, then kills it; it leaves no shared memory behind.
+ * Returns whether it exited with 0; otherwise `error` says how it ended, as in "exited with status
+ * 1". */
 bool process_reap(struct child *child, double patience, struct error *error);
 
 #endif

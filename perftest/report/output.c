@@ -1,13 +1,22 @@
 /* Keeps stdout for results alone. */
 #include "report/output.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static FILE *stream;
+
+static bool log_is_wanted_on_stdout(void)
+{
+    const char *name = getenv("UCX_LOG_FILE");
+    return name && (text_equal(name, "stdout") || text_equal(name, "/dev/stdout"));
+}
 
 bool output_init(struct error *error)
 {
@@ -18,8 +27,10 @@ bool output_init(struct error *error)
 
     int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     stream = copy < 0 ? NULL : fdopen(copy, "w");
-    if (!stream || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+    if (!stream || (!log_is_wanted_on_stdout() && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
         return fail(error, STATUS_BROKEN, "cannot write to stdout: %s", strerror(errno));
+    /* UCX's lines must not be cut by ours, nor be lost when a measuring process is killed. */
+    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* The real stdout. UCX logs to descriptor 1, so that is pointed at stderr, and results go here. */
+/* The real stdout, for results. UCX logs to descriptor 1, so that is pointed at stderr, unless
+ * UCX_LOG_FILE asks for stdout. */
 #ifndef PERFTEST_REPORT_OUTPUT_H
 #define PERFTEST_REPORT_OUTPUT_H
 

@@ -138,3 +138,14 @@ two_by_two() {
     same "${#lines[@]}" 2
     says "UCX  INFO"
 }
+
+@test "UCX_LOG_FILE is honoured by both measuring processes" {
+    cd "$BATS_TEST_TMPDIR"
+    for name in stdout /dev/stdout ucx.log; do
+        UCX_LOG_LEVEL=info UCX_LOG_FILE=$name exits 0 --local -t tag_bw -n 20 -f -v
+        contains "$output" "$CSV_HEADER"
+        [[ $stderr != *"UCX  INFO"* ]]
+        [[ $name != ucx.log ]] || output=$(<ucx.log)
+        (($(grep -c 'UCX  INFO.*\(ep_cfg\|cfg#\)' <<<"$output") >= 2))
+    done
+}
