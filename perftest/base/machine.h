@@ -2,11 +2,18 @@
 #ifndef PERFTEST_BASE_MACHINE_H
 #define PERFTEST_BASE_MACHINE_H
 
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
 #define MACHINE_NAME_MAX 256
+
+/* What comes before /proc and /sys: "", unless PERFTEST_FSROOT names a folder with made-up ones,
+ * for a test. hwloc ignores it, so HWLOC_XMLFILE can give the topology to go with them. */
+const char *machine_root(void);
+/* The first line of a file below /proc or /sys, or "" and false if it cannot be read. */
+bool machine_read_line(const char *folder, const char *file, char *line, size_t size);
 
 void machine_host_name(char name[MACHINE_NAME_MAX]);
 /* Equal for two processes that share CPUs and memory, even in different containers. */
@@ -17,7 +24,16 @@ void machine_cpu_model(char model[MACHINE_NAME_MAX]);
 uint64_t machine_total_memory(void);
 uint64_t machine_available_memory(void);
 
-/* -1 if the kernel does not know. */
+/* The bytes that this process may lock, or UINT64_MAX if no limit applies to it. */
+uint64_t machine_memlock_limit(void);
+/* Appends that limit, and how to raise it. */
+void machine_explain_memlock(struct error *error);
+
+/* A GPU that is split into partitions gives each a PCI function number of its own, 0 to 7, though
+ * only function 0 is on the bus. These take addresses such as "0000:c1:00.3". */
+bool machine_same_package(const char *pci, const char *other_pci);
+void machine_package_address(const char *pci, char *address, size_t size);
+/* That of the package; -1 if the kernel does not know. */
 int machine_pci_numa_node(const char *pci);
 
 /* Fills `text` with random hexadecimal digits. */

@@ -14,6 +14,7 @@ check_PROGRAMS += \
     test/unit/test_pace \
     test/unit/test_payload \
     test/unit/test_placement \
+    test/unit/test_ports \
     test/unit/test_printout \
     test/unit/test_process \
     test/unit/test_reader \
