@@ -1,6 +1,7 @@
 /* perftest list: what this machine can run, and why not the rest. */
 #include "base/fields.h"
 #include "base/machine.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "model/case_values.h"
@@ -9,6 +10,7 @@
 #include "run/census.h"
 #include "run/worker.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define PATIENCE_SECONDS 60
@@ -71,6 +73,29 @@ static void print_devices(const json_t *devices)
     }
 }
 
+/* UCX leaves a port that is down out of its transports, as if it did not exist. Interfaces that are
+ * down are common, so only those that the user has named are shown. */
+static void print_ports(void)
+{
+    FILE *stream = output_stream();
+    const char *devices = getenv("UCX_NET_DEVICES");
+    struct port *ports;
+    size_t count = ports_read(&ports), shown = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct port *port = &ports[i];
+        bool named = ports_list_is_explicit(devices) && ports_list_selects(devices, port->name);
+        if (port->rdma || (named && port->down))
+            fprintf(stream, "%s  %-20s  %s (%s)\n", shown++ ? "" : "\nPorts:\n", port->name,
+                    port->down ? "down" : "up", port->state);
+    }
+    if (count > 0 && ports[0].rdma && machine_memlock_limit() != UINT64_MAX) {
+        struct error note = {STATUS_OK, ""};
+        machine_explain_memlock(&note);
+        fprintf(stream, "  %s\n", note.text);
+    }
+    free(ports);
+}
+
 static bool list_transports(struct error *error)
 {
     json_t *answer, *entry;
@@ -99,6 +124,7 @@ static enum status run_list(void *settings, const struct arguments *arguments)
     for (size_t i = 0; i < json_array_size(modules); i++)
         list_module(json_string_value(json_array_get(modules, i)), devices);
     print_devices(devices);
+    print_ports();
     json_decref(devices);
     json_decref(modules);
     return list_transports(&error) ? STATUS_OK : command_failed(&error);
@@ -111,7 +137,8 @@ static const struct option_row rows[] = {
 const struct command list_command = {
     .name = "list",
     .synopses = (const char *const[]){"", NULL},
-    .summary = "Shows the memory types, GPUs and UCX transports here, and why any is missing.",
+    .summary =
+        "Shows the memory types, GPUs, ports and UCX transports here, and why any is missing.",
     .options = &(const struct option_table){rows, COUNT_OF(rows)},
     .settings_size = sizeof(bool),
     .run = run_list,

@@ -2,6 +2,8 @@
 #include "place/bitmap.h"
 
 #include "base/alloc.h"
+#include "base/machine.h"
+#include "base/ports.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -35,7 +37,7 @@ static bool load(bool with_devices, hwloc_topology_t *loaded, struct error *erro
 }
 
 /* Reading the PCI bus takes longer than a small case, so it waits until a device matters. */
-static void load_devices(struct topology *topology)
+void topology_load_devices(struct topology *topology)
 {
     hwloc_topology_t hwloc;
     struct error ignored;
@@ -81,83 +83,50 @@ static void set_unless_everything(const struct topology *topology, hwloc_const_b
         bitmap_to(cpus, near);
 }
 
+hwloc_obj_t topology_find_gpu(const struct topology *topology, const char *pci)
+{
+    char package[32];
+    machine_package_address(pci, package, sizeof package);
+    hwloc_obj_t gpu = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci);
+    return gpu ? gpu : hwloc_get_pcidev_by_busidstring(topology->hwloc, package);
+}
+
 void topology_near_gpu(struct topology *topology, const char *pci, struct cpu_set *near)
 {
     if (!is_uniform(topology))
-        load_devices(topology);
-    hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci);
+        topology_load_devices(topology);
+    hwloc_obj_t device = topology_find_gpu(topology, pci);
     *near->text = '\0';
     if (device)
         set_unless_everything(topology, cpus_near(topology, device), near);
 }
 
-static bool is_rdma(hwloc_obj_t device)
+bool topology_is_rdma(hwloc_obj_t device)
 {
     return device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;
 }
 
-/* UCX writes a port after the name, as in "mlx5_0:1,eth0". */
+/* A list that names no device leaves the choice to UCX, which prefers RDMA. */
 static bool is_listed(hwloc_obj_t device, const char *devices)
 {
-    if (text_equal(devices, "all"))
-        return is_rdma(device);
-    size_t length = strlen(device->name);
-    for (const char *at = devices; *at; at += *at == ',') {
-        if (strcspn(at, ":,") == length && strncmp(at, device->name, length) == 0)
-            return true;
-        at += strcspn(at, ",");
-    }
-    return false;
+    if (!topology_is_rdma(device))
+        return ports_list_is_explicit(devices) && ports_list_selects(devices, device->name);
+    char first[PORT_NAME_MAX], second[PORT_NAME_MAX];
+    TEXT_FORMAT(first, "%s:1", device->name);
+    TEXT_FORMAT(second, "%s:2", device->name);
+    return ports_list_selects(devices, first) ||
+           (ports_list_is_explicit(devices) && ports_list_selects(devices, second));
 }
 
 void topology_near_nics(struct topology *topology, const char *devices, struct cpu_set *near)
 {
     SCOPED_BITMAP cpus = hwloc_bitmap_alloc();
     if (!is_uniform(topology) && !text_equal(devices, "lo") && !text_starts_with(devices, "memory"))
-        load_devices(topology);
+        topology_load_devices(topology);
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology->hwloc, device));)
         if (device->name && is_listed(device, devices))
             hwloc_bitmap_or(cpus, cpus, cpus_near(topology, device));
     set_unless_everything(topology, cpus, near);
-}
-
-/* The fewer steps from the GPU up to a part that also holds the NIC, the closer they are. Any
- * RDMA device counts as closer than any plain interface. -1 for what is not a NIC. */
-static int nic_distance(hwloc_obj_t gpu, hwloc_obj_t nic)
-{
-    const int beyond_any_depth = 1000;
-    if (!nic->name || (!is_rdma(nic) && nic->attr->osdev.type != HWLOC_OBJ_OSDEV_NETWORK))
-        return -1;
-    int distance = is_rdma(nic) ? 0 : beyond_any_depth;
-    for (hwloc_obj_t above_gpu = gpu; above_gpu; above_gpu = above_gpu->parent, distance++)
-        for (hwloc_obj_t above_nic = nic; above_nic; above_nic = above_nic->parent)
-            if (above_gpu == above_nic)
-                return distance;
-    return distance;
-}
-
-bool topology_nearest_nic(struct topology *topology, const char *pci, unsigned turn, char *name,
-                          size_t size)
-{
-    load_devices(topology);
-    hwloc_obj_t gpu = hwloc_get_pcidev_by_busidstring(topology->hwloc, pci), nic = NULL;
-    hwloc_obj_t nearest[64];
-    unsigned count = 0;
-    int least = -1;
-    while ((nic = hwloc_get_next_osdev(topology->hwloc, nic))) {
-        int distance = nic_distance(gpu, nic);
-        if (distance >= 0 && (least < 0 || distance < least)) {
-            least = distance;
-            count = 0;
-        }
-        if (distance >= 0 && distance == least && count < COUNT_OF(nearest))
-            nearest[count++] = nic;
-    }
-    if (count == 0)
-        return false;
-    nic = nearest[turn % count];
-    text_format(name, size, "%s%s", nic->name, is_rdma(nic) ? ":1" : "");
-    return true;
 }
 
 /* Of nodes with the same CPUs, hwloc lists the ordinary memory first. */

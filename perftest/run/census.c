@@ -1,13 +1,17 @@
 /* Finds out what this machine can run. */
 #include "run/census.h"
 
+#include "base/alloc.h"
 #include "base/fields.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "engine/engine.h"
 #include "engine/inventory.h"
 #include "memory/loader.h"
 #include "place/binding.h"
 #include "run/siting.h"
+
+#include <stdlib.h>
 
 const char *census_ucx_version(void)
 {
@@ -71,26 +75,60 @@ static bool describe_module(const char *name, json_t *data, struct error *error)
     return true;
 }
 
-static bool choose_gpu(const struct spec *spec, unsigned local_rank, json_t *data,
-                       struct error *error)
+/* Fills in those of `memory` that are on a GPU, and `gpus` with the addresses of all GPUs. */
+static bool open_gpu(const struct spec *spec, unsigned local_rank, struct memory memory[2],
+                     json_t *gpus, json_t *data, struct error *error)
 {
     for (int direction = SEND; direction <= RECEIVE; direction++) {
-        struct memory memory;
-        unsigned count;
+        struct memory *own = &memory[direction];
         if (direction == RECEIVE && text_equal(spec->memory[SEND], spec->memory[RECEIVE]))
             break;
-        if (!memory_find(spec->memory[direction], &memory, error))
+        if (!memory_find(spec->memory[direction], own, error))
             return false;
-        if (!memory_has_device(&memory))
+        if (!memory_has_device(own))
             continue;
-        if (!memory_count_devices(&memory, &count, error) ||
-            !memory_open_device(&memory, local_rank % count, error) ||
-            !engine_try_memory(&memory, error))
+        json_array_clear(gpus);
+        if (!siting_list_gpus(own, gpus, error) ||
+            !memory_open_device(own, siting_rank_gpu(gpus, local_rank), error))
             return false;
-        field_set_count(data, "gpu", memory.device_index);
-        field_set_count(data, "gpu_count", count);
-        field_set_text(data, "pci", memory.device_info.pci);
+        field_set_count(data, "gpu", own->device_index);
+        field_set_count(data, "gpu_count", json_array_size(gpus));
+        field_set_text(data, "pci", own->device_info.pci);
     }
+    return true;
+}
+
+static void choose_cpus(struct topology *topology, json_t *data)
+{
+    struct cpu_claim claim = {.fixed = false};
+    struct cpu_set cpus;
+    const char *pci = field_text(data, "pci");
+    binding_get_cpus(&claim.allowed);
+    if (*pci)
+        topology_near_gpu(topology, pci, &claim.near);
+    siting_rank_cpus(topology, &claim, &cpus);
+    field_set_text(data, "cpus", cpus.text);
+    field_set_count(data, "cpu_count", cpu_set_count_union(&cpus, NULL));
+}
+
+static bool choose_nic(struct topology *topology, const json_t *gpus, unsigned local_rank,
+                       json_t *data, struct error *error)
+{
+    const char **by_rank = alloc_zeroed(local_rank + (size_t)1, sizeof *by_rank);
+    char nic[PORT_NAME_MAX];
+    for (size_t rank = 0; rank <= local_rank; rank++)
+        by_rank[rank] =
+            json_array_size(gpus)
+                ? json_string_value(json_array_get(gpus, siting_rank_gpu(gpus, (unsigned)rank)))
+                : "";
+    bool found = topology_nearest_nic(topology, by_rank, local_rank, getenv("UCX_NET_DEVICES"), nic,
+                                      sizeof nic, error);
+    free(by_rank);
+    if (!found)
+        return false;
+    field_set_text(data, "nic", nic);
+    /* The memory is tried next, and a NIC that this rank will not use must not fail it. */
+    setenv("UCX_NET_DEVICES", nic, 1);
     return true;
 }
 
@@ -98,26 +136,22 @@ static bool find_site(const json_t *request, json_t *data, struct error *error)
 {
     unsigned local_rank = (unsigned)field_count(request, "local_rank");
     struct spec spec;
-    struct topology *topology;
-    if (!spec_from_json(json_object_get(request, "spec"), &spec, error) ||
-        !choose_gpu(&spec, local_rank, data, error) || !topology_load(&topology, error))
-        return false;
-
-    struct cpu_claim claim = {.fixed = false};
-    struct cpu_set cpus;
-    const char *pci = field_text(data, "pci");
-    char nic[OPTION_WORD_SIZE] = "";
-    binding_get_cpus(&claim.allowed);
-    if (*pci)
-        topology_near_gpu(topology, pci, &claim.near);
-    siting_rank_cpus(topology, &claim, &cpus);
-    field_set_text(data, "cpus", cpus.text);
-    field_set_count(data, "cpu_count", cpu_set_count_union(&cpus, NULL));
-    bool found = !field_flag(request, "nic") ||
-                 topology_nearest_nic(topology, pci, local_rank, nic, sizeof nic);
-    field_set_text(data, "nic", nic);
+    struct memory memory[2] = {0};
+    struct topology *topology = NULL;
+    json_t *gpus = json_array();
+    bool found =
+        spec_from_json(json_object_get(request, "spec"), &spec, error) &&
+        open_gpu(&spec, local_rank, memory, gpus, data, error) && topology_load(&topology, error) &&
+        (!field_flag(request, "nic") || choose_nic(topology, gpus, local_rank, data, error));
+    if (found)
+        choose_cpus(topology, data);
+    for (int direction = SEND; found && direction <= RECEIVE; direction++)
+        if (memory_has_device(&memory[direction]))
+            found = memory_bind_thread(&memory[direction], error) &&
+                    engine_try_memory(&memory[direction], error);
     topology_free(topology);
-    return found || fail(error, STATUS_UNAVAILABLE, "--nic nearest finds no NIC on the PCI bus");
+    json_decref(gpus);
+    return found;
 }
 
 bool census_answer(const json_t *request, json_t *data, struct error *error)

@@ -2,7 +2,9 @@
 #include "run/siting.h"
 
 #include "base/fields.h"
+#include "base/log.h"
 #include "base/machine.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "memory/payload.h"
 #include "place/binding.h"
@@ -37,7 +39,7 @@ static const struct memory *gpu_memory(const struct engine_case *run)
     return NULL;
 }
 
-static bool list_gpus(const struct memory *memory, json_t *addresses, struct error *error)
+bool siting_list_gpus(const struct memory *memory, json_t *addresses, struct error *error)
 {
     unsigned count;
     if (!memory_count_devices(memory, &count, error))
@@ -51,6 +53,26 @@ static bool list_gpus(const struct memory *memory, json_t *addresses, struct err
     return true;
 }
 
+/* UCX would carry on without the port, on fewer rails or over TCP. Within a machine the case may
+ * not need the network at all. UCT tests name their device with -d, and fail when they open it. */
+static bool check_named_ports(struct siting *siting, bool same_machine, struct error *error)
+{
+    const char *devices = getenv("UCX_NET_DEVICES");
+    const struct spec *spec = &siting->run->spec;
+    bool is_local = same_machine || spec->loopback;
+    char down[ERROR_TEXT_MAX];
+    if (test_is(spec->test, ALL_UCT) || !ports_list_is_explicit(devices) ||
+        (is_local && siting->checked_ports))
+        return true;
+    siting->checked_ports = true;
+    if (!ports_explain_down(devices, down, sizeof down))
+        return true;
+    if (is_local)
+        log_warning("%s, though UCX_NET_DEVICES names it", down);
+    return is_local || fail(error, STATUS_UNAVAILABLE,
+                            "%s. Bring it up, or leave it out of UCX_NET_DEVICES", down);
+}
+
 bool siting_survey(struct siting *siting, struct engine_case *run, bool same_machine, json_t *data,
                    struct error *error)
 {
@@ -58,6 +80,8 @@ bool siting_survey(struct siting *siting, struct engine_case *run, bool same_mac
     siting->shares_machine = same_machine && !run->spec.loopback;
     json_decref(siting->survey);
     siting->survey = json_incref(data);
+    if (!check_named_ports(siting, same_machine, error))
+        return false;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         if (!spec_uses_buffer(&run->spec, run->role, direction))
             continue;
@@ -71,7 +95,7 @@ bool siting_survey(struct siting *siting, struct engine_case *run, bool same_mac
     json_object_set_new(data, "gpus", gpus);
     if (run->spec.gpu[run->role] != OPTION_UNSET)
         field_set_count(data, "gpu", run->spec.gpu[run->role]);
-    return !gpu_memory(run) || list_gpus(gpu_memory(run), gpus, error);
+    return !gpu_memory(run) || siting_list_gpus(gpu_memory(run), gpus, error);
 }
 
 void siting_find_gpu_buffers(const json_t *survey, const json_t *other_survey, bool on_gpu[2])
@@ -81,16 +105,45 @@ void siting_find_gpu_buffers(const json_t *survey, const json_t *other_survey, b
                             field_flag(other_survey, on_gpu_keys[direction]);
 }
 
-/* By PCI address, since each side may see its own selection of GPUs under the same numbers. */
+static const char *address_of(const json_t *gpus, size_t index)
+{
+    const char *address = json_string_value(json_array_get(gpus, index));
+    return address ? address : "";
+}
+
+/* By PCI address, since each side may see its own selection of GPUs under the same numbers. Another
+ * partition of the same package is second best: between those, no link between GPUs is measured. */
 static unsigned first_gpu_but(const json_t *survey, const json_t *other_survey)
 {
     const json_t *gpus = json_object_get(survey, "gpus");
-    const json_t *taken =
-        json_array_get(json_object_get(other_survey, "gpus"), field_count(other_survey, "gpu"));
+    const char *taken =
+        address_of(json_object_get(other_survey, "gpus"), field_count(other_survey, "gpu"));
     for (unsigned i = 0; i < json_array_size(gpus); i++)
-        if (!json_equal(json_array_get(gpus, i), taken))
+        if (!machine_same_package(address_of(gpus, i), taken) &&
+            !text_equal(address_of(gpus, i), taken))
+            return i;
+    for (unsigned i = 0; i < json_array_size(gpus); i++)
+        if (!text_equal(address_of(gpus, i), taken))
             return i;
     return 0;
+}
+
+/* How many of the GPUs before number `gpu` are in its package. */
+static unsigned partition_of(const json_t *gpus, unsigned gpu)
+{
+    unsigned partition = 0;
+    for (unsigned i = 0; i < gpu; i++)
+        partition += machine_same_package(address_of(gpus, i), address_of(gpus, gpu));
+    return partition;
+}
+
+unsigned siting_rank_gpu(const json_t *gpus, unsigned local_rank)
+{
+    unsigned count = (unsigned)json_array_size(gpus), skip = local_rank % count;
+    for (unsigned partition = 0;; partition++)
+        for (unsigned gpu = 0; gpu < count; gpu++)
+            if (partition_of(gpus, gpu) == partition && skip-- == 0)
+                return gpu;
 }
 
 /* A side that was told nothing gives way; if neither was, the server does. */

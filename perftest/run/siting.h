@@ -13,6 +13,7 @@ struct siting {
     struct cpu_set inherited;
     struct engine_case *run;
     bool shares_machine; /* with a peer that is another process */
+    bool checked_ports;
     json_t *survey;
     struct cpu_claim claim;
     struct cpu_set cpus;
@@ -33,6 +34,10 @@ bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, stru
 /* Moves to the chosen CPUs. Describes the side under "side". */
 bool siting_settle(struct siting *siting, const json_t *peer, json_t *data, struct error *error);
 
+/* Appends their PCI addresses, of which there is at least one, to `addresses`. */
+bool siting_list_gpus(const struct memory *memory, json_t *addresses, struct error *error);
+/* A host's ranks take one GPU of each package before a second partition of any. */
+unsigned siting_rank_gpu(const json_t *gpus, unsigned local_rank);
 /* The CPUs that a rank shares out with those of its neighbours that get the same answer. */
 void siting_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
                       struct cpu_set *cpus);

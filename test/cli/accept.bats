@@ -76,7 +76,7 @@ judged() {
 @test "--nic nearest gives each rank a NIC of the topology, and fails where there is none" {
     sed -e '/name="mlx5/d' -e 's/name="eth0"/name="lo"/' "$TOP/test/topologies/eight-gpus.xml" >node.xml
     local accept=(accept --local=2 "${QUICK[@]}" --min-bw 1B/s --nic nearest --json "$RECORDS")
-    UCX_NET_DEVICES=absent UCX_TLS=tcp HWLOC_XMLFILE=node.xml exits 0 "${accept[@]}"
+    UCX_NET_DEVICES=absent,lo UCX_TLS=tcp HWLOC_XMLFILE=node.xml exits 0 "${accept[@]}"
     same "$(field 'select(.kind == "rank") | .nic')" "lo lo"
     sed '/"OSDev"/d' node.xml >no-nic.xml
     HWLOC_XMLFILE=no-nic.xml exits 1 "${accept[@]}"

@@ -2,6 +2,7 @@
  * two threads of a core. */
 #include "unit.h"
 
+#include "base/machine.h"
 #include "base/text.h"
 #include "place/binding.h"
 #include "place/topology.h"
@@ -20,7 +21,7 @@
 static const char *const gpus[] = {"0000:10:00.0", "0000:11:00.0", "0000:20:00.0", "0000:21:00.0",
                                    "0000:30:00.0", "0000:31:00.0", "0000:40:00.0", "0000:41:00.0"};
 
-static struct topology *node, *node_with_one_nic;
+static struct topology *node, *node_with_one_nic, *node_with_dead_ports;
 
 static bool load(const char *file, struct topology **topology)
 {
@@ -30,13 +31,16 @@ static bool load(const char *file, struct topology **topology)
     setenv("HWLOC_XMLFILE", path, 1);
     /* Devices are read when first needed, by when the variable would name another file. */
     return topology_load(topology, &error) &&
-           topology_nearest_nic(*topology, gpus[0], 0, path, sizeof path);
+           topology_nearest_nic(*topology, gpus, 0, NULL, path, sizeof path, &error);
 }
 
 static int load_nodes(void **state)
 {
     (void)state;
-    return !load("eight-gpus.xml", &node) || !load("eight-gpus-one-nic.xml", &node_with_one_nic);
+    /* This machine's own ports may have the same names. */
+    setenv("PERFTEST_FSROOT", "/nonexistent", 1);
+    return !load("eight-gpus.xml", &node) || !load("eight-gpus-one-nic.xml", &node_with_one_nic) ||
+           !load("dual-port-one-down.xml", &node_with_dead_ports);
 }
 
 static int free_nodes(void **state)
@@ -44,6 +48,7 @@ static int free_nodes(void **state)
     (void)state;
     topology_free(node);
     topology_free(node_with_one_nic);
+    topology_free(node_with_dead_ports);
     return 0;
 }
 
@@ -71,6 +76,8 @@ static void nics_are_found_by_their_whole_name(void **state)
         {"lo,eth0", SOCKET_0},
         {"mlx5", ""},
         {"all", ""},
+        {"mlx5_[0-1]:1", SOCKET_0},
+        {"^mlx5_0:1,mlx5_1:1", SOCKET_1},
         {"mlx5_0:1,mlx5_2:1", ""},
         {"", ""},
     };
@@ -83,18 +90,64 @@ static void nics_are_found_by_their_whole_name(void **state)
     assert_string_equal(near.text, SOCKET_1);
 }
 
+/* `expected` has each rank's port, or "none" where the choice fails. */
+static void expect_ports(struct topology *topology, const char *const *rank_gpus, unsigned ranks,
+                         const char *devices, const char *expected)
+{
+    char ports[256] = "", name[OPTION_WORD_SIZE];
+    struct error error;
+    for (unsigned rank = 0; rank < ranks; rank++) {
+        bool found =
+            topology_nearest_nic(topology, rank_gpus, rank, devices, name, sizeof name, &error);
+        TEXT_JOIN(ports, " ", found ? name : "none");
+    }
+    assert_string_equal(ports, expected);
+}
+
 static void each_gpu_gets_the_nearest_rdma_device(void **state)
 {
     (void)state;
-    static const char *const expected[] = {"mlx5_0:1", "mlx5_0:1", "mlx5_1:1", "mlx5_1:1",
-                                           "mlx5_2:1", "mlx5_2:1", "mlx5_3:1", "mlx5_10:1"};
-    char name[OPTION_WORD_SIZE];
-    for (unsigned gpu = 0; gpu < COUNT_OF(gpus); gpu++) {
-        assert_true(topology_nearest_nic(node, gpus[gpu], gpu, name, sizeof name));
-        assert_string_equal(name, expected[gpu]);
-        assert_true(topology_nearest_nic(node_with_one_nic, gpus[gpu], gpu, name, sizeof name));
-        assert_string_equal(name, "mlx5_0:1");
-    }
+    expect_ports(node, gpus, 8, NULL,
+                 "mlx5_0:1 mlx5_0:1 mlx5_1:1 mlx5_1:1 mlx5_2:1 mlx5_2:1 mlx5_3:1 mlx5_10:1");
+    expect_ports(node_with_one_nic, gpus, 8, NULL,
+                 "mlx5_0:1 mlx5_0:1 mlx5_0:1 mlx5_0:1 mlx5_0:1 mlx5_0:1 mlx5_0:1 mlx5_0:1");
+}
+
+static void ranks_get_only_active_ports_of_the_users_list(void **state)
+{
+    (void)state;
+    expect_ports(node_with_dead_ports, gpus, 8, NULL,
+                 "mlx5_0:1 mlx5_0:1 mlx5_2:1 mlx5_2:1 mlx5_4:1 mlx5_4:1 mlx5_6:1 mlx5_10:1");
+    expect_ports(node_with_dead_ports, gpus, 8, "mlx5_2:1,mlx5_10:1",
+                 "mlx5_2:1 mlx5_2:1 mlx5_2:1 mlx5_2:1 mlx5_10:1 mlx5_10:1 mlx5_10:1 mlx5_10:1");
+    expect_ports(node_with_dead_ports, gpus, 1, "eth0", "eth0");
+    expect_ports(node_with_dead_ports, gpus, 1, "absent", "none");
+}
+
+static void a_dead_nic_is_not_hidden_by_a_farther_one(void **state)
+{
+    (void)state;
+    expect_ports(node_with_dead_ports, gpus, 4, "^mlx5_0:1", "none none mlx5_2:1 mlx5_2:1");
+}
+
+static void ranks_share_ports_evenly_in_any_order_of_gpus(void **state)
+{
+    (void)state;
+    const char *const alternating[] = {gpus[6], gpus[0], gpus[7], gpus[1]};
+    expect_ports(node, alternating, 4, NULL, "mlx5_3:1 mlx5_0:1 mlx5_10:1 mlx5_0:1");
+}
+
+static void a_partition_is_where_its_package_is(void **state)
+{
+    (void)state;
+    const char *const partition = "0000:30:00.7";
+    struct cpu_set near;
+    topology_near_gpu(node, partition, &near);
+    assert_string_equal(near.text, SOCKET_1);
+    expect_ports(node, &partition, 1, NULL, "mlx5_2:1");
+    assert_true(machine_same_package(partition, gpus[4]));
+    assert_false(machine_same_package(partition, "0000:30:01.7"));
+    assert_false(machine_same_package("", ""));
 }
 
 static void cpus_know_their_numa_node(void **state)
@@ -274,6 +327,10 @@ int main(void)
         cmocka_unit_test(gpus_are_near_their_socket),
         cmocka_unit_test(nics_are_found_by_their_whole_name),
         cmocka_unit_test(each_gpu_gets_the_nearest_rdma_device),
+        cmocka_unit_test(ranks_get_only_active_ports_of_the_users_list),
+        cmocka_unit_test(a_dead_nic_is_not_hidden_by_a_farther_one),
+        cmocka_unit_test(ranks_share_ports_evenly_in_any_order_of_gpus),
+        cmocka_unit_test(a_partition_is_where_its_package_is),
         cmocka_unit_test(cpus_know_their_numa_node),
         cmocka_unit_test(a_side_alone_takes_all_near_cpus_that_it_inherited),
         cmocka_unit_test(sides_on_different_sockets_each_keep_theirs),
