@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "engine/compat.h"
 #include "engine/inventory.h"
 
 #include <stdlib.h>
@@ -184,6 +185,33 @@ bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen
                 "UCX takes the %s buffer for %s memory, so the figures would be false. Check that "
                 "UCX and the module use the same GPU runtime, and try UCX_MEMTYPE_CACHE=n",
                 memory->kind->name, seen_name);
+}
+
+bool domain_takes(const struct domain *domain, const struct memory *memory)
+{
+    uint64_t types = domain->attributes.cap.reg_mem_types | domain->attributes.cap.access_mem_types;
+    bool may_be_host = memory->kind->flags & PERFTEST_MEMORY_MAY_APPEAR_AS_HOST;
+    return types & UCS_BIT(domains_memory_type(memory)) ||
+           (may_be_host && types & UCS_BIT(UCS_MEMORY_TYPE_HOST));
+}
+
+void domain_explain_no_gpudirect(const struct domain *domain, const struct memory *memory,
+                                 struct error *error)
+{
+    if (!text_equal(domain->attributes.component_name, "ib") || !memory_is_device_only(memory))
+        return;
+    const char *driver = text_equal(domains_vendor(memory), "cuda")
+                             ? "the nvidia_peermem module"
+                             : "amdgpu's peer-memory support in the NIC's driver";
+    if (compat_takes_dmabuf(&domain->attributes))
+        error_append(error,
+                     ". The NIC offers GPUDirect RDMA through dmabuf, which UCX's public calls "
+                     "allow only in UCP's messages, puts and gets. This test needs %s",
+                     driver);
+    else
+        error_append(
+            error, ". GPUDirect RDMA is off: it needs %s, and UCX_IB_GPU_DIRECT_RDMA must not be n",
+            driver);
 }
 
 void domains_explain_missing(const struct memory *memory, struct error *error)

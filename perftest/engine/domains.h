@@ -39,6 +39,12 @@ ucs_memory_type_t domains_detect(const void *address, size_t size);
  * still accepts its pointers, and then crashes, or measures them as host memory. */
 bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen,
                              struct error *error);
+/* Whether a domain can register this memory, or reach it without. */
+bool domain_takes(const struct domain *domain, const struct memory *memory);
+/* If an RDMA device's domain does not take a GPU's memory, or fails to register it, this appends
+ * what it lacks to `error`. It does nothing for other domains and memory. */
+void domain_explain_no_gpudirect(const struct domain *domain, const struct memory *memory,
+                                 struct error *error);
 /* Says why UCX has no transport for this memory. */
 void domains_explain_missing(const struct memory *memory, struct error *error);
 

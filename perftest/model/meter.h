@@ -12,9 +12,10 @@
 
 struct meter {
     _Alignas(128) _Atomic uint64_t iterations;
-    _Atomic uint64_t ticks;    /* spent on those iterations */
-    _Atomic uint64_t activity; /* grows with any other sign of life, and is never reset */
-    struct histogram batches;  /* ticks per batch of iterations */
+    _Atomic uint64_t ticks;            /* spent on those iterations */
+    _Atomic uint64_t activity;         /* grows with any other sign of life, and is never reset */
+    struct histogram batches;          /* ticks per batch of iterations */
+    _Atomic uint64_t memlock_failures; /* of the whole process, in its first meter */
 };
 
 static inline uint64_t meter_read(const _Atomic uint64_t *counter)

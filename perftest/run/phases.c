@@ -4,8 +4,10 @@
 
 #include "base/alloc.h"
 #include "base/fields.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "engine/engine.h"
+#include "engine/ucx_log.h"
 #include "run/census.h"
 #include "run/siting.h"
 
@@ -83,6 +85,8 @@ static bool pass(struct state *state, const json_t *request, json_t *data, struc
     if (!engine_pass(state->engine, &wanted, &ticks, error))
         return false;
     field_set_count(data, "ticks", ticks);
+    if (wanted.timed)
+        ucx_log_warn_of_memlock();
     return true;
 }
 
@@ -146,6 +150,7 @@ enum status phases_serve(int socket, const struct worker_options *options, struc
     state->engine = engine_create();
     state->meters = meters;
     siting_init(&state->siting, options);
+    ucx_log_watch(meters);
 
     struct channel channel;
     struct error error;
@@ -153,8 +158,11 @@ enum status phases_serve(int socket, const struct worker_options *options, struc
     for (json_t *request; channel_await(&channel, INFINITY, &request, &error);
          json_decref(request)) {
         json_t *data = json_object(), *reply = json_pack("{so}", "data", data);
+        ucx_log_forget();
         if (dispatch(state, request, data, &error))
             error.status = STATUS_OK;
+        else if (error.status == STATUS_BROKEN && ucx_log_saw_memlock())
+            machine_explain_memlock(&error);
         field_set_outcome(reply, &error);
         channel_send(&channel, reply);
     }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/fields.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "run/watch.h"
 
@@ -54,11 +55,25 @@ static void look_at_meters(struct side *side)
     side->last_events = events;
 }
 
+/* When UCX cannot lock memory for its buffers, it reports no error and waits for ever. Some runs
+ * get by with the buffers that it has, so only a stall shows which kind this is. */
+static bool check_memlock(const struct side *side, struct error *error)
+{
+    if (side->phase <= PHASE_PREPARE || side->stalled <= side->timeout / 5 ||
+        !meter_read(&side->worker->meters->memlock_failures))
+        return true;
+    error_set(error, STATUS_BROKEN, "nothing moves, and UCX has failed to register its buffers");
+    machine_explain_memlock(error);
+    return false;
+}
+
 static bool check_movement(struct side *side, double seconds, struct error *error)
 {
     uint64_t activity = side->steps + side->peer.activity;
     side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
     side->last_activity = activity;
+    if (!check_memlock(side, error))
+        return false;
     /* A silent peer is the better explanation, and is about to be found. */
     if (side->stalled <= side->timeout || side->peer.silence > side->timeout / 2)
         return true;
@@ -137,6 +152,7 @@ void side_work(struct side *side, enum phase phase, json_t *request, struct agre
 {
     struct error *outcome = &agreement->outcome;
     json_t *reply = NULL;
+    side->phase = phase;
     if (side->ended || side->worker_died) {
         *outcome = side->ended ? side->ending : side->death;
         side->worker_died = false;

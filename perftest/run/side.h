@@ -29,6 +29,7 @@ struct side {
     json_t *descriptions[2]; /* by role: what holds for every case */
     double timeout;
     uint64_t serial; /* of the current case */
+    enum phase phase;
     unsigned threads;
     bool has_keepalives;
     struct watch *watch; /* while a timed run is under way */

@@ -1,6 +1,9 @@
 /* UCP contexts and registrations, with the two checks that UCX really knows a memory. */
+#include "base/ports.h"
+#include "base/text.h"
 #include "engine/domains.h"
 #include "engine/ucp/protocol.h"
+#include "engine/ucx_log.h"
 
 #include <stdlib.h>
 
@@ -27,12 +30,15 @@ static bool create_context(uint64_t features, bool threaded, ucp_context_h *cont
         .name = "perftest",
     };
     ucs_status_t status = ucp_init(&parameters, NULL, context);
-    return status == UCS_OK ||
-           fail(
-               error, domains_start_failure(status),
-               "UCX cannot start with UCX_TLS=%s and UCX_NET_DEVICES=%s: %s. 'perftest list' shows "
-               "its transports",
-               setting("UCX_TLS"), setting("UCX_NET_DEVICES"), ucs_status_string(status));
+    if (status == UCS_OK)
+        return true;
+    char down[ERROR_TEXT_MAX];
+    bool is_down = ports_explain_down(getenv("UCX_NET_DEVICES"), down, sizeof down);
+    return fail(error, domains_start_failure(status),
+                "UCX cannot start with UCX_TLS=%s and UCX_NET_DEVICES=%s: %s%s%s. 'perftest list' "
+                "shows its transports",
+                setting("UCX_TLS"), setting("UCX_NET_DEVICES"), ucs_status_string(status),
+                is_down ? "; " : "", down);
 }
 
 bool protocol_open(const struct engine_case *run, void **context, struct error *error)
@@ -58,6 +64,29 @@ bool protocol_check_listed(ucp_context_h context, const struct memory *memory, s
     return false;
 }
 
+/* UCP registers a buffer with every NIC that claims to take its type, and gives up at the first
+ * that fails. For ROCm every NIC claims to, as soon as /dev/kfd exists. */
+static void explain_refusing_nic(const struct memory *memory, struct error *error)
+{
+    char nic[PORT_NAME_MAX];
+    struct port *ports;
+    bool is_nic = false;
+    if (memory_is_host_class(memory) || ucx_log_saw_memlock())
+        return;
+    ucx_log_failed_domain(nic, sizeof nic);
+    for (size_t i = ports_read(&ports); i-- > 0;)
+        is_nic |= ports[i].rdma && ports_list_selects(nic, ports[i].name);
+    free(ports);
+    if (!is_nic)
+        return;
+    error->status = STATUS_UNAVAILABLE;
+    error_append(error,
+                 ". The NIC %s cannot register GPU memory. Leave it out of UCX_NET_DEVICES; or try "
+                 "dmabuf, with UCX_%s_COPY_DMABUF=yes; or stage through the host, with "
+                 "UCX_IB_GPU_DIRECT_RDMA=n",
+                 nic, text_equal(domains_vendor(memory), "cuda") ? "CUDA" : "ROCM");
+}
+
 bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
                          struct error *error)
 {
@@ -74,11 +103,14 @@ bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h
     };
     ucp_mem_h mapped;
     ucs_status_t status = ucp_mem_map(context, &parameters, &mapped);
-    if (status != UCS_OK)
-        return fail(error, status == UCS_ERR_UNSUPPORTED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
-                    "UCX cannot %s %s of %s memory: %s", region->from_ucx ? "allocate" : "register",
-                    units_size(region->size).text, region->memory.kind->name,
-                    ucs_status_string(status));
+    if (status != UCS_OK) {
+        error_set(error, status == UCS_ERR_UNSUPPORTED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
+                  "UCX cannot %s %s of %s memory: %s", region->from_ucx ? "allocate" : "register",
+                  units_size(region->size).text, region->memory.kind->name,
+                  ucs_status_string(status));
+        explain_refusing_nic(&region->memory, error);
+        return false;
+    }
 
     ucp_mem_attr_t seen = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_MEM_TYPE,
                            .mem_type = UCS_MEMORY_TYPE_UNKNOWN};

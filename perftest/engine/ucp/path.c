@@ -169,9 +169,12 @@ static bool check_atomic_target(struct flow *flow, const json_t *lanes)
     const struct memory *target = &flow->run->memory[RECEIVE];
     if (!target->module || !memory_is_device_only(target))
         return true;
+    struct error why = {STATUS_OK, ""};
     for (size_t i = 0; i < json_array_size(lanes); i++)
-        if (transport_has_device_atomics(json_string_value(json_array_get(lanes, i)), target))
+        if (transport_has_device_atomics(json_string_value(json_array_get(lanes, i)), target, &why))
             return true;
+    if (why.status != STATUS_OK)
+        return flow_fail(flow, why.status, "%s", why.text);
     char names[256];
     fields_to_text(lanes, ", ", names, sizeof names);
     return flow_fail(flow, STATUS_UNSUPPORTED,

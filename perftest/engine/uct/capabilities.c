@@ -83,7 +83,8 @@ static bool check_cpu_access(const struct transport_flow *self, enum uct_layout 
     bool unpacks = layout == LAYOUT_BCOPY && spec->test->operation == OPERATION_UCT_GET;
     return (!unpacks && (!is_short || text_starts_with(spec->transport, "cuda"))) ||
            fail(why, STATUS_UNSUPPORTED,
-                "needs a local buffer that the CPU can reach, not %s memory", memory->kind->name);
+                "needs a local buffer that the CPU can reach, not %s memory (try -m host,%s)",
+                memory->kind->name, spec->memory[RECEIVE]);
 }
 
 static bool layout_fits(const struct transport_flow *self, enum uct_layout layout,
@@ -92,6 +93,7 @@ static bool layout_fits(const struct transport_flow *self, enum uct_layout layou
     const struct spec *spec = self->flow.spec;
     struct layout_limits limits =
         limits_of(&self->interface.attributes, spec->test->operation, layout);
+    const struct memory *local = &self->flow.run->memory[SEND];
     uint64_t size = spec->size.total;
     if (!limits.offered || limits.most == 0)
         return fail(why, STATUS_UNSUPPORTED, "is not offered");
@@ -104,6 +106,8 @@ static bool layout_fits(const struct transport_flow *self, enum uct_layout layou
     if (limits.pieces && spec->size.piece_count > limits.pieces)
         return fail(why, STATUS_UNSUPPORTED, "takes at most %zu pieces, not %zu", limits.pieces,
                     spec->size.piece_count);
+    if (layout == LAYOUT_ZCOPY && local->module && !domain_takes(&self->interface.domain, local))
+        return fail(why, STATUS_UNSUPPORTED, "does not take %s memory", local->kind->name);
     return check_header(self, layout, why) && check_cpu_access(self, layout, why);
 }
 
@@ -151,20 +155,30 @@ static bool check_atomic(struct transport_flow *self)
     return true;
 }
 
-static bool check_memory(struct transport_flow *self, const struct memory *memory)
+/* The CPU copies a short operation's local buffer, so the transport need not know that memory.
+ * This is the only way to use gdr_copy, which takes nothing but a GPU's. */
+static bool is_copied_by_cpu(const struct transport_flow *self, enum direction direction)
 {
-    const struct spec *spec = self->flow.spec;
-    const uct_md_attr_t *domain = &self->interface.domain.attributes;
-    uint64_t types = domain->cap.reg_mem_types | domain->cap.access_mem_types;
-    bool may_be_host = memory->kind->flags & PERFTEST_MEMORY_MAY_APPEAR_AS_HOST;
+    const struct test *test = self->flow.spec->test;
+    return direction == SEND && memory_is_host_class(&self->flow.run->memory[SEND]) &&
+           !test_is(test, ALL_ATOMIC) &&
+           limits_of(&self->interface.attributes, test->operation, LAYOUT_SHORT).offered;
+}
+
+static bool check_memory(struct transport_flow *self, enum direction direction)
+{
+    struct flow *flow = &self->flow;
+    const struct memory *memory = &flow->run->memory[direction];
     if (!memory_is_host_class(memory) && !domains_have_device(domains_vendor(memory))) {
-        domains_explain_missing(memory, &self->flow.error);
-        return flow_adopt(&self->flow, false);
+        domains_explain_missing(memory, &flow->error);
+        return flow_adopt(flow, false);
     }
-    return types & UCS_BIT(domains_memory_type(memory)) ||
-           (may_be_host && types & UCS_BIT(UCS_MEMORY_TYPE_HOST)) ||
-           flow_fail(&self->flow, STATUS_UNSUPPORTED, "%s/%s does not take %s memory; see -m",
-                     spec->transport, spec->device, memory->kind->name);
+    if (domain_takes(&self->interface.domain, memory) || is_copied_by_cpu(self, direction))
+        return true;
+    flow_set_error(flow, STATUS_UNSUPPORTED, "%s/%s does not take %s memory; see -m",
+                   flow->spec->transport, flow->spec->device, memory->kind->name);
+    domain_explain_no_gpudirect(&self->interface.domain, memory, &flow->error);
+    return false;
 }
 
 bool transport_check_capabilities(struct transport_flow *self)
@@ -174,8 +188,7 @@ bool transport_check_capabilities(struct transport_flow *self)
         return flow_fail(flow, STATUS_UNAVAILABLE,
                          "failover needs several transports, so only UCP tests have it");
     for (int direction = SEND; direction <= RECEIVE; direction++)
-        if (flow->run->memory[direction].module &&
-            !check_memory(self, &flow->run->memory[direction]))
+        if (flow->run->memory[direction].module && !check_memory(self, direction))
             return false;
     return test_is(flow->spec->test, ALL_ATOMIC) ? check_atomic(self) : check_layout(self);
 }

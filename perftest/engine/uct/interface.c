@@ -1,14 +1,19 @@
 /* Opens one transport on one device. */
 #include "base/fields.h"
+#include "base/ports.h"
 #include "base/text.h"
 #include "engine/inventory.h"
 #include "engine/uct/transport.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 static void explain_missing(const char *transport, const char *device, struct error *error)
 {
+    /* UCX does not list a port that is down, nor a transport that has no other. */
+    if (ports_explain_down(device, error->text, sizeof error->text)) {
+        error->status = STATUS_UNAVAILABLE;
+        return;
+    }
     json_t *list = inventory_transports(), *entry;
     struct suggestion suggestion = {.typed = transport};
     char devices[512] = "", all[1024] = "";
@@ -62,20 +67,13 @@ static ucs_status_t open_handle(struct interface *interface, const char *transpo
         uct_md_iface_config_read(interface->domain.md, transport, NULL, NULL, &config);
     if (status != UCS_OK)
         return status;
-    status = uct_iface_open(interface->domain.md, interface->worker, &parameters, config, &handle);
+    status = uct_iface_open(interface->domain.md, interface->worker.handle, &parameters, config,
+                            &handle);
     uct_config_release(config);
     if (status != UCS_OK)
         return status;
     interface->handle = handle;
     return uct_iface_query(handle, &interface->attributes);
-}
-
-/* The entries lost their flags and id between UCX 1.13 and 1.18, when one-shot callbacks came. The
- * library's name stayed the same, so a build on either side of that can meet the other. */
-static size_t loaded_callback_size(void)
-{
-    const size_t short_entry = 2 * sizeof(void *), long_entry = short_entry + 2 * sizeof(int);
-    return dlsym(RTLD_DEFAULT, "ucs_callbackq_add_oneshot") ? short_entry : long_entry;
 }
 
 bool interface_open(struct interface *interface, const char *transport, const char *device,
@@ -88,14 +86,15 @@ bool interface_open(struct interface *interface, const char *transport, const ch
         [ASYNC_SIGNAL] = UCS_ASYNC_MODE_SIGNAL,
     };
     memset(interface, 0, sizeof *interface);
-    interface->callback_size = loaded_callback_size();
+    interface->worker.callback_size = compat_callback_size();
     if (!domain_open(transport, device, &interface->domain)) {
         explain_missing(transport, device, error);
         return false;
     }
     ucs_status_t status = ucs_async_context_create(modes[async_mode], &interface->async);
     if (status == UCS_OK)
-        status = uct_worker_create(interface->async, UCS_THREAD_MODE_SINGLE, &interface->worker);
+        status =
+            uct_worker_create(interface->async, UCS_THREAD_MODE_SINGLE, &interface->worker.handle);
     if (status == UCS_OK)
         status = open_handle(interface, transport, device, flow);
     if (status == UCS_OK)
@@ -109,15 +108,15 @@ void interface_close(struct interface *interface)
 {
     if (interface->handle)
         uct_iface_close(interface->handle);
-    if (interface->worker)
-        uct_worker_destroy(interface->worker);
+    if (interface->worker.handle)
+        uct_worker_destroy(interface->worker.handle);
     if (interface->async)
         ucs_async_context_destroy(interface->async);
     domain_close(&interface->domain);
     memset(interface, 0, sizeof *interface);
 }
 
-bool transport_has_device_atomics(const char *lane, const struct memory *target)
+bool transport_has_device_atomics(const char *lane, const struct memory *target, struct error *why)
 {
     char name[2 * OPTION_WORD_SIZE], *device = name;
     struct interface interface;
@@ -126,9 +125,14 @@ bool transport_has_device_atomics(const char *lane, const struct memory *target)
     const char *transport = strsep(&device, "/");
     if (!device || !interface_open(&interface, transport, device, ASYNC_THREAD, NULL, &ignored))
         return false;
-    bool native =
-        interface.attributes.cap.flags & UCT_IFACE_FLAG_ATOMIC_DEVICE &&
-        interface.domain.attributes.cap.reg_mem_types & UCS_BIT(domains_memory_type(target));
+    bool native = interface.attributes.cap.flags & UCT_IFACE_FLAG_ATOMIC_DEVICE;
+    if (native &&
+        !(interface.domain.attributes.cap.reg_mem_types & UCS_BIT(domains_memory_type(target)))) {
+        error_set(why, STATUS_UNSUPPORTED, "%s has atomics, but does not take %s memory", lane,
+                  target->kind->name);
+        domain_explain_no_gpudirect(&interface.domain, target, why);
+        native = false;
+    }
     interface_close(&interface);
     return native;
 }

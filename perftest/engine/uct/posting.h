@@ -38,7 +38,7 @@ static inline ucs_status_t try_control(struct transport_flow *self, uint8_t id)
 static inline unsigned progress(struct flow *flow)
 {
     struct transport_flow *self = transport_of(flow);
-    unsigned events = interface_progress(&self->interface);
+    unsigned events = compat_worker_progress(&self->interface.worker);
     if (unlikely(self->owed >= self->confirm_at)) {
         ucs_status_t status = try_control(self, AM_CONFIRM);
         if (unlikely(status != UCS_OK && status != UCS_ERR_NO_RESOURCE))

@@ -5,10 +5,9 @@
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "engine/inventory.h"
 #include "engine/uct/posting.h"
+#include "engine/ucx_log.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #define SECONDS_BETWEEN_CHECKS 1
@@ -29,9 +28,10 @@ static bool open_flow(struct flow *flow, void *context)
     struct transport_flow *self = transport_of(flow);
     const struct spec *spec = flow->spec;
     (void)context;
-    if (!flow_adopt(flow,
-                    interface_open(&self->interface, spec->transport, spec->device,
-                                   spec->async_mode, spec->error_mode ? flow : NULL, &flow->error)))
+    if (!flow_adopt(flow, compat_check_uct_layout(&flow->error) &&
+                              interface_open(&self->interface, spec->transport, spec->device,
+                                             spec->async_mode, spec->error_mode ? flow : NULL,
+                                             &flow->error)))
         return false;
     uct_iface_progress_enable(self->interface.handle, UCT_PROGRESS_SEND | UCT_PROGRESS_RECV);
     return !has_flag(self, UCT_IFACE_FLAG_AM_BCOPY) || transport_set_message_handlers(self);
@@ -63,8 +63,14 @@ static bool allocate(struct transport_flow *self, enum direction direction, unsi
     if (!memory_is_host_class(&region->memory))
         return flow_fail(&self->flow, STATUS_UNAVAILABLE,
                          "UCT allocates only host memory; use --alloc module");
+    /* An interface registers what it allocates, even if its domain takes no host memory. */
+    static const uct_alloc_method_t unregistered = UCT_ALLOC_METHOD_MMAP;
+    static const uct_mem_alloc_params_t named = {.field_mask = UCT_MEM_ALLOC_PARAM_FIELD_NAME,
+                                                 .name = "perftest"};
     ucs_status_t status =
-        uct_iface_mem_alloc(self->interface.handle, region->size, flags, "perftest", memory);
+        domain_takes(&self->interface.domain, &region->memory)
+            ? uct_iface_mem_alloc(self->interface.handle, region->size, flags, named.name, memory)
+            : uct_mem_alloc(region->size, &unregistered, 1, &named, memory);
     if (status != UCS_OK)
         return flow_fail(&self->flow, STATUS_BROKEN, "UCX cannot allocate %s of host memory: %s",
                          units_size(region->size).text, ucs_status_string(status));
@@ -88,12 +94,16 @@ static bool map(struct flow *flow, enum direction direction)
         if (!flow_adopt(flow, domains_check_seen_type(&region->memory, seen, &flow->error)))
             return false;
     }
-    uct_mem_h registration = UCT_MEM_HANDLE_NULL;
-    if (domain->attributes.cap.flags & UCT_MD_FLAG_REG &&
-        !check(flow,
-               uct_md_mem_reg(domain->md, region->address, region->size, flags, &registration),
-               "register the buffer"))
+    if (!(domain->attributes.cap.flags & UCT_MD_FLAG_REG) || !domain_takes(domain, &region->memory))
+        return true;
+    uct_mem_h registration;
+    ucs_status_t status = compat_register(flow->spec->transport, domain->md, region->address,
+                                          region->size, flags, &registration);
+    if (!check(flow, status, "register the buffer")) {
+        if (!ucx_log_saw_memlock())
+            domain_explain_no_gpudirect(domain, &region->memory, &flow->error);
         return false;
+    }
     self->registrations[direction] = registration;
     return true;
 }
@@ -127,23 +137,6 @@ static void aim_scattered(struct transport_flow *self)
     }
 }
 
-/* Since 1.18 a key is packed for an address, and the public call passes none, so cuda_ipc cannot
- * find the buffer. The call that does is exported, but its header is not installed. */
-static ucs_status_t pack_key(const struct transport_flow *self, void *key)
-{
-    typedef ucs_status_t pack_for_address(uct_md_h, uct_mem_h, void *address, size_t length,
-                                          const void *parameters, void *key);
-    static const uint64_t no_parameters[8] = {0};
-    const struct region *region = &self->flow.regions[RECEIVE];
-    uct_md_h md = self->interface.domain.md;
-    pack_for_address *pack = inventory_ucx_is_at_least(1, 18)
-                                 ? (pack_for_address *)dlsym(RTLD_DEFAULT, "uct_md_mkey_pack_v2")
-                                 : NULL;
-    return pack ? pack(md, self->registrations[RECEIVE], region->address, region->size,
-                       no_parameters, key)
-                : uct_md_mkey_pack(md, self->registrations[RECEIVE], key);
-}
-
 static bool offer_key(struct transport_flow *self, json_t *offer)
 {
     struct flow *flow = &self->flow;
@@ -156,10 +149,13 @@ static bool offer_key(struct transport_flow *self, json_t *offer)
                          "%s reaches only memory that it allocated; use -m host and --alloc ucx",
                          flow->spec->transport);
     void *key = alloc_zeroed(size, 1);
-    ucs_status_t status = pack_key(self, key);
+    const struct region *region = &flow->regions[RECEIVE];
+    bool is_packed =
+        compat_pack_key(flow->spec->transport, domain->md, self->registrations[RECEIVE],
+                        region->address, region->size, key, &flow->error);
     field_set_bytes(offer, "key", key, size);
     free(key);
-    return check(flow, status, "pack a memory key");
+    return flow_adopt(flow, is_packed);
 }
 
 static bool offer_addresses(struct transport_flow *self, json_t *offer)

@@ -2,22 +2,16 @@
 #ifndef PERFTEST_ENGINE_UCT_TRANSPORT_H
 #define PERFTEST_ENGINE_UCT_TRANSPORT_H
 
+#include "engine/compat.h"
 #include "engine/domains.h"
 #include "engine/flow.h"
 
 struct interface {
     struct domain domain;
     ucs_async_context_t *async;
-    uct_worker_h worker;
-    size_t callback_size; /* in the worker's queue, as the loaded library lays it out */
+    struct compat_worker worker;
     uct_iface_h handle;
     uct_iface_attr_t attributes;
-};
-
-/* UCT writes the whole struct, which has grown since the oldest headers that we build against. */
-union allocation {
-    uct_allocated_memory_t memory;
-    char room[256];
 };
 
 struct transport_flow {
@@ -34,7 +28,7 @@ struct transport_flow {
 
     struct interface interface;
     uct_mem_h registrations[2];
-    union allocation allocations[2];
+    union compat_allocation allocations[2];
     uct_rkey_bundle_t key_bundle;
     bool has_key, connected;
     uct_iov_t *list;
@@ -48,26 +42,13 @@ static inline struct transport_flow *transport_of(struct flow *flow)
     return (struct transport_flow *)flow;
 }
 
-/* uct_worker_progress() is inline, so it would walk the queue as the headers laid it out. */
-static inline unsigned interface_progress(const struct interface *interface)
-{
-    unsigned events = 0;
-    for (const char *at = (const char *)interface->worker->progress_q.fast_elems;;
-         at += interface->callback_size) {
-        const ucs_callbackq_elem_t *entry = (const ucs_callbackq_elem_t *)at;
-        ucs_callback_t callback = entry->cb;
-        if (!callback)
-            return events;
-        events += callback(entry->arg);
-    }
-}
-
 /* interface.c. `flow` is told of endpoint errors; NULL leaves error handling off. */
 bool interface_open(struct interface *interface, const char *transport, const char *device,
                     enum async_mode async_mode, struct flow *flow, struct error *error);
 void interface_close(struct interface *interface);
-/* `lane` is "transport/device". */
-bool transport_has_device_atomics(const char *lane, const struct memory *target);
+/* `lane` is "transport/device". If it has atomics but cannot register `target`, `why` gets the
+ * reason; otherwise it is left as it was. */
+bool transport_has_device_atomics(const char *lane, const struct memory *target, struct error *why);
 
 /* capabilities.c */
 bool transport_check_capabilities(struct transport_flow *self);
