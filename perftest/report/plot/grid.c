@@ -6,39 +6,42 @@
 #include "base/text.h"
 #include "judge/links.h"
 
-#include <stdlib.h>
-
-/* Up to here, every line has room for its label. */
-#define RANKS_SHOWN_SINGLY 32
-
-static void assign_lines(const struct cluster *cluster, struct grid *grid, unsigned *line_of)
+static void assign_lines(const struct cluster *cluster, unsigned side_max, unsigned ranks_max,
+                         struct grid *grid)
 {
     static const char *const units[2][2] = {{"host", "group of hosts"}, {"rank", "group of ranks"}};
-    unsigned hosts = cluster_number_hosts(cluster, line_of);
-    grid->by_rank = cluster->rank_count <= RANKS_SHOWN_SINGLY || hosts == 1;
+    unsigned hosts = cluster_number_hosts(cluster, grid->line_of);
+    grid->by_rank = cluster->rank_count <= ranks_max || hosts == 1;
     unsigned count = grid->by_rank ? cluster->rank_count : hosts;
-    unsigned each = 1 + (count - 1) / GRID_SIDE_MAX;
+    unsigned each = 1 + (count - 1) / side_max;
     grid->side = 1 + (count - 1) / each;
-    grid->unit = units[grid->by_rank][each > 1];
-    grid->is_folded = !grid->by_rank || each > 1;
+    grid->is_grouped = each > 1;
+    grid->unit = units[grid->by_rank][grid->is_grouped];
+    grid->is_folded = !grid->by_rank || grid->is_grouped;
     for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
-        unsigned number = grid->by_rank ? rank : line_of[rank];
+        unsigned number = grid->by_rank ? rank : grid->line_of[rank];
         struct grid_line *line = &grid->lines[number / each];
-        line_of[rank] = number / each;
-        if (*line->label)
-            continue;
-        TEXT_FORMAT(line->label, "%.255s", cluster_host_name(cluster, rank));
-        if (grid->by_rank)
-            TEXT_APPEND(line->label, " · %u", rank);
-        unsigned members = count - number < each ? count - number : each;
-        if (members > 1)
-            TEXT_APPEND(line->label, " +%u", members - 1);
+        grid->line_of[rank] = number / each;
+        if (line->members == 0)
+            *line =
+                (struct grid_line){rank, .members = count - number < each ? count - number : each};
     }
 }
 
-static void blame_lines(const struct cluster *cluster, const json_t *verdict, struct grid *grid,
-                        const unsigned *line_of)
+static void label_lines(const struct cluster *cluster, struct grid *grid)
 {
+    for (struct grid_line *line = grid->lines; line < grid->lines + grid->side; line++) {
+        TEXT_FORMAT(line->label, "%.255s", cluster_host_name(cluster, line->first_rank));
+        if (grid->by_rank)
+            TEXT_APPEND(line->label, " · %u", line->first_rank);
+        if (line->members > 1)
+            TEXT_APPEND(line->label, " +%u", line->members - 1);
+    }
+}
+
+static void blame_lines(const struct cluster *cluster, const json_t *verdict, struct grid *grid)
+{
+    const unsigned *line_of = grid->line_of;
     const json_t *hosts = json_object_get(verdict, "bad_hosts");
     const json_t *ranks = json_object_get(verdict, "bad_ranks");
     for (size_t i = 0; i < json_array_size(hosts); i++) {
@@ -87,17 +90,24 @@ static void finish_cells(struct grid *grid, bool is_cut_short)
     }
 }
 
-struct grid *grid_fold(const struct cluster *cluster, const json_t *verdict)
+struct grid *grid_fold(const struct cluster *cluster, unsigned side_max, unsigned ranks_max)
 {
-    struct grid *grid = alloc_zeroed(1, sizeof *grid);
-    unsigned *line_of = alloc_zeroed(cluster->rank_count, sizeof *line_of);
-    assign_lines(cluster, grid, line_of);
-    blame_lines(cluster, verdict, grid, line_of);
+    struct grid *grid = alloc_zeroed(1, sizeof *grid + cluster->rank_count * sizeof *grid->line_of);
+    assign_lines(cluster, side_max, ranks_max, grid);
     for (size_t i = 0; i < cluster->link_count; i++) {
         const struct link *link = &cluster->links[i];
-        add_link(&grid->cells[line_of[link->from]][line_of[link->to]], link);
+        add_link(&grid->cells[grid->line_of[link->from]][grid->line_of[link->to]], link);
     }
+    return grid;
+}
+
+struct grid *grid_for_heatmap(const struct cluster *cluster, const json_t *verdict)
+{
+    /* Up to here, every line has room for its label. */
+    const unsigned ranks_shown_singly = 32;
+    struct grid *grid = grid_fold(cluster, GRID_SIDE_MAX, ranks_shown_singly);
+    label_lines(cluster, grid);
+    blame_lines(cluster, verdict, grid);
     finish_cells(grid, cluster->planned > cluster->link_count);
-    free(line_of);
     return grid;
 }

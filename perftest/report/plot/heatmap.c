@@ -180,7 +180,7 @@ static void draw_map(struct panel *panel, const struct accepted_run *run)
 {
     const int top = DRAW_HEADING_HEIGHT + COLUMN_LABEL_HEIGHT, bottom = top + MAP_SIZE;
     FILE *stream = panel->stream;
-    struct grid *grid = grid_fold(&run->cluster, run->verdict);
+    struct grid *grid = grid_for_heatmap(&run->cluster, run->verdict);
     char explanation[LABEL_SIZE];
     TEXT_FORMAT(explanation, "Bandwidth from each %s (row) to each (column)%s.", grid->unit,
                 grid->is_folded ? ", by the worst link" : "");
