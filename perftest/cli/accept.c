@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "control/pmix_client.h"
 #include "model/case_values.h"
+#include "model/cluster_merge.h"
 #include "model/schedule.h"
 #include "model/settings.h"
 #include "report/cluster_records.h"
@@ -15,6 +16,7 @@
 #include "run/census.h"
 #include "run/rank.h"
 #include "run/seating.h"
+#include "run/worker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +32,8 @@ struct accept_settings {
     struct spec probe; /* only the fields that have a row here */
     struct link_criteria criteria;
     double limits[LINK_METRIC_COUNT]; /* for both reaches */
-    const char *rendezvous, *bind_address, *baseline_path, *from_path, *json_path, *junit_path;
+    const char *rendezvous, *bind_address, *baseline_path, *json_path, *junit_path;
+    struct text_list from;
     uint64_t local, rounds;
     double connect_timeout;
     int scope, nic;
@@ -61,13 +64,15 @@ static bool make_spec(const struct accept_settings *settings, struct spec *spec,
     spec->size = probe->size;
     spec->length = probe->length;
     spec->timeout = probe->timeout;
+    spec->setup_timeout = probe->setup_timeout;
     memcpy(spec->memory, probe->memory, sizeof spec->memory);
     if (spec->test->pattern != PATTERN_STREAM || test_is(spec->test, ALL_UCT | ALL_ATOMIC) ||
         spec->size.total == 0)
         return fail(error, STATUS_USAGE,
                     "the probe must be a UCP bandwidth test such as tag_bw, of 1 byte or more");
     return census_check_type_name(spec->memory[SEND], error) &&
-           census_check_type_name(spec->memory[RECEIVE], error);
+           census_check_type_name(spec->memory[RECEIVE], error) &&
+           worker_check_transport_names(settings->criteria.path.transport, error);
 }
 
 static bool load_baseline(struct job *job, struct error *error)
@@ -83,17 +88,30 @@ static bool load_baseline(struct job *job, struct error *error)
                 path);
 }
 
+static bool load_runs(const struct text_list *paths, struct cluster *cluster, struct error *error)
+{
+    bool loaded = paths->count == 0 || cluster_load(paths->items[0], cluster, error);
+    for (size_t i = 1; loaded && i < paths->count; i++) {
+        struct cluster later;
+        cluster_init(&later);
+        loaded = cluster_load(paths->items[i], &later, error);
+        if (loaded && !(loaded = cluster_merge(cluster, &later, error)))
+            error_prefix(error, "%s cannot join the files before it: ", paths->items[i]);
+        cluster_release(&later);
+    }
+    return loaded;
+}
+
 /* Everything that can be wrong with the files is found before any rank is kept waiting. */
 static bool open_files(struct job *job, struct error *error)
 {
     const struct accept_settings *settings = job->settings;
-    const char *others[] = {settings->from_path, settings->baseline_path, settings->json_path};
-    if (!settings->from_path)
+    const char *others[TEXT_LIST_MAX + 2] = {settings->json_path, settings->baseline_path};
+    memcpy(others + 2, settings->from.items, sizeof settings->from.items);
+    if (!settings->from.count)
         job->cluster.probe = describe_probe(&job->spec);
-    else if (!cluster_load(settings->from_path, &job->cluster, error))
-        return false;
-    if (!load_baseline(job, error) ||
-        !file_open(&job->records, settings->json_path, others, 2, error) ||
+    if (!load_runs(&settings->from, &job->cluster, error) || !load_baseline(job, error) ||
+        !file_open(&job->records, settings->json_path, others + 1, COUNT_OF(others) - 1, error) ||
         !file_open(&job->junit, settings->junit_path, others, COUNT_OF(others), error))
         return false;
     return settings->dry_run ||
@@ -109,10 +127,21 @@ static enum status give_up(struct job *job, const struct error *error)
     return command_failed(error);
 }
 
+static void warn_of_staging(const struct cluster *cluster)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cluster->link_count; i++)
+        count += cluster->links[i].staging == STAGING_STAGED;
+    if (count > 0)
+        log_warning("%zu of %zu links staged GPU data through the host; --require-direct fails them",
+                    count, cluster->link_count);
+}
+
 static enum status conclude(struct job *job)
 {
     struct verdict verdict;
     struct error error;
+    warn_of_staging(&job->cluster);
     verdict_reach(&job->cluster, &job->criteria, &verdict);
     bool stdout_is_taken = job->records.is_stdout || job->junit.is_stdout;
     verdict_print(stdout_is_taken ? stderr : output_stream(), &job->cluster, &job->criteria,
@@ -226,10 +255,10 @@ static bool check_settings(const struct accept_settings *settings, const struct 
     if (given->operand_count > 0)
         return fail(error, STATUS_USAGE, "accept takes only options, not '%.80s'",
                     given->operands[0]);
-    if ((settings->local > 0) + (settings->rendezvous != NULL) + (settings->from_path != NULL) > 1)
+    if ((settings->local > 0) + (settings->rendezvous != NULL) + (settings->from.count > 0) > 1)
         return fail(error, STATUS_USAGE, "give only one of --local, --rendezvous and --from");
     static const char *const of_a_run[] = {"dry-run", "scope", "rounds", "serial"};
-    for (size_t i = 0; settings->from_path && i < COUNT_OF(of_a_run); i++)
+    for (size_t i = 0; settings->from.count && i < COUNT_OF(of_a_run); i++)
         if (arguments_have(given, of_a_run[i]))
             return fail(error, STATUS_USAGE, "--from runs nothing, so it has no --%s", of_a_run[i]);
     return true;
@@ -251,12 +280,12 @@ static enum status run_accept(void *options, const struct arguments *given)
     cluster_init(&job.cluster);
     cluster_init(&job.baseline);
     enum status status;
-    if (!settings->from_path && settings->local == 0)
+    if (!settings->from.count && settings->local == 0)
         status = run_launched(&job);
     else if (!open_files(&job, &error))
         status = command_failed(&error);
     else
-        status = settings->from_path ? conclude(&job) : coordinate(&job, NULL);
+        status = settings->from.count ? conclude(&job) : coordinate(&job, NULL);
     file_close(&job.records, &error);
     file_close(&job.junit, &error);
     cluster_release(&job.baseline);
@@ -282,6 +311,8 @@ static const struct option_row rows[] = {
      .max = 86400, .help = "how long to wait for all ranks to arrive"},
     {"timeout", 0, "TIME", &value_duration, AT(probe.timeout), .initial = "30s", .min = 0.1, .max = 86400,
      .help = "give a link up when nothing moves on it for this long"},
+    {"setup-timeout", 0, "TIME", &value_duration, AT(probe.setup_timeout), .min = 0.1, .max = 86400,
+     .help = "the same while UCX and the GPUs start; by default 2 minutes, or --timeout if that is longer"},
     {"nic", 0, "CHOICE", &value_choice, AT(nic), .initial = "ucx",
      .choices = (const char *const[]){"ucx", "nearest", NULL},
      .help = "nearest gives each rank the NIC closest to its GPU; ucx leaves the choice to UCX"},
@@ -308,13 +339,18 @@ static const struct option_row rows[] = {
     {"max-lat", 0, LATENCY(limits[LINK_LATENCY]), .help = "the greatest median latency of any link, as in 5us"},
     {"max-lat-intra", 0, LATENCY(criteria.limits[REACH_INTRA][LINK_LATENCY]), .help = "the same, within a host"},
     {"max-lat-inter", 0, LATENCY(criteria.limits[REACH_INTER][LINK_LATENCY]), .help = "the same, between hosts"},
+    {"require-transport", 0, "NAME[,...]", &value_word, AT(criteria.path.transport),
+     .help = "the transports that every link must keep to, named as in UCX_TLS: cuda_ipc,rc"},
+    {"require-direct", 0, NULL, &value_flag, AT(criteria.path.direct),
+     .help = "no link may stage GPU data through the host"},
     {"baseline", 0, "FILE", &value_file, AT(baseline_path),
      .help = "hold each link against its figure in an earlier run's records"},
     {"tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[LINK_BANDWIDTH]), .initial = "20%",
      .max = 0.99, .help = "how far a link's bandwidth may fall short of its baseline or its peers"},
     {"latency-tolerance", 0, "PERCENT", &value_percent, AT(criteria.tolerances[LINK_LATENCY]),
      .initial = "100%", .max = 1000, .help = "how far its latency may exceed theirs"},
-    {"from", 0, "FILE", &value_file, AT(from_path), .help = "run nothing, but judge a saved run again"},
+    {"from", 0, "FILE", &value_file_list, AT(from),
+     .help = "run nothing, but judge a saved run again; a further file adds to those before it"},
 
     {"json", 0, "FILE", &value_file, AT(json_path), .group = "Output",
      .help = "write the records of ranks, links and the verdict to FILE, or - for stdout"},

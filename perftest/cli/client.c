@@ -11,9 +11,12 @@
 #include "report/output.h"
 #include "report/repeats.h"
 #include "run/session.h"
+#include "run/watch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+#define LONG_CASE_SECONDS 60
 
 struct client {
     const struct client_start *start;
@@ -25,7 +28,9 @@ struct client {
     struct repeats repeats;
     json_t *warned; /* topics */
     enum status worst;
-    bool any_measured, ending_told;
+    bool any_measured, ending_told, length_told;
+    size_t index;    /* of the current case */
+    uint64_t repeat; /* from 1 */
     uint64_t done, total;
     double started;
     char last_path[800], last_size[sizeof(struct quantity)];
@@ -48,11 +53,24 @@ static void begin_table(struct client *client)
     table_print_header(&client->table, &plan->base, &plan->titles);
 }
 
+static void tell_length(struct client *client)
+{
+    double seconds = watch_expected_seconds(client->side.watch);
+    client->length_told = seconds > LONG_CASE_SECONDS;
+    if (client->length_told)
+        log_note("%s%s%" PRIu64 " iterations will take about %s; give a smaller -n, or a time, as "
+                 "in --duration 2s",
+                 client->planned.name, *client->planned.name ? ": " : "",
+                 client->planned.spec.length.iterations, units_seconds(seconds).text);
+}
+
 static bool on_tick(void *context, struct error *error)
 {
     const double long_plan_seconds = 1;
-    const struct client *client = context;
+    struct client *client = context;
     double elapsed = clock_seconds() - client->started;
+    if (client->side.watch && !client->length_told)
+        tell_length(client);
     if (client->done > 0 && client->done < client->total && elapsed > long_plan_seconds)
         log_status(
             "case %" PRIu64 " of %" PRIu64 ", about %s left: %s", client->done + 1, client->total,
@@ -123,6 +141,21 @@ static void tell_warnings(struct client *client)
     }
 }
 
+static void on_path_found(void *context)
+{
+    struct client *client = context;
+    const struct spec *spec = &client->planned.spec;
+    tell_warnings(client);
+    if (client->repeat > 1)
+        return;
+    tell_path(client, client->index);
+    if (client->result.on_gpu && !test_measures_latency(spec->test) &&
+        !test_is(spec->test, ALL_ATOMIC) && spec->size.total == spec_defaults()->size.total &&
+        client->start->plan->case_count == 1)
+        log_note("8-byte messages show the cost of a message, not the speed of the GPU's link; for "
+                 "that, add -s 4M --duration 2s");
+}
+
 static bool write_result(struct client *client, const json_t *record, struct error *error)
 {
     const struct result *result = &client->result;
@@ -138,6 +171,8 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
 {
     struct result *result = &client->result;
     struct error error;
+    client->index = index;
+    client->repeat = repeat;
     plan_case(client->start->plan, index, &client->planned);
     table_begin_case(&client->table, &client->planned.parts, client->planned.name);
     result_init(result, client->planned.name, &client->planned.spec);
@@ -151,9 +186,8 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
     client->done++;
     client_log_outcome(result);
     tell_warnings(client);
-    if (result->outcome.status == STATUS_OK && repeat == 1)
-        tell_path(client, index);
-    else if (client->settings->sweep.count && index % client->settings->sweep.count == 0)
+    if (!result->has_path && client->settings->sweep.count &&
+        index % client->settings->sweep.count == 0)
         client->last_path[0] = '\0';
     if (result->measured && !result->interrupted && client->settings->repeats > 1)
         repeats_add(&client->repeats, index, result);
@@ -198,7 +232,7 @@ static enum status run_session(struct client *client)
     const struct client_start *start = client->start;
     const struct spec *base = &start->plan->base;
     struct session_start session = {
-        ROLE_CLIENT,    &client->worker,       {client, on_tick, on_progress},
+        ROLE_CLIENT,    &client->worker,       {client, on_tick, on_progress, on_path_found},
         start->channel, start->server_address, base->timeout};
     json_t *wishes =
         json_pack("{sosb}", "banner", table_banner_lines(base, &client->settings->sweep), "csv",

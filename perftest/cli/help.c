@@ -11,7 +11,7 @@
 
 const struct help_entry help_exit_codes[] = {
     {"0", "everything asked for was measured, and every check passed"},
-    {"1", "a check failed: payload, limit, required transport, regression or acceptance"},
+    {"1", "a check failed: payload, limit, required path, regression or acceptance"},
     {"2", "bad command line or input file; nothing was run"},
     {"3", "not available here: memory type, device, transport, operation or gnuplot"},
     {"4", "the run broke: connection, peer, time-out, transport error, memory or output"},

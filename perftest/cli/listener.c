@@ -27,7 +27,7 @@ static bool check_own_memory(const struct server *server, struct error *error)
             continue;
         json_t *question = json_pack("{sssIsb}", "type", type, "gpu", (json_int_t)gpu, "ucp",
                                      !spec->test || test_is(spec->test, ALL_UCP));
-        if (!worker_ask("memory", question, spec->timeout, NULL, error)) {
+        if (!worker_ask("memory", question, spec_setup_timeout(spec), NULL, error)) {
             error_prefix(error, "this server cannot use %s memory: ", type);
             return false;
         }

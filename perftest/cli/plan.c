@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/file.h"
 #include "run/census.h"
+#include "run/worker.h"
 
 #include <string.h>
 
@@ -43,7 +44,8 @@ static bool check_case(const struct plan *plan, const struct planned_case *plann
 {
     const struct spec *spec = &planned->spec;
     if (!spec_validate(spec, error) || !census_check_type_name(spec->memory[SEND], error) ||
-        !census_check_type_name(spec->memory[RECEIVE], error))
+        !census_check_type_name(spec->memory[RECEIVE], error) ||
+        !worker_check_transport_names(spec->limits.path.transport, error))
         return false;
     if (spec->loopback != plan->base.loopback)
         return fail(error, STATUS_USAGE, "-l applies to the whole run; put it on the command line");

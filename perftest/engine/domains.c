@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "engine/compat.h"
+#include "engine/configuration.h"
 #include "engine/inventory.h"
 
 #include <stdlib.h>
@@ -216,7 +217,7 @@ void domain_explain_no_gpudirect(const struct domain *domain, const struct memor
 
 void domains_explain_missing(const struct memory *memory, struct error *error)
 {
-    const char *vendor = domains_vendor(memory), *selection = getenv("UCX_TLS");
+    const char *vendor = domains_vendor(memory), *selection = configuration_transports();
     error_set(error, STATUS_UNAVAILABLE,
               "UCX has no transport for %s memory: ", memory->kind->name);
     if (!domains_have_component(vendor))

@@ -8,6 +8,7 @@
 #include "engine/pass.h"
 #include "engine/regions.h"
 #include "engine/stamps.h"
+#include "engine/trace.h"
 #include "engine/ucp/protocol.h"
 #include "engine/uct/transport.h"
 #include "engine/verify.h"
@@ -196,7 +197,13 @@ bool engine_connect(struct engine *engine, const json_t *peer_offers, bool crowd
 
 static bool pass_job(struct flow *flow, void *argument)
 {
-    return pass_run(flow, argument);
+    const struct pass_request *request = argument;
+    if (!pass_run(flow, request))
+        return false;
+    /* The probe comes next, and may reach a passive target before it has been told of it. */
+    if (request->first && flow->index == 0)
+        trace_start(flow);
+    return true;
 }
 
 bool engine_pass(struct engine *engine, const struct pass_request *request, uint64_t *ticks,
@@ -216,9 +223,45 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
     return true;
 }
 
+static void watch_next_send(struct flow *flow)
+{
+    if (flow->index == 0 && flow->backend->watch_next_send && flow_sends(flow))
+        flow->backend->watch_next_send(flow);
+}
+
+static bool probe_job(struct flow *flow, void *argument)
+{
+    (void)argument;
+    watch_next_send(flow);
+    return pass_run(flow, &(struct pass_request){.iterations = 1, .batch = 1, .first = true});
+}
+
+bool engine_probe(struct engine *engine, struct error *error)
+{
+    return crew_run_traffic(engine->current->crew, probe_job, NULL, error);
+}
+
+static bool report_job(struct flow *flow, void *argument)
+{
+    struct path_report *report = argument;
+    if (flow->index == 0) {
+        trace_stop(report);
+        flow->backend->describe_path(flow, report);
+        report->left_on_host = flow->left_on_host;
+    }
+    return !flow->failed;
+}
+
+bool engine_report_path(struct engine *engine, struct path_report *report, struct error *error)
+{
+    return crew_run(engine->current->crew, report_job, report, error);
+}
+
 static bool arm_job(struct flow *flow, void *argument)
 {
     (void)argument;
+    if (flow->index == 0)
+        trace_start(flow);
     return !flow->failed && verify_arm(flow);
 }
 
@@ -227,40 +270,29 @@ bool engine_arm(struct engine *engine, struct error *error)
     return crew_run(engine->current->crew, arm_job, NULL, error);
 }
 
-static bool probe_job(struct flow *flow, void *argument)
-{
-    const struct engine *engine = argument;
-    if (!verify_probe(flow))
-        return false;
-    if (flow->index == 0) {
-        flow->backend->describe_path(flow, engine->pieces);
-        field_set_flag(engine->pieces, "left_on_host", flow->left_on_host);
-    }
-    return true;
-}
-
-bool engine_probe(struct engine *engine, json_t *path, struct error *error)
-{
-    json_t *found = json_object();
-    set_pieces(engine, found);
-    bool probed = crew_run_traffic(engine->current->crew, probe_job, engine, error);
-    if (probed)
-        json_object_update(path, found);
-    json_decref(found);
-    return probed;
-}
-
-static bool check_job(struct flow *flow, void *argument)
+static bool pattern_job(struct flow *flow, void *argument)
 {
     (void)argument;
+    watch_next_send(flow);
+    return verify_send_pattern(flow);
+}
+
+bool engine_send_pattern(struct engine *engine, struct error *error)
+{
+    return crew_run_traffic(engine->current->crew, pattern_job, NULL, error);
+}
+
+static bool check_job(struct flow *flow, void *report)
+{
     flow->duty = DUTY_NONE;
+    report_job(flow, report);
     flow->backend->end_case(flow);
     return !flow->failed && verify_check(flow);
 }
 
-bool engine_check(struct engine *engine, struct error *error)
+bool engine_check(struct engine *engine, struct path_report *report, struct error *error)
 {
-    return crew_run(engine->current->crew, check_job, NULL, error);
+    return crew_run(engine->current->crew, check_job, report, error);
 }
 
 struct engine_site engine_site(const struct engine *engine)

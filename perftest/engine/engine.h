@@ -1,7 +1,7 @@
 /* Everything that touches UCX, for one side of a case.
  *
  * The calls come in this order, and the caller has both sides agree after each:
- *     prepare, connect, pass..., arm, probe, check
+ *     prepare, connect, the first pass, probe, report_path, pass..., arm, send_pattern, check
  * After a failure in prepare, the engine can go on to another case. After any later one, threads
  * may be stuck in UCX, and the process must end. */
 #ifndef PERFTEST_ENGINE_ENGINE_H
@@ -9,6 +9,7 @@
 
 #include "memory/memory.h"
 #include "model/meter.h"
+#include "model/path.h"
 #include "model/spec.h"
 
 #include <jansson.h>
@@ -60,11 +61,16 @@ bool engine_connect(struct engine *engine, const json_t *peer_offers, bool crowd
 bool engine_pass(struct engine *engine, const struct pass_request *request, uint64_t *ticks,
                  struct error *error);
 
-/* The untimed end of a case: poison the target, send a pattern, compare. With --no-verify only
- * the probe's message is sent, to learn its path; that goes into the object `path`. */
+/* Sends one untimed message, to learn its path. A side can tell what it saw only when both are
+ * done, since a passive target serves the other in between. */
+bool engine_probe(struct engine *engine, struct error *error);
+bool engine_report_path(struct engine *engine, struct path_report *report, struct error *error);
+
+/* The untimed end of a case: poison the targets, send a pattern to each, compare. The path of the
+ * patterns is reported too, in case UCX has changed it since the probe. */
 bool engine_arm(struct engine *engine, struct error *error);
-bool engine_probe(struct engine *engine, json_t *path, struct error *error);
-bool engine_check(struct engine *engine, struct error *error);
+bool engine_send_pattern(struct engine *engine, struct error *error);
+bool engine_check(struct engine *engine, struct path_report *report, struct error *error);
 
 struct engine_site engine_site(const struct engine *engine);
 

@@ -70,7 +70,7 @@ struct backend {
     /* Called in long waits. Returns true if it slept. */
     bool (*idle)(struct flow *flow);
     void (*watch_next_send)(struct flow *flow); /* optional */
-    void (*describe_path)(struct flow *flow, json_t *path);
+    void (*describe_path)(struct flow *flow, struct path_report *report);
 };
 
 /* What a thread does between jobs. */
@@ -104,7 +104,7 @@ struct flow {
     struct meter *meter;
     uint32_t idle_polls, rest_mask;
     bool failed;
-    bool checking; /* every message must reach the receive buffer, to be compared */
+    bool checking; /* every message must reach its receive buffer, to be compared */
     int64_t send_window, receive_window;
     int64_t signals; /* arrived and not yet awaited */
     uint64_t operand, comparand;

@@ -73,7 +73,7 @@ static bool run_rotating(struct flow *flow, const struct pass *pass)
 
 static bool run_loop(struct flow *flow, const struct pass *pass)
 {
-    if (flow->checking)
+    if (flow->checking && flow->spec->verify_all)
         return run_checked(flow, pass);
     return flow->spec->buffers > 1 ? run_rotating(flow, pass) : flow->operations->run(flow, pass);
 }

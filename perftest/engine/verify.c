@@ -1,7 +1,7 @@
 /* Patterns for messages, and arithmetic for atomics.
  *
- * Where the target takes part, it compares each message as it arrives. Where it is passive, the
- * agreements between arm, probe and check are what orders poison, transfer and comparison. */
+ * After a run, every buffer gets a pattern of its own, and the agreements between the phases order
+ * poison, transfer and comparison. With -V the target compares each message as it arrives. */
 #include "engine/verify.h"
 
 #include "base/clock.h"
@@ -59,8 +59,12 @@ static bool compare(struct flow *flow)
     struct payload payload = flow_payload(flow, buffer_for(flow, RECEIVE));
     double deadline = flow->stamps.incoming ? clock_seconds() + STRAGGLER_SECONDS : 0;
     while (!payload_compare(&payload, incoming_seed(flow), &flow->error)) {
-        if (clock_seconds() >= deadline)
+        if (clock_seconds() >= deadline) {
+            if (flow->spec->buffers > 1)
+                error_append(&flow->error, ", in buffer %" PRIu64 " of %" PRIu64,
+                             flow->slots[buffer_for(flow, RECEIVE)].index + 1, flow->spec->buffers);
             return flow_adopt(flow, false);
+        }
         flow->backend->progress(flow);
     }
     flow->sequence[RECEIVE]++;
@@ -72,13 +76,10 @@ bool verify_send(struct flow *flow)
     return stage(flow) && flow->operations->send(flow, &flow->outgoing);
 }
 
-/* Callbacks move the target on as they fill it, but checked messages all use the first buffer. */
 bool verify_receive(struct flow *flow)
 {
-    if (!flow->operations->receive(flow) || !flow->operations->arrive(flow))
-        return false;
-    flow_rewind(flow);
-    return compare(flow) && poison(flow);
+    return flow->operations->receive(flow) && flow->operations->arrive(flow) && compare(flow) &&
+           poison(flow);
 }
 
 static uint64_t to_word(const struct flow *flow, uint64_t value)
@@ -139,43 +140,58 @@ static bool is_wanted(const struct flow *flow)
     return flow->spec->verify_all || !flow->spec->no_verify;
 }
 
+/* Each buffer has the next pattern. Poisoning does not use a pattern up, since it is still to come.
+ */
+static bool for_each_buffer(struct flow *flow, enum direction data, bool (*step)(struct flow *))
+{
+    struct slots *slots = &flow->slots[buffer_for(flow, data)];
+    uint64_t first = flow->sequence[data];
+    bool done = true;
+    for (uint64_t i = 0; done && has_buffer_for(flow, data) && i < flow->spec->buffers; i++) {
+        slots->index = i;
+        flow->sequence[data] = first + i;
+        done = step(flow);
+    }
+    if (step == poison)
+        flow->sequence[data] = first;
+    flow_rewind(flow);
+    return done;
+}
+
 bool verify_arm(struct flow *flow)
 {
     const struct test *test = flow->spec->test;
-    bool passive = test_has_passive_target(test);
+    flow_rewind(flow);
     if (!is_wanted(flow))
         return true;
     /* An atomic ping-pong checks its counter in every round trip anyway. */
     if (test_is(test, ALL_ATOMIC))
-        return !passive || !flow_receives(flow) ||
+        return !test_has_passive_target(test) || !flow_receives(flow) ||
                flow_write_word(flow, RECEIVE, flow->regions[RECEIVE].address, ATOMIC_START);
 
-    flow_rewind(flow);
-    flow->checking = !passive;
-    return (!has_buffer_for(flow, RECEIVE) || poison(flow)) &&
-           (!passive || !has_buffer_for(flow, SEND) || stage(flow));
+    flow->checking = true;
+    return for_each_buffer(flow, RECEIVE, poison) &&
+           (flow->spec->verify_all || for_each_buffer(flow, SEND, stage));
 }
 
-bool verify_probe(struct flow *flow)
+bool verify_send_pattern(struct flow *flow)
 {
     const struct test *test = flow->spec->test;
-    const struct pass_request one = {.iterations = 1, .batch = 1, .first = true};
-    if (flow->backend->watch_next_send && flow_sends(flow))
-        flow->backend->watch_next_send(flow);
+    struct pass_request each = {
+        .iterations = spec_checked_messages(flow->spec), .batch = 1, .first = true};
     if (is_wanted(flow) && test_is(test, ALL_ATOMIC) && test_has_passive_target(test) &&
         flow_sends(flow))
-        return probe_atomics(flow, &one);
-    return pass_run(flow, &one);
+        return probe_atomics(flow, &each);
+    return pass_run(flow, &each);
 }
 
 bool verify_check(struct flow *flow)
 {
     const struct test *test = flow->spec->test;
-    if (!is_wanted(flow) || !test_has_passive_target(test))
+    if (!is_wanted(flow) || flow->spec->verify_all)
         return true;
-    if (test_is(test, ALL_ATOMIC))
-        return !flow_receives(flow) ||
-               expect_word(flow, RECEIVE, atomic_value_after(flow, ATOMIC_STEPS));
-    flow_rewind(flow);
-    return !has_buffer_for(flow, RECEIVE) || compare(flow);
+    if (!test_is(test, ALL_ATOMIC))
+        return for_each_buffer(flow, RECEIVE, compare);
+    return !test_has_passive_target(test) || !flow_receives(flow) ||
+           expect_word(flow, RECEIVE, atomic_value_after(flow, ATOMIC_STEPS));
 }

@@ -4,12 +4,12 @@
 
 #include "engine/flow.h"
 
-/* The three steps of engine.h, for one thread. After arming, every message is checked. */
+/* The three steps of engine.h, for one thread. */
 bool verify_arm(struct flow *flow);
-bool verify_probe(struct flow *flow);
+bool verify_send_pattern(struct flow *flow);
 bool verify_check(struct flow *flow);
 
-/* One checked message of a test in which the target takes part. */
+/* One message of a run with -V. */
 bool verify_send(struct flow *flow);
 bool verify_receive(struct flow *flow);
 

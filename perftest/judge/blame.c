@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FLAWS_BAD (FLAW_BANDWIDTH | FLAW_LATENCY | FLAW_TRANSPORT | FLAW_FAILED)
+#define FLAWS_BAD (FLAW_BANDWIDTH | FLAW_LATENCY | FLAW_TRANSPORT | FLAW_PATH | FLAW_FAILED)
 #define NOBODY UINT32_MAX
 
 struct inquiry {
@@ -290,7 +290,7 @@ static void find_idle_limits(const struct cluster *cluster, const struct link_cr
 void verdict_reach(const struct cluster *cluster, const struct link_criteria *criteria,
                    struct verdict *verdict)
 {
-    *verdict = (struct verdict){.assessments = links_assess(cluster, criteria),
+    *verdict = (struct verdict){.criteria = criteria, .assessments = links_assess(cluster, criteria),
                                 .baseline_unmatched = criteria->baseline != NULL};
     struct inquiry inquiry = {cluster, verdict, alloc_zeroed(cluster->link_count, sizeof(bool)),
                               alloc_zeroed(cluster->rank_count, sizeof(uint32_t))};

@@ -25,6 +25,7 @@ struct finding {
 
 struct verdict {
     enum status status;
+    const struct link_criteria *criteria;
     struct assessment *assessments;
     struct finding *findings;
     size_t finding_count;

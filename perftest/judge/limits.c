@@ -1,29 +1,19 @@
-/* Limits on speed, and the required transport. */
+/* Limits on speed, and demands on the path. */
 #include "judge/limits.h"
 
 #include "base/text.h"
 
 #include <string.h>
 
-/* "tcp" matches "tcp/eth0", and so does "tcp/eth0". */
-static bool is_named(const char *transport, const char *name)
+static void judge_path(const struct result *result, char *misses, size_t size)
 {
-    return transport && text_starts_with(transport, name) &&
-           (transport[strlen(name)] == '/' || transport[strlen(name)] == '\0');
-}
-
-static void judge_transport(const struct result *result, char *misses, size_t size)
-{
-    const char *required = result->spec->limits.transport;
-    size_t count = json_array_size(result->transports), matching = 0;
-    for (size_t i = 0; i < count; i++)
-        matching += is_named(json_string_value(json_array_get(result->transports, i)), required);
-    if (!*required || (count > 0 && matching == count))
-        return;
     char path[800];
+    size_t before = strlen(misses);
+    path_check(&result->path.transports[ROLE_CLIENT], result->path.staging,
+               &result->spec->limits.path, misses, size);
     result_describe_path(result, path, sizeof path);
-    text_append(misses, size, "; the payload had to go over %s, but %s: %s", required,
-                count ? "went another way" : "that cannot be established", path);
+    if (strlen(misses) > before)
+        text_append(misses, size, ": %s", path);
 }
 
 void limits_judge(struct result *result)
@@ -32,7 +22,7 @@ void limits_judge(struct result *result)
     const struct figures *figures = &result->row.overall;
     char misses[ERROR_TEXT_MAX] = "";
     bool has_limit = limits->bytes_per_second > 0 || limits->messages_per_second > 0 ||
-                     limits->latency_seconds > 0 || *limits->transport;
+                     limits->latency_seconds > 0 || *limits->path.transport || limits->path.direct;
     if (result->outcome.status == STATUS_UNSUPPORTED && has_limit) {
         result->outcome.status = STATUS_UNAVAILABLE;
         error_append(&result->outcome, "; so its limit cannot be checked");
@@ -56,7 +46,7 @@ void limits_judge(struct result *result)
                     result->spec->percentile, units_seconds(result->row.percentile).text,
                     units_seconds(limits->latency_seconds).text,
                     100 * result->row.percentile / limits->latency_seconds);
-    judge_transport(result, misses, sizeof misses);
+    judge_path(result, misses, sizeof misses);
     if (*misses)
         error_set(&result->outcome, STATUS_CHECK_FAILED, "%s", misses + strlen("; "));
 }

@@ -13,6 +13,16 @@ double links_figure(const struct link *link, enum link_metric metric)
     return link->retest == LINK_MEASURED && alone > 0 ? alone : speed_of(&link->speed, metric);
 }
 
+void links_check_path(const struct cluster *cluster, const struct link *link,
+                      const struct path_demands *demands, char *misses, size_t size)
+{
+    struct transports used;
+    used.count = 0;
+    if (*demands->transport)
+        cluster_link_transports(cluster, link, &used);
+    path_check(&used, link->staging, demands, misses, size);
+}
+
 static void judge_by_state_and_limits(struct court *court, uint32_t index)
 {
     const struct link *link = &court->cluster->links[index];
@@ -25,6 +35,9 @@ static void judge_by_state_and_limits(struct court *court, uint32_t index)
         assessment->flaws = state == LINK_PLANNED ? FLAW_UNMEASURED : FLAW_FAILED;
         return;
     }
+    char misses[2] = "";
+    links_check_path(court->cluster, link, &court->criteria->path, misses, sizeof misses);
+    assessment->flaws = *misses ? FLAW_PATH : 0;
     enum reach reach = links_reach(court->cluster, link);
     for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
         double limit = court->criteria->limits[reach][metric];

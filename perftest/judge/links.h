@@ -21,6 +21,7 @@ enum link_metric {
 struct link_criteria {
     double limits[2][LINK_METRIC_COUNT];  /* by reach; 0 if there is none */
     double tolerances[LINK_METRIC_COUNT]; /* how far a link may trail its baseline or peers */
+    struct path_demands path;
     const struct cluster *baseline;       /* or NULL */
 };
 
@@ -32,6 +33,7 @@ enum flaw {
     FLAW_UNMEASURED = 1 << 4,
     FLAW_DISAGREES = 1 << 5, /* with other links, and nothing says which is right */
     FLAW_UNJUDGED = 1 << 6,  /* its speed has no limit, baseline or peer */
+    FLAW_PATH = 1 << 7, /* against --require-transport or --require-direct */
 };
 
 #define FLAWS_UNDECIDED (FLAW_DISAGREES | FLAW_UNJUDGED)
@@ -71,6 +73,10 @@ static inline double speed_of(const struct speed *speed, enum link_metric metric
 {
     return metric == LINK_BANDWIDTH ? speed->bytes_per_second : speed->latency;
 }
+
+/* Appends "; " and a reason for each demand that the link's path does not meet. */
+void links_check_path(const struct cluster *cluster, const struct link *link,
+                      const struct path_demands *demands, char *misses, size_t size);
 
 /* The figure that counts: the retest's if there is one. 0 if there is none. */
 double links_figure(const struct link *link, enum link_metric metric);

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/fields.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,25 @@ text_id cluster_intern(struct cluster *cluster, const char *text)
 const char *cluster_text(const struct cluster *cluster, text_id id)
 {
     return json_string_value(json_array_get(cluster->texts, id));
+}
+
+/* Links keep the two apart. Where there are several of both, any pair may have been used. */
+void cluster_link_transports(const struct cluster *cluster, const struct link *link,
+                             struct transports *used)
+{
+    struct transports names, devices;
+    names.count = devices.count = used->count = 0;
+    transports_add_list(&names, cluster_text(cluster, link->text));
+    transports_add_list(&devices, cluster_text(cluster, link->devices[0]));
+    for (size_t i = 0; i < names.count; i++) {
+        for (size_t device = 0; device == 0 || device < devices.count; device++) {
+            char name[TRANSPORT_NAME_MAX];
+            TEXT_COPY(name, names.names[i]);
+            if (devices.count)
+                TEXT_APPEND(name, "/%s", devices.names[device]);
+            transports_add(used, name);
+        }
+    }
 }
 
 const char *cluster_host_name(const struct cluster *cluster, unsigned rank)

@@ -3,6 +3,7 @@
 #define PERFTEST_MODEL_CLUSTER_H
 
 #include "base/error.h"
+#include "model/path.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -35,7 +36,9 @@ struct link {
     uint16_t round;
     uint8_t state;  /* enum link_state */
     uint8_t retest; /* enum link_state; LINK_PLANNED if there was none */
+    uint8_t staging; /* enum staging */
     text_id text;   /* its transports if it was measured, else the reason */
+    text_id protocol, devices[2]; /* the sender's and the receiver's, joined by commas */
     struct speed speed;
     struct speed alone, reference; /* in the retest: its best, and a healthy peer link's */
 };
@@ -60,6 +63,10 @@ struct link *cluster_add_link(struct cluster *cluster, unsigned from, unsigned t
 
 text_id cluster_intern(struct cluster *cluster, const char *text);
 const char *cluster_text(const struct cluster *cluster, text_id id);
+
+/* The sender's transports, each with its device. */
+void cluster_link_transports(const struct cluster *cluster, const struct link *link,
+                             struct transports *used);
 
 /* "?" for a rank that never arrived. */
 const char *cluster_host_name(const struct cluster *cluster, unsigned rank);

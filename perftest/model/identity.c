@@ -24,8 +24,8 @@ static enum part part_of(const struct option_row *row)
 {
     static const char *const conditions[] = {"iterations", "duration", "warmup", "no-verify"};
     /* These have code of their own below, or are not in records. */
-    static const char *const apart[] = {"test",   "size",    "window",    "header",
-                                        "layout", "timeout", "percentile"};
+    static const char *const apart[] = {"test",   "size",    "window",        "header",
+                                        "layout", "timeout", "setup-timeout", "percentile"};
     for (size_t i = 0; i < COUNT_OF(apart); i++)
         if (text_equal(row->name, apart[i]))
             return PART_NONE;
@@ -76,7 +76,9 @@ static void add_part(char text[OPTION_TEXT_MAX], const json_t *spec, enum part p
     const struct member *member = members();
     for (size_t i = 0; i < settings_options.count; i++, member++) {
         const json_t *value = member->part == part ? json_object_get(spec, member->key.text) : NULL;
-        if (!value || json_equal(value, member->usual))
+        /* The first release recorded a stride even where there were no pieces for it to part. */
+        bool is_idle = text_equal(member->key.text, "stride") && !json_object_get(spec, "pieces");
+        if (!value || is_idle || json_equal(value, member->usual))
             continue;
         char usual[2 * OPTION_WORD_SIZE] = "";
         fields_to_text(member->usual, ",", usual, sizeof usual);

@@ -13,7 +13,6 @@ void result_init(struct result *result, const char *name, const struct spec *spe
     memset(result, 0, sizeof *result);
     result->name = name;
     result->spec = spec;
-    result->transports = json_array();
     result->sides[ROLE_CLIENT] = json_object();
     result->sides[ROLE_SERVER] = json_object();
     histogram_clear(&result->histogram);
@@ -21,7 +20,6 @@ void result_init(struct result *result, const char *name, const struct spec *spe
 
 void result_release(struct result *result)
 {
-    json_decref(result->transports);
     json_decref(result->sides[ROLE_CLIENT]);
     json_decref(result->sides[ROLE_SERVER]);
 }
@@ -45,17 +43,7 @@ double result_percentile(const struct result *result, double percent)
 
 void result_describe_path(const struct result *result, char *text, size_t size)
 {
-    char transports[512];
-    fields_to_text(result->transports, " and ", transports, sizeof transports);
-    const char *version = field_text(result->sides[ROLE_CLIENT], "ucx_version");
-    if (*result->protocol && *transports)
-        text_format(text, size, "%s over %s", result->protocol, transports);
-    else if (*transports)
-        text_format(text, size, "over %s; UCX %s cannot tell the protocol", transports, version);
-    else if (*result->protocol)
-        text_format(text, size, "%s; UCX %s cannot tell the transport", result->protocol, version);
-    else
-        text_format(text, size, "UCX %s cannot tell the protocol or transport", version);
+    path_describe(&result->path, field_text(result->sides[ROLE_CLIENT], "ucx_version"), text, size);
 }
 
 struct figures figures_of(const struct spec *spec, unsigned threads, double iterations,

@@ -3,6 +3,7 @@
 #define PERFTEST_MODEL_RESULT_H
 
 #include "model/histogram.h"
+#include "model/path.h"
 #include "model/spec.h"
 
 /* A stretch of a run. Rates are summed over threads and directions. */
@@ -40,9 +41,10 @@ struct result {
     uint64_t batch;
     struct histogram histogram;
     double latency_per_tick; /* turns the histogram's values into seconds per message */
-    char protocol[256];      /* "" if UCX cannot tell */
-    json_t *transports;      /* empty if UCX cannot tell */
-    json_t *sides[2];        /* by role */
+    bool has_path;           /* it is found before the timed run */
+    bool on_gpu;             /* a buffer of either side is */
+    struct path path;
+    json_t *sides[2]; /* by role */
     size_t warning_count;
     struct warning warnings[WARNINGS_MAX];
 };

@@ -122,8 +122,11 @@ static const struct option_row rows[] = {
      .help = "check every message of the timed run, one at a time; the figures then include that"},
     {"no-verify", 0, NULL, &value_flag, CASE(no_verify),
      .help = "leave out the payload check that follows each case"},
-    {"require-transport", 0, "NAME", &value_word, LIMIT(transport),
-     .help = "fail unless this transport, as in rocm_ipc or tcp/eth0, carried all of the payload"},
+    {"require-transport", 0, "NAME[,...]", &value_word, LIMIT(path.transport),
+     .help = "fail unless these transports carried all of the payload. Names are as in UCX_TLS, "
+             "and may have a device: rocm_ipc, rc, tcp/eth0"},
+    {"require-direct", 0, NULL, &value_flag, LIMIT(path.direct),
+     .help = "fail unless it is known that no GPU data was staged through the host"},
     {"min-bw", 0, "BANDWIDTH", &value_bandwidth, LIMIT(bytes_per_second), .min = 1, .max = 1e15,
      .help = "fail below this bandwidth, as in 40GB/s, 390Gb/s or 9000MiB/s"},
     {"max-lat", 0, "TIME", &value_latency, LIMIT(latency_seconds), .min = 1e-9, .max = 3600,
@@ -148,6 +151,9 @@ static const struct option_row rows[] = {
      .max = YEAR, .help = "how long the client keeps trying to reach the server"},
     {"timeout", 0, "TIME", &value_duration, SIDE(timeout), "30s", .min = 0.1, .max = YEAR,
      .help = "give up when the peer is silent, or nothing moves, for this long"},
+    {"setup-timeout", 0, "TIME", &value_duration, SIDE(setup_timeout), .min = 0.1, .max = YEAR,
+     .help = "the same while UCX and the GPUs start; by default 2 minutes, or --timeout if that is "
+             "longer"},
     {"rendezvous", 0, "HOST[:PORT]", &value_text, PROCESS(rendezvous),
      .help = "pair the two ranks of a job whose launcher only sets variables; rank 0, on HOST, is "
              "the server. The default host is $MASTER_ADDR"},

@@ -2,8 +2,11 @@
 #include "model/spec.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define UCT_DEFAULT_HEADER 8
+/* ucp_init() alone takes up to half a minute on a node with many GPUs and NICs. */
+#define SETUP_SECONDS 120
 
 const char *const role_names[] = {"client", "server"};
 const char *const uct_layout_names[] = {"short", "shortiov", "bcopy", "zcopy", NULL};
@@ -77,6 +80,31 @@ uint64_t spec_header_size(const struct spec *spec)
     return test_is(spec->test, ALL_UCT) ? UCT_DEFAULT_HEADER : 0;
 }
 
+uint64_t spec_checked_messages(const struct spec *spec)
+{
+    return spec->no_verify ? 1 : spec->buffers;
+}
+
+double spec_setup_timeout(const struct spec *spec)
+{
+    return spec->setup_timeout > 0 ? spec->setup_timeout : fmax(SETUP_SECONDS, spec->timeout);
+}
+
+void spec_drop_idle_options(struct spec *spec)
+{
+    bool is_uct = test_is(spec->test, ALL_UCT);
+    bool sends_list = spec_is_scattered(spec, SEND), takes_list = spec_is_scattered(spec, RECEIVE);
+    if (!is_uct || test_is(spec->test, ALL_ATOMIC))
+        spec->layout.uct = LAYOUT_SHORT;
+    spec->layout.iov[SEND] = sends_list && !is_uct;
+    spec->layout.iov[RECEIVE] = takes_list;
+    if (!(sends_list || takes_list) || spec->size.piece_count == 1)
+        spec->stride = 0;
+    if (is_uct)
+        spec->thread_mode = THREAD_MODE_SINGLE;
+    spec->no_verify &= !spec->verify_all;
+}
+
 bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction)
 {
     if (spec->loopback || spec->bidirectional || spec->test->pattern == PATTERN_PING_PONG)
@@ -86,8 +114,10 @@ bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction di
 
 bool spec_is_scattered(const struct spec *spec, enum direction direction)
 {
+    /* The remote end of a put or get is always contiguous. */
     if (test_is(spec->test, ALL_UCP))
-        return spec->layout.iov[direction] && !test_is(spec->test, ALL_ONE_SIDED);
+        return spec->layout.iov[direction] &&
+               !test_is(spec->test, direction == SEND ? ALL_ATOMIC : ALL_ONE_SIDED);
     return direction == SEND && !test_is(spec->test, ALL_ATOMIC) &&
            (spec->layout.uct == LAYOUT_ZCOPY || spec->layout.uct == LAYOUT_SHORT_IOV);
 }

@@ -85,12 +85,17 @@ struct layout {
     bool iov[2]; /* by direction */
 };
 
+struct path_demands {
+    char transport[OPTION_WORD_SIZE]; /* a list, as in UCX_TLS */
+    bool direct;
+};
+
 /* 0 or "" demands nothing. */
 struct limits {
     double bytes_per_second;
     double latency_seconds;
     double messages_per_second;
-    char transport[OPTION_WORD_SIZE];
+    struct path_demands path;
 };
 
 struct spec {
@@ -107,6 +112,7 @@ struct spec {
     uint64_t gpu[2], numa_node[2]; /* by role; or OPTION_UNSET */
     double percentile;
     double timeout;
+    double setup_timeout;             /* or 0 */
     char memory[2][OPTION_WORD_SIZE]; /* by direction */
     char transport[OPTION_WORD_SIZE], device[OPTION_WORD_SIZE];
     struct layout layout;
@@ -124,6 +130,11 @@ bool spec_check_fit(const struct spec *spec, struct error *error);
 
 uint64_t spec_window(const struct spec *spec);
 uint64_t spec_header_size(const struct spec *spec);
+/* How many messages follow the timed run, for the payload check. */
+uint64_t spec_checked_messages(const struct spec *spec);
+double spec_setup_timeout(const struct spec *spec);
+/* Puts back the defaults of those options that, given the others, do nothing. */
+void spec_drop_idle_options(struct spec *spec);
 
 /* A side has only the buffers that it uses. */
 bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction);

@@ -18,6 +18,7 @@ static const char *const state_names[] = {[LINK_PLANNED] = "skipped",
                                           [LINK_CORRUPT] = "failed"};
 static const char *const end_keys[2][3] = {{"from", "from_host", "from_place"},
                                            {"to", "to_host", "to_place"}};
+static const char *const device_keys[] = {"devices", "to_devices"};
 
 static json_t *create(const struct cluster *cluster, const char *kind)
 {
@@ -51,6 +52,15 @@ static void set_speed(json_t *object, const struct speed *speed)
         field_set_number(object, "latency_us", speed->latency * MICROSECONDS);
 }
 
+static void set_path(json_t *record, const struct cluster *cluster, const struct link *link)
+{
+    field_set_text(record, "protocol",
+                   link->protocol ? cluster_text(cluster, link->protocol) : "unknown");
+    for (int end = 0; end < 2; end++)
+        field_set_text(record, device_keys[end], cluster_text(cluster, link->devices[end]));
+    json_object_set_new(record, "staged", staging_to_json(link->staging));
+}
+
 json_t *cluster_link_record(const struct cluster *cluster, const struct link *link)
 {
     json_t *record = create_for_link(cluster, "link", link, link->state);
@@ -58,6 +68,8 @@ json_t *cluster_link_record(const struct cluster *cluster, const struct link *li
     set_speed(record, &link->speed);
     field_set_text(record, link->state == LINK_MEASURED ? "transports" : "reason",
                    cluster_text(cluster, link->text));
+    if (link->state == LINK_MEASURED)
+        set_path(record, cluster, link);
     field_set_flag(record, "verified", link->state == LINK_MEASURED);
     json_object_set(record, "spec", cluster->probe);
     return record;
@@ -200,6 +212,10 @@ static bool take_link(struct cluster_reader *reader, json_t *record, bool is_ret
     } else {
         link->state = (uint8_t)state;
         link->speed = speed;
+        link->protocol = cluster_intern(cluster, field_text(record, "protocol"));
+        link->staging = (uint8_t)staging_from_json(json_object_get(record, "staged"));
+        for (int end = 0; end < 2; end++)
+            link->devices[end] = cluster_intern(cluster, field_text(record, device_keys[end]));
     }
     if (!cluster->probe)
         cluster->probe = json_incref(json_object_get(record, "spec"));

@@ -33,6 +33,7 @@ static void set_status(json_t *record, const struct error *outcome)
 static json_t *describe_spec(const struct spec *given)
 {
     struct spec spec = *given;
+    spec_drop_idle_options(&spec);
     spec.window = spec_window(given);
     spec.header = spec_header_size(given);
     json_t *object = spec_to_json(&spec);
@@ -46,6 +47,7 @@ static json_t *describe_spec(const struct spec *given)
                                 : json_pack("[ss]", "contig", "contig"));
     /* These change how a case is watched or shown, not what it is. */
     json_object_del(object, "timeout");
+    json_object_del(object, "setup_timeout");
     json_object_del(object, "percentile");
     return object;
 }
@@ -56,7 +58,7 @@ static json_t *describe_limits(const struct spec *spec)
     for (size_t i = 0; i < settings_options.count; i++) {
         const struct option_row *row = &settings_options.rows[i];
         json_t *value = row->scope == SCOPE_LIMIT ? option_to_json(row, spec) : NULL;
-        if (value)
+        if (value && !json_is_false(value))
             json_object_set_new(limits, spec_key(row).text, value);
     }
     return limits;
@@ -112,9 +114,21 @@ static void add_figures(json_t *record, const struct result *result)
         }
         json_object_set_new(record, "directions", directions);
     }
-    json_object_set_new(record, "path",
-                        json_pack("{sOso}", "transports", result->transports, "protocol",
-                                  fields_string(*result->protocol ? result->protocol : "unknown")));
+}
+
+static json_t *describe_path(const struct path *path)
+{
+    json_t *object = json_object();
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
+        json_t *names = json_array();
+        for (size_t i = 0; i < path->transports[role].count; i++)
+            json_array_append_new(names, fields_string(path->transports[role].names[i]));
+        json_object_set_new(object, role == ROLE_CLIENT ? "transports" : "server_transports",
+                            names);
+    }
+    field_set_text(object, "protocol", *path->protocol ? path->protocol : "unknown");
+    json_object_set_new(object, "staged", staging_to_json(path->staging));
+    return object;
 }
 
 json_t *record_of_result(const struct result *result, uint64_t repeat)
@@ -129,6 +143,8 @@ json_t *record_of_result(const struct result *result, uint64_t repeat)
     json_object_set_new(record, "limits", describe_limits(result->spec));
     if (result->measured)
         add_figures(record, result);
+    if (result->has_path)
+        json_object_set_new(record, "path", describe_path(&result->path));
     field_set_flag(record, "verified", result->verified);
     for (size_t i = 0; i < result->warning_count; i++)
         json_array_append_new(warnings, fields_string(result->warnings[i].text));

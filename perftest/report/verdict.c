@@ -44,9 +44,11 @@ static struct sentence name_part(const struct cluster *cluster, const struct fin
 }
 
 static void append_flaw(struct sentence *sentence, const struct cluster *cluster,
-                        const struct link *link, const struct assessment *assessment)
+                        const struct verdict *verdict, uint32_t index)
 {
     static const char *const bases[] = {"", "the limit of", "the baseline's", "its peers'"};
+    const struct link *link = &cluster->links[index];
+    const struct assessment *assessment = &verdict->assessments[index];
     const char *text = cluster_text(cluster, link->text);
     char flaws[ERROR_TEXT_MAX] = "";
     if (assessment->flaws & FLAW_FAILED)
@@ -61,6 +63,12 @@ static void append_flaw(struct sentence *sentence, const struct cluster *cluster
     if (assessment->flaws & FLAW_TRANSPORT)
         TEXT_APPEND(flaws, "; over %s, where its peers use %s", text,
                     cluster_text(cluster, assessment->usual_transports));
+    if (assessment->flaws & FLAW_PATH) {
+        links_check_path(cluster, link, &verdict->criteria->path, flaws, sizeof flaws);
+        if (*text)
+            TEXT_APPEND(flaws, " (%s%s%s)", cluster_text(cluster, link->protocol),
+                        link->protocol ? " over " : "over ", text);
+    }
     TEXT_APPEND(sentence->text, "%s", *flaws ? flaws + 2 : "");
 }
 
@@ -81,7 +89,7 @@ static struct sentence describe(const struct cluster *cluster, const struct verd
                     : finding->reach == REACH_INTER ? "other hosts"
                                                     : "ranks of the same host",
                     link->from, link->to);
-    append_flaw(&sentence, cluster, link, &verdict->assessments[finding->example]);
+    append_flaw(&sentence, cluster, verdict, finding->example);
     return sentence;
 }
 

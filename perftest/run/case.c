@@ -18,8 +18,9 @@ struct run {
     enum phase phase;
     struct agreement agreements[PHASE_COUNT];
     struct watch watch;
-    double waiting_share;
-    double seconds[2]; /* that each side's timed passes took */
+    struct observations seen;
+    struct path_report reports[2]; /* by role */
+    double seconds[2];             /* that each side's timed passes took */
 };
 
 static struct agreement *begin(struct run *run, enum phase phase, json_t *request)
@@ -45,7 +46,8 @@ static bool agree(struct run *run)
 
 static bool step(struct run *run, enum phase phase)
 {
-    json_t *peer = run->agreements[phase - 1].data[side_other(run->side)];
+    json_t *peer =
+        phase <= PHASE_CONNECT ? run->agreements[phase - 1].data[side_other(run->side)] : NULL;
     begin(run, phase, json_pack("{sO*}", "peer", peer));
     return agree(run);
 }
@@ -126,6 +128,40 @@ static void add_other_direction(struct run *run)
     result->row.recent = *sum;
 }
 
+static bool find_path(struct run *run, uint64_t messages, struct path *path)
+{
+    struct result *result = run->result;
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
+        const json_t *report = json_object_get(run->agreements[run->phase].data[role], "path");
+        if (!wire_decode(path_report_wire, report, &run->reports[role], &result->outcome)) {
+            side_end(run->side, &result->outcome);
+            return false;
+        }
+    }
+    path_find(result->spec, run->seen.on_gpu, messages, run->reports, path);
+    return true;
+}
+
+static bool probe(struct run *run)
+{
+    struct result *result = run->result;
+    const struct observer *observer = &run->side->observer;
+    json_t *const *surveys = run->agreements[PHASE_SURVEY].data;
+    run->seen = (struct observations){.connected = run->agreements[PHASE_CONNECT].data,
+                                      .ended = run->agreements[PHASE_ARM].data,
+                                      .reports = run->reports,
+                                      .same_machine = run->side->same_machine};
+    siting_find_gpu_buffers(surveys[ROLE_CLIENT], surveys[ROLE_SERVER], run->seen.on_gpu);
+    if (!step(run, PHASE_PROBE) || !step(run, PHASE_PATH) || !find_path(run, 1, &result->path))
+        return false;
+    result->has_path = true;
+    result->on_gpu = run->seen.on_gpu[SEND] || run->seen.on_gpu[RECEIVE];
+    findings_from_path(result, &run->seen);
+    if (observer->path_found)
+        observer->path_found(observer->context);
+    return true;
+}
+
 static bool measure(struct run *run)
 {
     struct side *side = run->side;
@@ -133,11 +169,11 @@ static bool measure(struct run *run)
     struct pace pace;
     pace_start(&pace, result->spec);
     json_t *pass = pass_to_json(&pace.pass);
-    bool going = true;
+    bool going = run_pass(run, &pace, &pass) && probe(run);
     while (going && field_count(pass, "iterations") > 0)
         going = run_pass(run, &pace, &pass);
     json_decref(pass);
-    run->waiting_share = pace_waiting_share(&pace);
+    run->seen.waiting_share = pace_waiting_share(&pace);
 
     result->interrupted = side->ended && (process_interruption() || side->peer.interrupted);
     if (side->watch && (going || result->interrupted))
@@ -147,30 +183,25 @@ static bool measure(struct run *run)
     else if (result->measured && result->spec->bidirectional)
         result_warn(result, "one-way",
                     "the figures of this interrupted run are only those from client to server");
+    if (result->measured)
+        findings_from_pause(result, side->longest_pause);
     side->watch = NULL;
     return going;
 }
 
-static void conclude(struct run *run)
+static bool conclude(struct run *run)
 {
     struct result *result = run->result;
-    const json_t *path = run->agreements[PHASE_PROBE].data[ROLE_CLIENT];
+    struct path last = {0};
+    if (!find_path(run, spec_checked_messages(result->spec), &last))
+        return false;
     result->verified = result->spec->verify_all || !result->spec->no_verify;
-    TEXT_COPY(result->protocol, field_text(path, "protocol"));
-    json_array_extend(result->transports, json_object_get(path, "transports"));
-    if (run->side->role != ROLE_CLIENT)
-        return;
-    struct observations seen = {
-        .connected = run->agreements[PHASE_CONNECT].data,
-        .ended = run->agreements[PHASE_ARM].data,
-        .paths = run->agreements[PHASE_PROBE].data,
-        .same_machine = run->side->same_machine,
-        .rate_shift = watch_rate_shift(&run->watch),
-        .waiting_share = run->waiting_share,
-    };
-    json_t *const *surveys = run->agreements[PHASE_SURVEY].data;
-    siting_find_gpu_buffers(surveys[ROLE_CLIENT], surveys[ROLE_SERVER], seen.on_gpu);
-    findings_from_run(result, &seen);
+    run->seen.path_changed = path_merge(&result->path, &last);
+    if (run->side->role == ROLE_CLIENT) {
+        run->seen.rate_shift = watch_rate_shift(&run->watch);
+        findings_from_run(result, &run->seen);
+    }
+    return true;
 }
 
 static void describe_sides(const struct side *side, struct result *result)
@@ -197,23 +228,20 @@ void case_run(struct side *side, struct result *result)
     side->threads = (unsigned)spec->threads;
     side->timeout = spec->timeout;
     side->has_keepalives = spec->error_mode != ERROR_MODE_NONE;
-    side->stall_hint =
-        spec->one_sided && test_is(spec->test, ALL_ONE_SIDED)
-            ? "this transport probably needs the responder's progress, which -o forbids"
-            : NULL;
+    side->result = result;
+    side->longest_pause = 0;
     describe_sides(side, result);
     findings_from_spec(result);
 
-    if (survey(run) && step(run, PHASE_LOCATE) && step(run, PHASE_PREPARE) && connect_sides(run) &&
-        measure(run) && step(run, PHASE_ARM) && step(run, PHASE_PROBE) && step(run, PHASE_CHECK)) {
-        conclude(run);
-    } else {
+    if (!(survey(run) && step(run, PHASE_LOCATE) && step(run, PHASE_PREPARE) &&
+          connect_sides(run) && measure(run) && step(run, PHASE_ARM) && step(run, PHASE_PATTERN) &&
+          step(run, PHASE_CHECK) && conclude(run))) {
         /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
         result->measured &= result->interrupted;
         if (run->phase >= PHASE_CONNECT || result->outcome.status == STATUS_BROKEN)
             worker_kill(side->worker);
     }
-    side->stall_hint = NULL;
+    side->result = NULL;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         agreement_release(&run->agreements[phase]);
     free(run);

@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "base/ports.h"
 #include "base/text.h"
+#include "engine/configuration.h"
 #include "engine/engine.h"
 #include "engine/inventory.h"
 #include "memory/loader.h"
@@ -121,7 +122,7 @@ static bool choose_nic(struct topology *topology, const json_t *gpus, unsigned l
             json_array_size(gpus)
                 ? json_string_value(json_array_get(gpus, siting_rank_gpu(gpus, (unsigned)rank)))
                 : "";
-    bool found = topology_nearest_nic(topology, by_rank, local_rank, getenv("UCX_NET_DEVICES"), nic,
+    bool found = topology_nearest_nic(topology, by_rank, local_rank, configuration_devices(), nic,
                                       sizeof nic, error);
     free(by_rank);
     if (!found)

@@ -6,13 +6,16 @@
 #include "base/fields.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "engine/configuration.h"
 #include "engine/engine.h"
 #include "engine/ucx_log.h"
+#include "engine/inventory.h"
 #include "run/census.h"
 #include "run/siting.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct state {
     struct engine *engine;
@@ -54,6 +57,20 @@ static bool locate(struct state *state, const json_t *request, json_t *data, str
     return true;
 }
 
+/* A variable overrides a file. */
+static json_t *describe_settings(void)
+{
+    json_t *settings = inventory_ucx_environment();
+    char *lines = alloc_string(configuration_from_files());
+    for (char *rest = lines, *value; (value = strsep(&rest, "\n"));) {
+        const char *name = strsep(&value, "=");
+        if (value && !json_object_get(settings, name))
+            field_set_text(settings, name, value);
+    }
+    free(lines);
+    return settings;
+}
+
 static bool prepare(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
     bool reuse =
@@ -63,7 +80,9 @@ static bool prepare(struct state *state, const json_t *request, json_t *data, st
     json_t *offers = json_array();
     json_object_set_new(data, "offers", offers);
     state->prepared = state->current;
-    return engine_prepare(state->engine, state->current, reuse, offers, error);
+    bool prepared = engine_prepare(state->engine, state->current, reuse, offers, error);
+    json_object_set_new(json_object_get(data, "side"), "ucx_env", describe_settings());
+    return prepared;
 }
 
 static bool connect_flows(struct state *state, const json_t *request, json_t *data,
@@ -101,34 +120,61 @@ static bool arm(struct state *state, const json_t *request, json_t *data, struct
 static bool probe(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
     (void)request;
-    return engine_probe(state->engine, data, error);
+    (void)data;
+    return engine_probe(state->engine, error);
+}
+
+static bool path(struct state *state, const json_t *request, json_t *data, struct error *error)
+{
+    (void)request;
+    struct path_report report = {0};
+    bool reported = engine_report_path(state->engine, &report, error);
+    json_object_set_new(data, "path", wire_encode(path_report_wire, &report));
+    return reported;
+}
+
+static bool pattern(struct state *state, const json_t *request, json_t *data, struct error *error)
+{
+    (void)request;
+    (void)data;
+    return engine_send_pattern(state->engine, error);
 }
 
 static bool check(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
     (void)request;
-    (void)data;
-    return engine_check(state->engine, error);
+    struct path_report report = {0};
+    bool checked = engine_check(state->engine, &report, error);
+    json_object_set_new(data, "path", wire_encode(path_report_wire, &report));
+    return checked;
 }
 
 static const struct {
     const char *name;
     bool (*run)(struct state *state, const json_t *request, json_t *data, struct error *error);
     bool has_traffic;
+    const char *activity;
 } phases[PHASE_COUNT] = {
-    [PHASE_SURVEY] = {"survey", survey, .has_traffic = false},
-    [PHASE_LOCATE] = {"locate", locate, .has_traffic = false},
-    [PHASE_PREPARE] = {"prepare", prepare, .has_traffic = false},
-    [PHASE_CONNECT] = {"connect", connect_flows, .has_traffic = false},
-    [PHASE_PASS] = {"pass", pass, .has_traffic = true},
-    [PHASE_ARM] = {"arm", arm, .has_traffic = false},
-    [PHASE_PROBE] = {"probe", probe, .has_traffic = true},
-    [PHASE_CHECK] = {"check", check, .has_traffic = false},
+    [PHASE_SURVEY] = {"survey", survey, false, "while loading the memory modules"},
+    [PHASE_LOCATE] = {"locate", locate, false, "while opening the devices"},
+    [PHASE_PREPARE] = {"prepare", prepare, false, "while starting UCX and registering buffers"},
+    [PHASE_CONNECT] = {"connect", connect_flows, false, "while creating endpoints"},
+    [PHASE_PASS] = {"pass", pass, true, "during the run"},
+    [PHASE_PROBE] = {"probe", probe, true, "while finding the path"},
+    [PHASE_PATH] = {"path", path, false, "while finding the path"},
+    [PHASE_ARM] = {"arm", arm, false, "while checking the payload"},
+    [PHASE_PATTERN] = {"pattern", pattern, true, "while checking the payload"},
+    [PHASE_CHECK] = {"check", check, false, "while checking the payload"},
 };
 
 const char *phase_name(enum phase phase)
 {
     return phases[phase].name;
+}
+
+const char *phase_activity(enum phase phase)
+{
+    return phases[phase].activity;
 }
 
 bool phase_has_traffic(enum phase phase)

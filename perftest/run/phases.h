@@ -10,13 +10,17 @@ enum phase {
     PHASE_PREPARE,
     PHASE_CONNECT,
     PHASE_PASS,
-    PHASE_ARM,
     PHASE_PROBE,
+    PHASE_PATH,
+    PHASE_ARM,
+    PHASE_PATTERN,
     PHASE_CHECK,
     PHASE_COUNT
 };
 
 const char *phase_name(enum phase phase);
+/* "while starting UCX", for messages. */
+const char *phase_activity(enum phase phase);
 /* If so, neither side's work can end without the other's. */
 bool phase_has_traffic(enum phase phase);
 

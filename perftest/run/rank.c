@@ -110,7 +110,8 @@ static bool take_site(struct rank_state *rank, const json_t *order, json_t *answ
     field_set_count(answer, "port", tcp_local_address(rank->door.listener).port);
     rank->silence_limit = rank_silence_limit(rank->spec.timeout) + JUDGING_SECONDS;
 
-    if (!worker_ask("site", json_deep_copy(order), rank->spec.timeout, &site, error))
+    if (!worker_ask_while("site", json_deep_copy(order), spec_setup_timeout(&rank->spec),
+                          &(struct waiter){task_goes_on, rank}, &site, error))
         return false;
     json_object_update(answer, site);
     if (*field_text(site, "nic"))
@@ -136,7 +137,7 @@ static bool open_session(struct rank_state *rank, const json_t *order, enum role
     return session_open(&rank->side,
                         &(struct session_start){role,
                                                 &rank->worker,
-                                                {rank, task_goes_on, NULL},
+                                                {rank, task_goes_on, NULL, NULL},
                                                 channel,
                                                 partner.host,
                                                 rank->spec.timeout},
@@ -186,12 +187,10 @@ static bool measure_case(struct rank_state *rank, const struct spec *spec, json_
                          struct error *error)
 {
     struct result *result = &rank->result;
-    char transports[512];
     result_init(result, "", spec);
     session_measure(&rank->side, result, false);
     if (spec == &rank->spec) {
-        fields_to_text(result->transports, ",", transports, sizeof transports);
-        field_set_text(answer, "transports", transports);
+        json_object_set_new(answer, "path", wire_encode(path_wire, &result->path));
         field_set_number(answer, "bytes_per_second", result->row.overall.bytes_per_second);
     } else {
         field_set_number(answer, "latency", result->row.percentile);

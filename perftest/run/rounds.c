@@ -2,9 +2,6 @@
 #include "run/rounds.h"
 
 #include "base/fields.h"
-#include "base/text.h"
-
-#include <string.h>
 
 static json_t *task_for(const struct roster *roster, unsigned rank)
 {
@@ -13,33 +10,37 @@ static json_t *task_for(const struct roster *roster, unsigned rank)
                      "shares", member->shares, "crowded", roster->cluster->ranks[rank].crowded);
 }
 
-/* Devices differ from rank to rank by design, so only the transports' names are compared. */
-static void strip_devices(const char *transports, char *names, size_t size)
+static text_id intern_names(struct cluster *cluster, const struct transports *used,
+                            enum name_part part)
 {
-    char last[64] = "", name[64];
-    *names = '\0';
-    for (const char *at = transports; *at; at += *at == ',') {
-        TEXT_FORMAT(name, "%.*s", (int)strcspn(at, "/,"), at);
-        if (!text_equal(name, last))
-            text_join(names, size, ",", name);
-        TEXT_COPY(last, name);
-        at += strcspn(at, ",");
-    }
+    char names[1024];
+    transports_join(used, part, ",", names, sizeof names);
+    return cluster_intern(cluster, names);
+}
+
+/* Devices differ from rank to rank by design, so the transports' names are kept apart from them. */
+static void take_path(struct cluster *cluster, const struct path *path, struct link *link)
+{
+    link->text = intern_names(cluster, &path->transports[ROLE_CLIENT], NAME_TRANSPORT);
+    link->protocol = cluster_intern(cluster, path->protocol);
+    link->staging = (uint8_t)path->staging;
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
+        link->devices[role] = intern_names(cluster, &path->transports[role], NAME_DEVICE);
 }
 
 static void take_figures(struct roster *roster, struct link *link)
 {
     const json_t *answer = roster->members[link->from].answer;
     struct error outcome;
-    char names[256];
-    if (!field_outcome(answer, &outcome)) {
+    struct path path;
+    if (!field_outcome(answer, &outcome) ||
+        !wire_decode(path_wire, json_object_get(answer, "path"), &path, &outcome)) {
         link->state = outcome.status == STATUS_CHECK_FAILED ? LINK_CORRUPT : LINK_FAILED;
         link->text = cluster_intern(roster->cluster, outcome.text);
         return;
     }
-    strip_devices(field_text(answer, "transports"), names, sizeof names);
     link->state = LINK_MEASURED;
-    link->text = cluster_intern(roster->cluster, names);
+    take_path(roster->cluster, &path, link);
     link->speed = (struct speed){(float)field_number(answer, "bytes_per_second"),
                                  (float)field_number(answer, "latency")};
 }

@@ -27,7 +27,7 @@ static unsigned counted(json_t *counts, const char *first, const char *second)
 /* Cores and GPUs belong to a machine, which several hosts share if they are containers. */
 struct headcount {
     json_t *machines; /* by rank */
-    json_t *ranks_on_host, *ranks_on_cpus, *ranks_on_gpu, *gpus_of_host;
+    json_t *ranks_on_host, *ranks_on_cpus, *ranks_on_gpu, *ranks_on_package, *gpus_of_host;
     bool warned_of_sharing, warned_of_isolation;
 };
 
@@ -52,6 +52,17 @@ static void order_site(struct roster *roster, struct headcount *headcount, unsig
     roster_order(roster, rank, "site", order);
 }
 
+struct package {
+    char text[32];
+};
+
+static struct package package_of(const char *pci)
+{
+    struct package package;
+    machine_package_address(pci, package.text, sizeof package.text);
+    return package;
+}
+
 static void take_site(struct roster *roster, struct headcount *headcount, unsigned number)
 {
     struct cluster *cluster = roster->cluster;
@@ -70,6 +81,8 @@ static void take_site(struct roster *roster, struct headcount *headcount, unsign
     rank->nic = cluster_intern(cluster, field_text(member->answer, "nic"));
     if (*pci && count_up(headcount->ranks_on_gpu, host, pci) == 0)
         count_up(headcount->gpus_of_host, host, "");
+    if (*pci)
+        count_up(headcount->ranks_on_package, host, package_of(pci).text);
 }
 
 static void settle_rank(struct roster *roster, struct headcount *headcount, unsigned number)
@@ -83,13 +96,13 @@ static void settle_rank(struct roster *roster, struct headcount *headcount, unsi
     rank->crowded = member->shares > field_count(member->answer, "cpu_count");
     if (!*pci)
         return;
-    bool shares = counted(headcount->ranks_on_gpu, host, pci) > 1;
+    bool shares = counted(headcount->ranks_on_package, host, package_of(pci).text) > 1;
     bool isolated =
         field_count(member->answer, "gpu_count") < counted(headcount->gpus_of_host, host, "");
     if (shares && !headcount->warned_of_sharing)
-        log_warning(
-            "ranks share a GPU, such as %s on %s; the link between them is no link between GPUs",
-            pci, host);
+        log_warning("ranks share a GPU or its package, such as %s on %s; the link between them is "
+                    "no link between GPUs",
+                    pci, host);
     if (isolated && !headcount->warned_of_isolation)
         log_warning(
             "rank %u on %s cannot see its neighbours' GPUs. Such device isolation prevents IPC, so "
@@ -108,6 +121,7 @@ bool seating_assign(struct roster *roster, const struct spec *spec, bool nearest
         .ranks_on_host = json_object(),
         .ranks_on_cpus = json_object(),
         .ranks_on_gpu = json_object(),
+        .ranks_on_package = json_object(),
         .gpus_of_host = json_object(),
     };
     char token[33];
@@ -132,6 +146,7 @@ bool seating_assign(struct roster *roster, const struct spec *spec, bool nearest
                        headcount.ranks_on_host,
                        headcount.ranks_on_cpus,
                        headcount.ranks_on_gpu,
+                       headcount.ranks_on_package,
                        headcount.gpus_of_host};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         json_decref(owned[i]);

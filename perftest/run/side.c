@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/fields.h"
-#include "base/machine.h"
 #include "base/text.h"
+#include "run/stall.h"
 #include "run/watch.h"
 
 #include <math.h>
@@ -55,34 +55,14 @@ static void look_at_meters(struct side *side)
     side->last_events = events;
 }
 
-/* When UCX cannot lock memory for its buffers, it reports no error and waits for ever. Some runs
- * get by with the buffers that it has, so only a stall shows which kind this is. */
-static bool check_memlock(const struct side *side, struct error *error)
-{
-    if (side->phase <= PHASE_PREPARE || side->stalled <= side->timeout / 5 ||
-        !meter_read(&side->worker->meters->memlock_failures))
-        return true;
-    error_set(error, STATUS_BROKEN, "nothing moves, and UCX has failed to register its buffers");
-    machine_explain_memlock(error);
-    return false;
-}
-
 static bool check_movement(struct side *side, double seconds, struct error *error)
 {
     uint64_t activity = side->steps + side->peer.activity;
     side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
     side->last_activity = activity;
-    if (!check_memlock(side, error))
-        return false;
-    /* A silent peer is the better explanation, and is about to be found. */
-    if (side->stalled <= side->timeout || side->peer.silence > side->timeout / 2)
-        return true;
-    return fail(error, STATUS_BROKEN,
-                "nothing has moved for %g s: %s. Raise --timeout if very large messages can take "
-                "that long",
-                side->timeout,
-                side->stall_hint ? side->stall_hint
-                                 : "the data network is cut, or a measuring process is stopped");
+    if (side->watch)
+        side->longest_pause = fmax(side->longest_pause, side->stalled);
+    return stall_goes_on(side, error);
 }
 
 static bool tick(struct side *side, struct error *error)
@@ -106,7 +86,10 @@ static void doze(struct side *side)
     if (side->has_peer)
         watched[1] = channel_pollfd(&side->peer.channel);
     double next_tick = side->last_tick + fmin(TICK_SECONDS, side->timeout / 4);
+    double before = clock_seconds();
     poll(watched, COUNT_OF(watched), channel_poll_milliseconds(next_tick));
+    if (side->watch)
+        side->longest_pause = fmax(side->longest_pause, clock_seconds() - before - TICK_SECONDS);
     if (side->has_peer)
         peer_listen(&side->peer);
 }
@@ -148,11 +131,10 @@ static void wait_for_a_better_cause(struct side *side, struct agreement *agreeme
         adopt_failure(side->peer.alarm, agreement);
 }
 
-void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
+static void work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
 {
     struct error *outcome = &agreement->outcome;
     json_t *reply = NULL;
-    side->phase = phase;
     if (side->ended || side->worker_died) {
         *outcome = side->ended ? side->ending : side->death;
         side->worker_died = false;
@@ -178,6 +160,14 @@ void side_work(struct side *side, enum phase phase, json_t *request, struct agre
     }
     if (outcome->status == STATUS_BROKEN && phase_has_traffic(phase))
         wait_for_a_better_cause(side, agreement);
+}
+
+void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
+{
+    side->phase = phase;
+    side->working = true;
+    work(side, phase, request, agreement);
+    side->working = false;
 }
 
 static json_t *outcome_frame(const struct error *outcome, int origin)

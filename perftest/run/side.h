@@ -9,12 +9,13 @@
 #include "model/result.h"
 #include "run/phases.h"
 
-/* How a command follows a run. Both are optional, and end the run by failing. */
+/* How a command follows a run. All are optional, and those that can fail then end the run. */
 struct observer {
     void *context;
     bool (*tick)(void *context, struct error *error); /* about ten times a second */
     /* Once a second in a timed run. `thread` is -1 for the sum of all. */
     bool (*progress)(void *context, int thread, const struct row *row, struct error *error);
+    void (*path_found)(void *context); /* before the timed run; the result has it */
 };
 
 struct watch;
@@ -28,17 +29,19 @@ struct side {
     bool same_machine;
     json_t *descriptions[2]; /* by role: what holds for every case */
     double timeout;
-    uint64_t serial; /* of the current case */
-    enum phase phase;
+    const struct result *result; /* of the current case; NULL between cases */
+    enum phase phase;            /* of that case */
+    bool working;                /* the measuring process owes its reply */
+    uint64_t serial;             /* of the current case */
     unsigned threads;
     bool has_keepalives;
     struct watch *watch; /* while a timed run is under way */
-    const char *stall_hint;
-    bool ended; /* for good; `ending` says why */
+    bool ended;          /* for good; `ending` says why */
     struct error ending;
 
     double last_tick, stalled;
-    uint64_t steps; /* agreements, and ticks in which the meters moved */
+    double longest_pause; /* in a timed run: nothing moved, or this process was stopped */
+    uint64_t steps;       /* agreements, and ticks in which the meters moved */
     uint64_t last_iterations, last_events, last_activity;
     bool worker_died; /* with no phase at hand to report it in */
     struct error death;

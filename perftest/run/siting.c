@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "base/ports.h"
 #include "base/text.h"
+#include "engine/configuration.h"
 #include "memory/payload.h"
 #include "place/binding.h"
 
@@ -57,7 +58,7 @@ bool siting_list_gpus(const struct memory *memory, json_t *addresses, struct err
  * not need the network at all. UCT tests name their device with -d, and fail when they open it. */
 static bool check_named_ports(struct siting *siting, bool same_machine, struct error *error)
 {
-    const char *devices = getenv("UCX_NET_DEVICES");
+    const char *devices = configuration_devices();
     const struct spec *spec = &siting->run->spec;
     bool is_local = same_machine || spec->loopback;
     char down[ERROR_TEXT_MAX];
@@ -159,7 +160,7 @@ static void find_near_cpus(struct siting *siting)
 {
     const struct spec *spec = &siting->run->spec;
     const struct memory *gpu = gpu_memory(siting->run);
-    const char *nics = test_is(spec->test, ALL_UCT) ? spec->device : getenv("UCX_NET_DEVICES");
+    const char *nics = test_is(spec->test, ALL_UCT) ? spec->device : configuration_devices();
     struct cpu_set *near = &siting->claim.near;
     *near->text = '\0';
     if (gpu)

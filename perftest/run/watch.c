@@ -15,6 +15,7 @@ void watch_start(struct watch *watch, const struct meter *meters, struct result 
     double now = clock_seconds();
     *watch = (struct watch){.meters = meters,
                             .result = result,
+                            .started = now,
                             .next_row = now + ROW_SECONDS,
                             .next_sample = now,
                             .sample_interval = 0.05};
@@ -123,11 +124,22 @@ void watch_conclude(struct watch *watch, double seconds)
         WINDOWS_THAT_TELL * (double)(spec_window(result->spec) - 1))
         watch->shown[0] = watch->shown_before;
     result->row = make_row(watch, ALL_THREADS, end);
-    if (result->spec->threads > 1 && test_measures_latency(result->spec->test))
+    if (result->spec->threads > 1) {
         result->row.overall.latency = mean_latency_of_threads(watch);
-    if (result->spec->threads > 1)
         result->row.recent = result->row.overall;
+    }
     result->measured = result->row.overall.messages_per_second > 0;
+}
+
+double watch_expected_seconds(const struct watch *watch)
+{
+    const struct spec *spec = watch->result->spec;
+    double elapsed = clock_seconds() - watch->started;
+    /* A window of messages is counted before any has arrived. */
+    double arrived = read_meters(watch, ALL_THREADS).iterations - (double)spec_window(spec);
+    return elapsed >= ROW_SECONDS && arrived >= 2
+               ? elapsed / arrived * (double)spec->length.iterations
+               : 0;
 }
 
 double watch_rate_shift(const struct watch *watch)

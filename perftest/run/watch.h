@@ -14,7 +14,7 @@ struct reading {
 struct watch {
     const struct meter *meters;
     struct result *result;
-    double next_row, next_sample, sample_interval;
+    double started, next_row, next_sample, sample_interval;
     struct reading shown[SPEC_THREADS_MAX + 1]; /* in the last row; the sum's comes first */
     struct reading shown_before;                /* the sum in the row before the last */
     struct reading samples[WATCH_SAMPLES];
@@ -27,6 +27,9 @@ bool watch_tick(struct watch *watch, const struct observer *observer, struct err
 
 /* Fills in the figures. `seconds` is the span of all threads, or 0 if the run was cut short. */
 void watch_conclude(struct watch *watch, double seconds);
+
+/* How long a run of -n iterations will take in all; 0 if that cannot be told yet. */
+double watch_expected_seconds(const struct watch *watch);
 
 /* The second half's rate over the first half's; 1 if the run was too short to tell. */
 double watch_rate_shift(const struct watch *watch);

@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 #include "base/fields.h"
+#include "base/text.h"
+#include "model/transports.h"
 #include "run/phases.h"
 
 #include <errno.h>
@@ -87,11 +89,11 @@ void worker_kill(struct worker *worker)
     channel_close(&worker->channel);
 }
 
-static bool await_reply(struct worker *worker, double patience, json_t **reply, struct error *error)
+static bool await_reply(struct worker *worker, double patience, const struct waiter *waiter, json_t **reply, struct error *error)
 {
     double deadline = clock_seconds() + patience;
     while (worker_receive(worker, reply, error) && !*reply) {
-        if (!process_check_interruption(error))
+        if (!process_check_interruption(error) || (waiter && !waiter->goes_on(waiter->context, error)))
             return false;
         if (clock_seconds() > deadline)
             return fail(error, STATUS_BROKEN, "UCX or a GPU's driver gave no answer for %g s",
@@ -102,14 +104,14 @@ static bool await_reply(struct worker *worker, double patience, json_t **reply, 
     return *reply != NULL;
 }
 
-bool worker_ask(const char *phase, json_t *request, double patience, json_t **data,
-                struct error *error)
+bool worker_ask_while(const char *phase, json_t *request, double patience,
+                      const struct waiter *waiter, json_t **data, struct error *error)
 {
     struct worker worker = {.channel.socket = -1};
     struct error ending;
     json_t *reply = NULL;
     bool answered = worker_send(&worker, phase, request, error) &&
-                    await_reply(&worker, patience, &reply, error);
+                    await_reply(&worker, patience, waiter, &reply, error);
     if (answered)
         worker_stop(&worker, &ending);
     worker_kill(&worker);
@@ -118,4 +120,45 @@ bool worker_ask(const char *phase, json_t *request, double patience, json_t **da
         *data = json_incref(json_object_get(reply, "data"));
     json_decref(reply);
     return answered;
+}
+
+bool worker_ask(const char *phase, json_t *request, double patience, json_t **data,
+                struct error *error)
+{
+    return worker_ask_while(phase, request, patience, NULL, data, error);
+}
+
+static bool ucx_has_transport(const char *name)
+{
+    /* A plan asks for each of its cases. */
+    static json_t *answer;
+    struct error ignored;
+    char bare[TRANSPORT_NAME_MAX];
+    TEXT_FORMAT(bare, "%.*s", (int)strcspn(name, "/"), name);
+    if (!answer)
+        worker_ask("transports", NULL, spec_setup_timeout(spec_defaults()), &answer, &ignored);
+    const json_t *list = json_object_get(answer, "transports");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (text_equal(field_text(json_array_get(list, i), "transport"), bare))
+            return true;
+    return false;
+}
+
+bool worker_check_transport_names(const char *list, struct error *error)
+{
+    struct transports names;
+    names.count = 0;
+    transports_add_list(&names, list);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.names[i];
+        if (transport_is_known(name) || ucx_has_transport(name))
+            continue;
+        error_set(error, STATUS_USAGE, "invalid value '%s' for --require-transport: ", name);
+        if (transport_suggestion(name))
+            error_append(error, "did you mean '%s'? ", transport_suggestion(name));
+        error_append(error, "expected a transport that 'perftest list' shows, or an alias of "
+                            "UCX_TLS such as rc, ib or sm");
+        return false;
+    }
+    return true;
 }

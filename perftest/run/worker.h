@@ -47,4 +47,15 @@ void worker_kill(struct worker *worker);
 bool worker_ask(const char *phase, json_t *request, double patience, json_t **data,
                 struct error *error);
 
+/* What a caller does about ten times a second while it waits. By failing, it ends the wait. */
+struct waiter {
+    bool (*goes_on)(void *context, struct error *error);
+    void *context;
+};
+bool worker_ask_while(const char *phase, json_t *request, double patience,
+                      const struct waiter *waiter, json_t **data, struct error *error);
+
+/* Fails for a name in `list` that is neither one of UCX's usual transports nor one that it has. */
+bool worker_check_transport_names(const char *list, struct error *error);
+
 #endif

@@ -210,3 +210,29 @@ four_gpus() {
     ranks_exit 0 0 1
     says "rank 0 on" "device isolation prevents IPC"
 }
+
+@test "every --from file is read, and a later one completes or replaces the earlier" {
+    local slow='if .from_host == "n1" or .to_host == "n1" then .bytes_per_second /= 4 else . end'
+    saved_run 4 1 "$slow" >first.jsonl
+    # Other jobs number their ranks afresh.
+    saved_run 4 1 '.from = 3 - .from | .to = 3 - .to | .planned = 6 |
+        select(.from_host == "n1" or .to_host == "n1")' >repaired.jsonl
+    saved_run 2 1 '(.from_host, .to_host) |= "other" + .' >others.jsonl
+    judged 1 first.jsonl --from others.jsonl
+    blamed '["n1"]' '[]' '[]'
+    same "$(field 'select(.kind == "verdict") | .ranks, .measured')" "6 14"
+    judged 0 first.jsonl --from repaired.jsonl
+    judged 1 repaired.jsonl --from first.jsonl
+
+    # The links that a file lacks stay unmeasured until another has them.
+    grep -v '"n1"' first.jsonl >cut.jsonl
+    judged 1 cut.jsonl --from others.jsonl
+    saved_run 4 1 | head -n 7 >start.jsonl
+    judged 1 start.jsonl --from others.jsonl
+    saved_run 4 1 '.planned = 5' | tail -n 5 >rest.jsonl
+    judged 0 start.jsonl --from rest.jsonl
+
+    saved_run 4 1 '.spec.size = 16' >larger.jsonl
+    judged 2 first.jsonl --from larger.jsonl
+    [[ $stderr == *"larger.jsonl cannot join"* ]]
+}

@@ -33,7 +33,7 @@ warns() {
 # does_not_warn TEXT ARG...
 does_not_warn() {
     measure 0 "${@:2}"
-    expect "$(grep -h "$1" - records <<<"$stderr")" ''
+    expect "$(jq -r '.warnings[]' records | cat - <(echo "$stderr") | grep "$1")" ''
 }
 
 allowed_cpus() {
@@ -86,7 +86,7 @@ allowed_cpus() {
     measure 0 -t tag_lat --require-transport tcp
     measure 0 -t tag_lat --require-transport tcp/lo
     local name
-    for name in posix tc tcp/l tcp/eth0; do
+    for name in posix sm tcp/l tcp/eth0; do
         measure 1 -t tag_lat --require-transport $name
         expect "$stderr" "*had to go over $name, but went another way*tcp/lo*"
         jq -e --arg name $name '.status == "failed" and .limits.require_transport == $name' records
@@ -98,13 +98,21 @@ allowed_cpus() {
     expect "$stderr" '*went another way*sysv/memory*'
 }
 
-@test "where UCX tells nothing, the result says so and --require-transport fails" {
+@test "where UCX describes nothing, the bytes that its transports were given tell the path" {
     export UCX_TLS=tcp LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL='ucp_@(ep_print_info|request_query)'
-    measure 0 -t tag_bw
+    measure 0 -t tag_bw --require-transport tcp
+    expect "$(path)" 'am_short over tcp/lo'
+}
+
+@test "where the bytes also pass UCT by, the result says so and --require-transport fails" {
+    require_lane ucx-1.22
+    export UCX_TLS=sysv,posix UCX_RNDV_SCHEME=rkey_ptr UCX_RNDV_THRESH=1k
+    export LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL='ucp_@(ep_print_info|request_query)'
+    measure 0 -t tag_bw -s 1M -z
     expect "$stderr" '*path: UCX * cannot tell*'
-    jq -e '.path == {protocol: "unknown", transports: []}' records
-    measure 1 -t tag_bw --require-transport tcp
-    expect "$stderr" '*had to go over tcp, but that cannot be established*'
+    jq -e '.path | .protocol == "unknown" and .transports == []' records
+    measure 1 -t tag_bw -s 1M -z --require-transport sm
+    expect "$stderr" '*had to go over sm, but that cannot be established*'
 }
 
 @test "in the ROCm lane, tag_bw passes rocm_ipc and ucp_put_bw fails it" {

@@ -166,7 +166,7 @@ cut_network() {
         side=${other[$side]}
         start_endless "$route" --timeout 1
         kill -STOP "$(measuring_process $side)"
-        both_end 4 '*nothing has moved for 1 s*Raise --timeout*large messages*'
+        both_end 4 "*nothing has moved for 1 s*$side's measuring process*is stopped*"
     done
 }
 
@@ -196,7 +196,7 @@ cut_network() {
     for route in "$UCP_TCP" 'UCX_TLS=tcp UCX_KEEPALIVE_INTERVAL=100ms|-t tag_lat -e' "${UCT_TCP/-d lo/-d wire}"; do
         start_endless "$route" --timeout 1
         cut_network accept drop
-        both_end 4 '*nothing has moved for 1 s*Raise --timeout*'
+        both_end 4 '*nothing has moved for 1 s*the data network (tcp/*Raise --timeout*'
         cut_network accept accept
     done
 }

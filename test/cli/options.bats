@@ -267,6 +267,8 @@ every_ucp_layout() {
     local test layout
     for test in "${UCP_TESTS[@]:0:11}"; do
         for layout in contig iov contig,iov iov,iov; do
+            # Only newer releases of UCX put or get a list; running.bats has those.
+            [[ $test != ucp_@(put|get)* || $layout != iov* ]] || layout=contig
             echo "small -t $test -D $layout -s 3,5"
             echo "large -t $test -D $layout -s 40k,1,90k -i 100k"
         done

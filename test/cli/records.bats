@@ -46,7 +46,7 @@ uct -t am_bw -x posix -d memory -D bcopy
 atomic -t ucp_fadd --no-verify
 unfit -t ucp_fadd -s 3
 absent -t am_lat -x absent -d none
-slow -t tag_bw --min-bw 900TB/s --max-lat 1ns --min-rate 1 --require-transport absent
+slow -t tag_bw --min-bw 900TB/s --max-lat 1ns --min-rate 1 --require-transport rc
 huge -t tag_bw -s 100T
 BATCH
     run -4 perftest --local -b cases.txt "${QUICK[@]}" --json records

@@ -219,6 +219,6 @@ fails_on_each_side() {
 @test "a call that never returns during set-up ends both sides" {
     on_server=(FAULT_CALL=ucp_mem_map FAULT_ACTION=hang)
     listen
-    call -t tag_bw --timeout 0.5
-    both_end 4 '*--timeout*'
+    call -t tag_bw --setup-timeout 0.5
+    both_end 4 '*--setup-timeout*'
 }

@@ -12,6 +12,7 @@ check_PROGRAMS += \
     test/unit/test_blame \
     test/unit/test_histogram \
     test/unit/test_pace \
+    test/unit/test_path \
     test/unit/test_payload \
     test/unit/test_placement \
     test/unit/test_ports \

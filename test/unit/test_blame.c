@@ -259,7 +259,7 @@ static void a_lone_host_that_meets_its_limit_passes(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest cases[] = {
         cmocka_unit_test(uneven_hosts_pass_together_and_are_undecided_alone),
         cmocka_unit_test(a_slow_host_or_rank_is_one_finding),
         cmocka_unit_test(each_slow_host_is_named_once_even_if_half_are_slow),
@@ -271,5 +271,5 @@ int main(void)
         cmocka_unit_test(a_retest_forgives_slowness_but_not_a_wrong_payload),
         cmocka_unit_test(a_slow_host_takes_few_retests_and_none_from_its_partners),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(cases, NULL, NULL);
 }

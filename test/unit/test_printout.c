@@ -1,7 +1,6 @@
 /* Reading paths out of UCX's descriptions of endpoints and requests. */
 #include "unit.h"
 
-#include "base/fields.h"
 #include "engine/ucp/printout.h"
 
 static const char endpoint[] =
@@ -16,12 +15,10 @@ static const char endpoint[] =
     "#                tag_send: 0..<egr/short>..93..<egr/bcopy>..8256..<rndv>..(inf)\n"
     "#            tag_send_nbr: 0..<egr/short>..93..<egr/bcopy>..262144..<rndv>..(inf)\n";
 
-/* Takes over `transports`. */
-static void expect_transports(json_t *transports, const char *expected)
+static void expect_transports(const struct transports *transports, const char *expected)
 {
     char text[256];
-    assert_true(fields_to_text(transports, " ", text, sizeof text));
-    json_decref(transports);
+    transports_join(transports, NAME_WHOLE, " ", text, sizeof text);
     assert_string_equal(text, expected);
 }
 
@@ -36,9 +33,12 @@ static void lanes_are_picked_by_their_whole_role(void **state)
         {"rma", ""},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        json_t *transports = json_array();
-        printout_lanes(endpoint, rows[i][0], transports);
-        expect_transports(transports, rows[i][1]);
+        struct lanes lanes = {0};
+        struct transports transports = {0};
+        printout_lanes(endpoint, rows[i][0], &lanes);
+        for (size_t lane = 0; lane < lanes.count; lane++)
+            transports_add(&transports, lanes.items[lane].transport);
+        expect_transports(&transports, rows[i][1]);
     }
 }
 
@@ -76,11 +76,10 @@ static void a_request_names_its_protocol_and_every_transport(void **state)
          "zero-copy", "rc_mlx5/mlx5_0:1 rc_mlx5/mlx5_1:1"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        char protocol[PROTOCOL_TEXT_MAX];
-        json_t *transports = json_array();
-        assert_true(printout_request(rows[i][0], protocol, transports));
-        assert_string_equal(protocol, rows[i][1]);
-        expect_transports(transports, rows[i][2]);
+        struct path_report report = {0};
+        assert_true(printout_request(rows[i][0], &report));
+        assert_string_equal(report.protocol, rows[i][1]);
+        expect_transports(&report.described, rows[i][2]);
     }
 }
 
@@ -96,12 +95,11 @@ static void what_cannot_be_read_is_not_guessed(void **state)
         "{proto} put length 8 short sysv/mem",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        char protocol[PROTOCOL_TEXT_MAX];
-        json_t *transports = json_array();
-        printout_lanes(texts[i], NULL, transports);
-        assert_false(printout_range(texts[i], "tag_send", 8, protocol));
-        assert_false(printout_request(texts[i], protocol, transports));
-        expect_transports(transports, "");
+        struct path_report report = {0};
+        printout_lanes(texts[i], NULL, &report.lanes);
+        assert_false(printout_range(texts[i], "tag_send", 8, report.protocol));
+        assert_false(printout_request(texts[i], &report));
+        assert_int_equal(report.lanes.count + report.described.count, 0);
     }
 }
 

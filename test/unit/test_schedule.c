@@ -59,7 +59,7 @@ static void a_sample_reaches_every_rank(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_link_in_scope_is_planned_once),
+    const struct CMUnitTest cases[] = {cmocka_unit_test(every_link_in_scope_is_planned_once),
                                        cmocka_unit_test(a_sample_reaches_every_rank)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(cases, NULL, NULL);
 }

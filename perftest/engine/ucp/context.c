@@ -1,6 +1,7 @@
 /* UCP contexts and registrations, with the two checks that UCX really knows a memory. */
 #include "base/ports.h"
 #include "base/text.h"
+#include "engine/configuration.h"
 #include "engine/domains.h"
 #include "engine/ucp/protocol.h"
 #include "engine/ucx_log.h"
@@ -13,9 +14,8 @@ static uint64_t features_of(const struct spec *spec)
     return protocol_family_of(spec)->features | (wakes ? UCP_FEATURE_WAKEUP : 0);
 }
 
-static const char *setting(const char *name)
+static const char *or_unset(const char *value)
 {
-    const char *value = getenv(name);
     return value ? value : "(unset)";
 }
 
@@ -33,12 +33,12 @@ static bool create_context(uint64_t features, bool threaded, ucp_context_h *cont
     if (status == UCS_OK)
         return true;
     char down[ERROR_TEXT_MAX];
-    bool is_down = ports_explain_down(getenv("UCX_NET_DEVICES"), down, sizeof down);
+    bool is_down = ports_explain_down(configuration_devices(), down, sizeof down);
     return fail(error, domains_start_failure(status),
                 "UCX cannot start with UCX_TLS=%s and UCX_NET_DEVICES=%s: %s%s%s. 'perftest list' "
                 "shows its transports",
-                setting("UCX_TLS"), setting("UCX_NET_DEVICES"), ucs_status_string(status),
-                is_down ? "; " : "", down);
+                or_unset(configuration_transports()), or_unset(configuration_devices()),
+                ucs_status_string(status), is_down ? "; " : "", down);
 }
 
 bool protocol_open(const struct engine_case *run, void **context, struct error *error)

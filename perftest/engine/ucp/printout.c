@@ -1,10 +1,10 @@
 /* Small parsers for UCX's printouts. */
 #include "engine/ucp/printout.h"
 
-#include "base/fields.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,20 +28,28 @@ static bool has_role(char *roles, const char *role)
     return false;
 }
 
-/* "#   lane[0]:  2:sysv/memory.0 md[2]  -> md[2]/sysv/sysdev[255] amo#0 am am_bw#0" */
-void printout_lanes(const char *endpoint, const char *role, json_t *transports)
+static unsigned domain_after(const char *text, const char *mark)
 {
-    for (char line[LINE_MAX_BYTES]; next_line(&endpoint, line);) {
-        char *lane = strstr(line, "lane["), *number = lane ? strchr(lane, ':') : NULL;
+    const char *at = strstr(text, mark);
+    return at ? (unsigned)strtoul(at + strlen(mark), NULL, 10) : UINT_MAX;
+}
+
+/* "#   lane[0]:  2:sysv/memory.0 md[2]  -> md[2]/sysv/sysdev[255] amo#0 am am_bw#0" */
+void printout_lanes(const char *endpoint, const char *role, struct lanes *lanes)
+{
+    for (char line[LINE_MAX_BYTES]; next_line(&endpoint, line) && lanes->count < TRANSPORTS_MAX;) {
+        char *start = strstr(line, "lane["), *number = start ? strchr(start, ':') : NULL;
         char *rest = number ? strchr(number + 1, ':') : NULL;
         if (!rest)
             continue;
-        rest++;
+        struct lane *lane = &lanes->items[lanes->count];
+        lane->domain = domain_after(++rest, " md[");
+        lane->remote_domain = domain_after(rest, "-> md[");
         char *name = strsep(&rest, " "), *path_index = strrchr(name, '.');
         if (path_index)
             *path_index = '\0';
-        if (strchr(name, '/') && (!role || has_role(rest, role)))
-            fields_add_unique(transports, name);
+        TEXT_COPY(lane->transport, name);
+        lanes->count += strchr(name, '/') && (!role || has_role(rest, role));
     }
 }
 
@@ -76,33 +84,42 @@ static bool is_transport(const char *word)
 }
 
 /* Several lanes read "50% on rc_mlx5/mlx5_0:1/path0 and 50% on ...". */
-static void add_transport(char *word, json_t *transports)
+static void add_transport(char *word, struct transports *transports)
 {
     word[strcspn(word, ",")] = '\0';
     char *path_index = strstr(word, "/path");
     if (path_index)
         *path_index = '\0';
-    fields_add_unique(transports, word);
+    transports_add(transports, word);
 }
 
 /* "{proto} put(multi) from host memory length 8 short sysv/memory 688.0 MB/s 0.01 us" */
-bool printout_request(const char *info, char protocol[PROTOCOL_TEXT_MAX], json_t *transports)
+bool printout_request(const char *info, struct path_report *report)
 {
     const char *length = strstr(info, " length ");
-    if (*info != '{' || !length || !strstr(info, " MB/s"))
+    if (!length || !strstr(length, " MB/s"))
         return false;
-    char line[LINE_MAX_BYTES], *rest = line;
+    char line[LINE_MAX_BYTES], *rest = line, protocol[PROTOCOL_TEXT_MAX] = "";
+    struct transports transports = {0};
     TEXT_COPY(line, length + strlen(" length "));
     strsep(&rest, " ");
 
-    *protocol = '\0';
     bool describing = true;
     for (char *word; (word = strsep(&rest, " ")) && rest && !text_starts_with(rest, "MB/s");) {
         describing &= !is_transport(word) && !text_ends_with(word, "%");
         if (describing && *word)
-            text_join(protocol, PROTOCOL_TEXT_MAX, " ", word);
+            TEXT_JOIN(protocol, " ", word);
         else if (is_transport(word))
-            add_transport(word, transports);
+            add_transport(word, &transports);
     }
-    return *protocol != '\0';
+    if (!*protocol)
+        return false;
+    if (text_ends_with(protocol, ","))
+        protocol[strlen(protocol) - 1] = '\0';
+    /* A sender whose receiver asked it to move the data has a new protocol, which is no guess. */
+    TEXT_FORMAT(report->protocol, "%s%s", strstr(info, " rndv_send") ? "rendezvous " : "",
+                protocol);
+    report->described = transports;
+    report->is_forecast = text_starts_with(protocol, "rendezvous");
+    return true;
 }

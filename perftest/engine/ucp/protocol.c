@@ -7,7 +7,6 @@
 #include "engine/inventory.h"
 #include "engine/ucp/requests.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -70,17 +69,6 @@ static bool library_has_failover(void)
             inventory_ucx_is_at_least(UCP_API_MAJOR, UCP_API_MINOR));
 }
 
-static bool check_header(struct protocol_flow *self)
-{
-    ucp_worker_attr_t limits = {.field_mask = UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
-    uint64_t size = spec_header_size(self->flow.spec);
-    return check(&self->flow, ucp_worker_query(self->worker, &limits), "query a worker") &&
-           (size <= limits.max_am_header ||
-            flow_fail(&self->flow, STATUS_UNSUPPORTED,
-                      "-H %" PRIu64 " is above the %zu bytes that these transports allow", size,
-                      limits.max_am_header));
-}
-
 static bool admit(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);
@@ -88,14 +76,10 @@ static bool admit(struct flow *flow)
         return flow_fail(flow, STATUS_UNAVAILABLE,
                          "UCX %s has no failover mode; use --error-mode peer, or UCX 1.22",
                          inventory_ucx_version());
-    for (int direction = SEND; direction <= RECEIVE; direction++) {
-        const struct memory *memory = &flow->run->memory[direction];
-        if (memory->module &&
-            !flow_adopt(flow, protocol_check_listed(self->context, memory, &flow->error)))
-            return false;
-    }
+    if (!protocol_check_capabilities(self))
+        return false;
     flow->operations = protocol_family_of(flow->spec)->choose(self);
-    return !test_is(flow->spec->test, ONLY(AM)) || check_header(self);
+    return true;
 }
 
 static bool map(struct flow *flow, enum direction direction)
@@ -208,7 +192,7 @@ static bool connect_flow(struct flow *flow, const json_t *peer_offer)
     if (!self->endpoint && !create_endpoint(self, peer_offer))
         return false;
     flow->outgoing.endpoint = self->endpoint;
-    if (test_is(test, ALL_ATOMIC) && !protocol_check_atomics(self))
+    if (!protocol_check_endpoint(self))
         return false;
     if (!test_is(test, ALL_ONE_SIDED) || !flow_sends(flow))
         return true;
@@ -228,15 +212,12 @@ static void end_case(struct flow *flow)
     struct protocol_flow *self = protocol_of(flow);
     if (flow->outgoing.key.handle)
         ucp_rkey_destroy(flow->outgoing.key.handle);
-    if (self->watched_request)
-        ucp_request_free(self->watched_request);
+    requests_forget_watched(self);
     free(self->lists[SEND]);
     free(self->lists[RECEIVE]);
     free(self->header);
     flow->outgoing.key.handle = NULL;
-    self->watching = false;
-    self->request_info[0] = '\0';
-    self->watched_request = self->header = NULL;
+    self->header = NULL;
     self->lists[SEND] = self->lists[RECEIVE] = NULL;
 }
 

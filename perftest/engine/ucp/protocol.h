@@ -69,7 +69,12 @@ bool protocol_flush(struct flow *flow);
 
 /* path.c */
 void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX]);
-void protocol_describe_path(struct flow *flow, json_t *path);
-bool protocol_check_atomics(struct protocol_flow *self);
+void protocol_describe_path(struct flow *flow, struct path_report *report);
+/* Those that have `role`, such as "amo". */
+void protocol_list_lanes(const struct protocol_flow *self, const char *role, struct lanes *lanes);
+
+/* capabilities.c. The second needs the endpoint's lanes. */
+bool protocol_check_capabilities(struct protocol_flow *self);
+bool protocol_check_endpoint(struct protocol_flow *self);
 
 #endif

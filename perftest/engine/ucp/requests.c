@@ -49,6 +49,16 @@ void requests_capture(struct protocol_flow *self, void *request)
     self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
 }
 
+void requests_forget_watched(struct protocol_flow *self)
+{
+    if (self->watched_request)
+        ucp_request_free(self->watched_request);
+    self->watched_request = NULL;
+    self->watching = false;
+    self->request_info[0] = '\0';
+    self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+}
+
 void requests_watch_next_send(struct flow *flow)
 {
     struct protocol_flow *self = protocol_of(flow);

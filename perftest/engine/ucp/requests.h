@@ -11,6 +11,7 @@
 COLD bool requests_fail(struct flow *flow, ucs_status_t status);
 COLD void requests_capture(struct protocol_flow *self, void *request);
 void requests_watch_next_send(struct flow *flow);
+void requests_forget_watched(struct protocol_flow *self);
 
 /* For a send that takes nothing from the case, such as a signal. */
 ucp_request_param_t requests_parameters(struct flow *flow);

@@ -115,24 +115,3 @@ void interface_close(struct interface *interface)
     domain_close(&interface->domain);
     memset(interface, 0, sizeof *interface);
 }
-
-bool transport_has_device_atomics(const char *lane, const struct memory *target, struct error *why)
-{
-    char name[2 * OPTION_WORD_SIZE], *device = name;
-    struct interface interface;
-    struct error ignored;
-    TEXT_COPY(name, lane);
-    const char *transport = strsep(&device, "/");
-    if (!device || !interface_open(&interface, transport, device, ASYNC_THREAD, NULL, &ignored))
-        return false;
-    bool native = interface.attributes.cap.flags & UCT_IFACE_FLAG_ATOMIC_DEVICE;
-    if (native &&
-        !(interface.domain.attributes.cap.reg_mem_types & UCS_BIT(domains_memory_type(target)))) {
-        error_set(why, STATUS_UNSUPPORTED, "%s has atomics, but does not take %s memory", lane,
-                  target->kind->name);
-        domain_explain_no_gpudirect(&interface.domain, target, why);
-        native = false;
-    }
-    interface_close(&interface);
-    return native;
-}

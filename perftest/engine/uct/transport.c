@@ -269,17 +269,15 @@ static bool idle(struct flow *flow)
     return false;
 }
 
-static void describe_path(struct flow *flow, json_t *path)
+static void describe_path(struct flow *flow, struct path_report *report)
 {
     const struct spec *spec = flow->spec;
-    char lane[2 * OPTION_WORD_SIZE];
-    TEXT_FORMAT(lane, "%s/%s", spec->transport, spec->device);
-    field_set_text(path, "protocol",
-                   test_is(spec->test, ALL_ATOMIC) ? "atomic" : uct_layout_names[spec->layout.uct]);
-    json_object_set_new(path, "transports", json_pack("[s]", lane));
-    json_object_set_new(path, "lanes", json_pack("[s]", lane));
-    field_set_flag(path, "blind_to_peer_failure",
-                   !has_flag(transport_of(flow), UCT_IFACE_FLAG_ERRHANDLE_PEER_FAILURE));
+    TEXT_COPY(report->protocol,
+              test_is(spec->test, ALL_ATOMIC) ? "atomic" : uct_layout_names[spec->layout.uct]);
+    TEXT_FORMAT(report->lanes.items[report->lanes.count++].transport, "%s/%s", spec->transport,
+                spec->device);
+    report->blind_to_peer_failure =
+        !has_flag(transport_of(flow), UCT_IFACE_FLAG_ERRHANDLE_PEER_FAILURE);
 }
 
 const struct backend transport_backend = {

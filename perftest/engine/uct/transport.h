@@ -46,9 +46,6 @@ static inline struct transport_flow *transport_of(struct flow *flow)
 bool interface_open(struct interface *interface, const char *transport, const char *device,
                     enum async_mode async_mode, struct flow *flow, struct error *error);
 void interface_close(struct interface *interface);
-/* `lane` is "transport/device". If it has atomics but cannot register `target`, `why` gets the
- * reason; otherwise it is left as it was. */
-bool transport_has_device_atomics(const char *lane, const struct memory *target, struct error *why);
 
 /* capabilities.c */
 bool transport_check_capabilities(struct transport_flow *self);

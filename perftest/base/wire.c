@@ -1,0 +1,79 @@
+/* Walks a table of members, in either direction. */
+#include "base/wire.h"
+
+#include "base/fields.h"
+#include "base/text.h"
+
+static json_t *encode_item(const struct wire_member *member, const void *item)
+{
+    switch (member->type) {
+    case WIRE_TYPE_FLAG:
+        return json_boolean(*(const bool *)item);
+    case WIRE_TYPE_COUNT:
+        /* JSON's integers are signed, so the largest counts travel as negative ones. */
+        return json_integer(member->size == sizeof(uint32_t) ? *(const uint32_t *)item
+                                                             : *(const int64_t *)item);
+    case WIRE_TYPE_TEXT:
+        return fields_string(item);
+    default:
+        return wire_encode(member->members, item);
+    }
+}
+
+json_t *wire_encode(const struct wire_member *table, const void *source)
+{
+    json_t *object = json_object();
+    for (const struct wire_member *member = table; member->key; member++) {
+        const char *item = (const char *)source + member->offset;
+        json_t *value = member->capacity ? json_array() : encode_item(member, item);
+        const size_t *count = (const void *)((const char *)source + member->count_offset);
+        for (size_t i = 0; member->capacity && i < *count; i++)
+            json_array_append_new(value, encode_item(member, item + i * member->size));
+        json_object_set_new(object, member->key, value);
+    }
+    return object;
+}
+
+static bool decode_item(const struct wire_member *member, const json_t *value, void *item,
+                        struct error *error)
+{
+    if (member->type == WIRE_TYPE_STRUCT)
+        return wire_decode(member->members, value, item, error);
+    if (member->type == WIRE_TYPE_FLAG && json_is_boolean(value))
+        *(bool *)item = json_is_true(value);
+    else if (member->type == WIRE_TYPE_COUNT && json_is_integer(value) &&
+             member->size == sizeof(uint32_t))
+        *(uint32_t *)item = (uint32_t)json_integer_value(value);
+    else if (member->type == WIRE_TYPE_COUNT && json_is_integer(value))
+        *(int64_t *)item = json_integer_value(value);
+    else if (member->type == WIRE_TYPE_TEXT && json_is_string(value))
+        text_copy(item, member->size, json_string_value(value));
+    else
+        return fail(error, STATUS_BROKEN, "a message has no valid '%s'", member->key);
+    return true;
+}
+
+static bool decode_list(const struct wire_member *member, const json_t *list, char *target,
+                        struct error *error)
+{
+    size_t *count = (void *)(target + member->count_offset);
+    if (!json_is_array(list) || json_array_size(list) > member->capacity)
+        return fail(error, STATUS_BROKEN, "a message has no valid '%s'", member->key);
+    for (*count = 0; *count < json_array_size(list); ++*count)
+        if (!decode_item(member, json_array_get(list, *count),
+                         target + member->offset + *count * member->size, error))
+            return false;
+    return true;
+}
+
+bool wire_decode(const struct wire_member *table, const json_t *object, void *target,
+                 struct error *error)
+{
+    for (const struct wire_member *member = table; member->key; member++) {
+        const json_t *value = json_object_get(object, member->key);
+        if (member->capacity ? !decode_list(member, value, target, error)
+                             : !decode_item(member, value, (char *)target + member->offset, error))
+            return false;
+    }
+    return true;
+}
