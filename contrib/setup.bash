@@ -59,7 +59,8 @@ prepare_for_tests() {
     require_build_packages
     require_packages bats libcmocka-dev jq procps iproute2 nftables python3-jsonschema python3-scipy \
         man-db groff-base ucx-utils valgrind gnuplot-nox libxml2-utils openmpi-bin
-    install_packages qemu-system-x86 ibverbs-providers || say "Going on without the RDMA guest"
+    install_packages qemu-system-x86 ibverbs-providers xz-utils ||
+        say "Going on without the RDMA guest"
     if ! have_own_rocm; then
         install_packages libamdhip64-dev libhsa-runtime-dev || say "Going on without HIP"
     fi

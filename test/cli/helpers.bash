@@ -12,6 +12,9 @@ export UCX_NET_DEVICES=lo
 PATH=$PATH:/usr/sbin:/sbin
 
 LANE=host
+# How long a server may take to start or to end, and how often a wait looks.
+SERVER_SECONDS=30
+POLL_SECONDS=0.02
 spawned=()
 
 # Skips the test, except where every lane is required.
@@ -61,7 +64,7 @@ wait_until() {
             echo "timed out after $1 s waiting for: ${*:2}" >&2
             return 1
         fi
-        sleep 0.02
+        sleep "$POLL_SECONDS"
     done
 }
 
@@ -95,12 +98,12 @@ start_server() {
     spawn "$TOP/test/lane" "$LANE" "$PERFTEST" --bind 127.0.0.1 -p "$PORT" "$@" \
         >"$SERVER_OUT" 2>"$SERVER_ERR"
     SERVER_PID=$SPAWNED_PID
-    wait_until 30 server_has_settled && server_is_waiting
+    wait_until "$SERVER_SECONDS" server_has_settled && server_is_waiting
 }
 
 # wait_server [SECONDS]: waits for it to exit. Sets server_status, server_output and server_stderr.
 wait_server() {
-    wait_until "${1:-30}" has_ended "$SERVER_PID" || return
+    wait_until "${1:-$SERVER_SECONDS}" has_ended "$SERVER_PID" || return
     server_status=0
     wait "$SERVER_PID" || server_status=$?
     server_output=$(<"$SERVER_OUT")
