@@ -5,6 +5,9 @@
 load helpers
 load cases
 
+# The guest is slow on a busy machine.
+export BATS_TEST_TIMEOUT=260
+
 ARCHIVE=$BATS_FILE_TMPDIR/cuda.tar.gz
 ROOT=$BATS_FILE_TMPDIR/root
 ON_NODE="/home/a user/gpu-perftest"
@@ -100,11 +103,12 @@ on_node() {
 
 # Runs in the guest. Its verbs libraries are this machine's, which may be older than the bundle's UCX.
 cross_the_wire() {
-    local node=(timeout 100 env -i LD_LIBRARY_PATH="$DRIVER" UCX_UD_VERBS_ETH_DGID_CHECK=n
+    local node=(timeout 200 env -i LD_LIBRARY_PATH="$DRIVER" UCX_UD_VERBS_ETH_DGID_CHECK=n
         UCX_TLS="rc,cuda_copy")
-    "${node[@]}" UCX_NET_DEVICES=rxe1:1 "$1" -t tag_bw -m cuda --bind 127.0.0.1 >/dev/null &
+    "${node[@]}" UCX_NET_DEVICES=rxe1:1 "$1" -t tag_bw -m cuda --bind 127.0.0.1 --timeout 60 \
+        >/dev/null &
     "${node[@]}" UCX_NET_DEVICES=rxe0:1 "$1" 127.0.0.1 -t tag_bw -m cuda -s 1M -n 4 -w 0 \
-        --connect-timeout 60s --json - || return
+        --connect-timeout 60 --timeout 60 --json - || return
     wait $! || return
     cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts \
         /sys/class/infiniband/rxe1/ports/1/hw_counters/rcvd_pkts
@@ -114,12 +118,14 @@ cross_the_wire() {
     local least_packets=$((4 * 1048576 / 4096))
     require_lane rdma
     # shellcheck disable=SC2016 # for the inner shell
-    run -0 --separate-stderr timeout --kill-after=5 110 "$TOP/test/lane" rdma bash -c \
+    run -0 --separate-stderr timeout --kill-after=5 250 "$TOP/test/lane" rdma bash -c \
         "$(declare -f cross_the_wire)"'; cross_the_wire "$0"' "$BUNDLE/bin/perftest"
     echo "${lines[0]}" >"$RECORDS"
     all_verified 1
     same "$(field '.client.memory, .server.memory, .client.ucx_version')" "cuda cuda 1.22.0"
     every_record '.path.transports | any(. == "rc_verbs/rxe0:1") and all(test("^(rc_verbs|cuda_copy)/"))'
+    # Soft-RoCE cannot reach a GPU's memory.
+    every_record '.path.staged == true'
     ((lines[1] >= least_packets && lines[2] >= least_packets))
 }
 

@@ -40,10 +40,10 @@ gpu_check() {
     contains "$output" "no usable GPU" "HIP finds no device"
 }
 
-@test "on UCX 1.15, which cannot tell the path, a healthy machine passes and the table says so" {
+@test "a healthy machine passes on UCX 1.15" {
     require_lane cuda-1.15
     run -0 gpu_check cuda
-    grep -E '^ok, path unknown +tag_bw +[0-9.]+ ' <<<"$output"
+    grep -E '^ok +tag_bw +[0-9.]+ .*cuda_ipc' <<<"$output"
 }
 
 @test "gpu-check fails when the data between the GPUs goes through the host" {
