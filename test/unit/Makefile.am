@@ -10,6 +10,7 @@ if HAVE_CMOCKA
 check_PROGRAMS += \
     test/unit/test_arguments \
     test/unit/test_blame \
+    test/unit/test_compat \
     test/unit/test_histogram \
     test/unit/test_pace \
     test/unit/test_path \
