@@ -79,8 +79,6 @@ on_message(const char *file, unsigned line, const char *function, ucs_log_level_
 void ucx_log_watch(struct meter *meter)
 {
     shared_meter = meter;
-    if (meter)
-        meter->memlock_failures = 0;
     shows_all = getenv("UCX_LOG_LEVEL") || getenv("UCX_LOG_FILE");
     ucs_log_push_handler(on_message);
 }

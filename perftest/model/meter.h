@@ -15,7 +15,7 @@ struct meter {
     _Atomic uint64_t ticks;            /* spent on those iterations */
     _Atomic uint64_t activity;         /* grows with any other sign of life, and is never reset */
     struct histogram batches;          /* ticks per batch of iterations */
-    _Atomic uint64_t memlock_failures; /* of the whole process, in its first meter */
+    _Atomic uint64_t memlock_failures; /* of the whole process in this case; in the first meter */
 };
 
 static inline uint64_t meter_read(const _Atomic uint64_t *counter)

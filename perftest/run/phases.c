@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "engine/configuration.h"
 #include "engine/engine.h"
-#include "engine/ucx_log.h"
 #include "engine/inventory.h"
+#include "engine/ucx_log.h"
 #include "run/census.h"
 #include "run/siting.h"
 
@@ -34,6 +34,7 @@ static bool survey(struct state *state, const json_t *request, json_t *data, str
 {
     struct engine_case *next = &state->cases[state->prepared == &state->cases[0]];
     state->current = next;
+    state->meters->memlock_failures = 0;
     *next = (struct engine_case){
         .role = field_flag(request, "server") ? ROLE_SERVER : ROLE_CLIENT,
         .serial = field_count(request, "serial"),

@@ -62,6 +62,10 @@ static bool check_movement(struct side *side, double seconds, struct error *erro
     side->last_activity = activity;
     if (side->watch)
         side->longest_pause = fmax(side->longest_pause, side->stalled);
+    bool waits_for_peer_to_start = side->phase <= PHASE_PREPARE && !side->working;
+    bool starved = side->stalled > 0 && !waits_for_peer_to_start &&
+                   meter_read(&side->worker->meters->memlock_failures) > 0;
+    side->starved = starved ? side->starved + seconds : 0;
     return stall_goes_on(side, error);
 }
 

@@ -43,6 +43,7 @@ struct side {
     double longest_pause; /* in a timed run: nothing moved, or this process was stopped */
     uint64_t steps;       /* agreements, and ticks in which the meters moved */
     uint64_t last_iterations, last_events, last_activity;
+    double starved;   /* seconds of this stall since UCX failed to lock memory */
     bool worker_died; /* with no phase at hand to report it in */
     struct error death;
 };

@@ -77,8 +77,7 @@ static void suspect_traffic(const struct side *side, char *text, size_t size)
  * get by with the buffers that it has, so only a stall shows which kind this is. */
 static bool check_memlock(const struct side *side, struct error *error)
 {
-    if (side->phase <= PHASE_PREPARE || side->stalled <= side->timeout / 5 ||
-        !meter_read(&side->worker->meters->memlock_failures))
+    if (side->starved <= side->timeout / 5)
         return true;
     error_set(error, STATUS_BROKEN, "nothing moves, and UCX has failed to register its buffers");
     machine_explain_memlock(error);

@@ -18,7 +18,7 @@ limited() {
 
 @test "a run that stalls on a low ulimit -l ends early, in a few lines that name it" {
     local limit
-    # UCX retries for ever under the first, and waits in silence under the second.
+    # UCX 1.13 stalls in the first message under one, and in making its worker under the other.
     for limit in 8192 64; do
         UCX_TLS=rc limited "$limit" 4 -l -t tag_bw -n 10 -w 1 --timeout 15
         says "'ulimit -l' allows only $limit KiB"
