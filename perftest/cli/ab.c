@@ -3,13 +3,13 @@
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/process.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/gate.h"
 #include "judge/sequence.h"
 #include "report/reader.h"
-#include "run/shell.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -76,7 +76,8 @@ static void show_last_lines(const char *option_name, char *text)
 }
 
 /* A candidate whose records say what failed has lost the comparison; it has not broken it. */
-static bool take_result(struct trial *trial, const struct shell_result *result, struct error *error)
+static bool take_result(struct trial *trial, const struct subprocess_result *result,
+                        struct error *error)
 {
     const size_t *counts = trial->gate.evidence.state_counts[trial->arm];
     size_t measured_before = counts[SAMPLE_MEASURED];
@@ -101,10 +102,11 @@ static bool run_arm(struct trial *trial, enum arm arm, struct error *error)
 {
     const struct ab_settings *settings = trial->settings;
     double deadline = trial->started + settings->budget + GRACE_SECONDS + 3 * trial->longest_pair;
-    struct shell_result result;
+    const char *words[] = {"/bin/sh", "-c", settings->commands[arm], NULL};
+    struct subprocess_result result;
     trial->arm = arm;
-    bool ran = shell_run(settings->commands[arm], deadline, &result, error) &&
-               take_result(trial, &result, error);
+    bool ran =
+        subprocess_run(words, "", deadline, &result, error) && take_result(trial, &result, error);
     if (!ran && !process_interruption()) {
         show_last_lines(option_names[arm], result.err.bytes);
         error_prefix(error, "in pair %zu, the %s command ", trial->pair_count + 1,
@@ -112,7 +114,7 @@ static bool run_arm(struct trial *trial, enum arm arm, struct error *error)
         if (clock_seconds() > deadline)
             error_append(error, "; if it is only slow, raise --budget");
     }
-    shell_release(&result);
+    subprocess_release(&result);
     return ran;
 }
 

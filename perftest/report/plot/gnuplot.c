@@ -3,79 +3,42 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/process.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/values.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct job {
-    const char *program, *script;
-};
-
-/* The script is a file in memory: unlike a pipe it never fills, and gnuplot stops at its first
- * error. -d keeps the user's start-up files out of the picture. */
-static enum status become_gnuplot(int socket, void *argument)
-{
-    const struct job *job = argument;
-    /* The script is UTF-8, about which gnuplot complains in any other locale. */
-    setenv("LC_ALL", "C.UTF-8", 1);
-    int script = memfd_create("script", 0);
-    if (script >= 0 && dprintf(script, "%s", job->script) >= 0 && lseek(script, 0, SEEK_SET) == 0 &&
-        dup2(script, STDIN_FILENO) >= 0 && dup2(socket, STDOUT_FILENO) >= 0)
-        execl(job->program, job->program, "-d", "/dev/stdin", (char *)NULL);
-    log_error("cannot start %s: %s", job->program, strerror(errno));
-    return STATUS_BROKEN;
-}
-
-static bool collect(int socket, double patience, FILE *stream, struct error *error)
-{
-    const int glance_milliseconds = 100;
-    for (double deadline = clock_seconds() + patience; clock_seconds() < deadline;) {
-        char bytes[1 << 16];
-        if (!process_check_interruption(error))
-            return false;
-        if (poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, glance_milliseconds) <= 0)
-            continue;
-        ssize_t count = read(socket, bytes, sizeof bytes);
-        if (count == 0)
-            return true;
-        if (count > 0)
-            fwrite(bytes, 1, (size_t)count, stream);
-        else if (errno != EINTR)
-            return fail(error, STATUS_BROKEN, "cannot read from gnuplot: %s", strerror(errno));
-    }
-    return fail(error, STATUS_BROKEN, "gnuplot did not finish within %s; raise --timeout",
-                units_seconds(patience).text);
-}
 
 char *gnuplot_run(const struct gnuplot *gnuplot, const char *script, size_t *length,
                   struct error *error)
 {
-    struct child child;
-    struct error ending;
-    if (!process_fork(become_gnuplot, &(struct job){gnuplot->program, script}, &child, error))
-        return NULL;
-    char *output;
-    FILE *stream = alloc_stream(&output, length);
-    bool ok = collect(child.socket, gnuplot->patience, stream, error);
-    alloc_stream_close(stream);
-    close(child.socket);
-    if (!process_reap(&child, ok ? gnuplot->patience : 0, &ending) && ok)
-        ok = fail(error, STATUS_BROKEN, "%s %s", gnuplot->program, ending.text);
-    if (ok && *length == 0)
-        ok = fail(error, STATUS_BROKEN, "%s wrote nothing", gnuplot->program);
+    /* -d keeps the user's start-up files out of the picture. Given the script as a file, gnuplot
+     * stops at its first error. */
+    const char *words[] = {gnuplot->program, "-d", "/dev/stdin", NULL};
+    double deadline = clock_seconds() + gnuplot->patience;
+    struct subprocess_result result;
+    /* The script is UTF-8, about which gnuplot complains in any other locale. */
+    setenv("LC_ALL", "C.UTF-8", 1);
+    bool ok = subprocess_run(words, script, deadline, &result, error) &&
+              (result.exit_code == 0 ||
+               fail(error, STATUS_BROKEN, "exited with status %d", result.exit_code)) &&
+              (result.out.size > 0 || fail(error, STATUS_BROKEN, "wrote nothing"));
+    fputs(result.err.bytes, stderr);
+    free(result.err.bytes);
+    *length = result.out.size;
     if (ok)
-        return output;
-    free(output);
+        return result.out.bytes;
+    free(result.out.bytes);
+    if (clock_seconds() > deadline)
+        error_set(error, STATUS_BROKEN, "gnuplot did not finish within %s; raise --timeout",
+                  units_seconds(gnuplot->patience).text);
+    else if (!process_interruption())
+        error_prefix(error, "%s ", gnuplot->program);
     return NULL;
 }
 

@@ -1,5 +1,5 @@
-/* Starts a shell in a process group of its own, reads its two pipes, and waits for it. */
-#include "run/shell.h"
+/* Starts a program in a process group of its own, reads its two pipes, and waits for it. */
+#include "base/subprocess.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,22 +23,25 @@
 #define EXIT_NOT_RUN 127
 #define EXIT_BY_SIGNAL 128
 
-static void become_shell(const char *command, int pipes[STREAM_COUNT][2])
+static void become_program(const char *const *words, const char *input, int pipes[STREAM_COUNT][2])
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGPIPE, SIG_DFL);
-    /* Outside the terminal's foreground group, reading from it would stop the command. */
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(pipes[0][1], STDOUT_FILENO) >= 0 &&
+    /* A file in memory: unlike a pipe it never fills. Reading the terminal instead, from outside
+     * its foreground group, would stop the program. */
+    int file = memfd_create("input", MFD_CLOEXEC);
+    if (file >= 0 && dprintf(file, "%s", input) >= 0 && lseek(file, 0, SEEK_SET) == 0 &&
+        dup2(file, STDIN_FILENO) >= 0 && dup2(pipes[0][1], STDOUT_FILENO) >= 0 &&
         dup2(pipes[1][1], STDERR_FILENO) >= 0)
-        execl("/bin/sh", "sh", "-c", command, (char *)NULL);
+        execv(words[0], (char *const *)words);
+    dprintf(pipes[1][1], "cannot start %s: %s\n", words[0], strerror(errno));
     _exit(EXIT_NOT_RUN);
 }
 
 /* Returns whether anything came. Closes a stream at its end. */
 static bool read_streams(struct pollfd streams[STREAM_COUNT], int milliseconds,
-                         struct shell_result *result)
+                         struct subprocess_result *result)
 {
     struct capture *captures[] = {&result->out, &result->err};
     if (poll(streams, STREAM_COUNT, milliseconds) <= 0)
@@ -59,19 +63,19 @@ static bool read_streams(struct pollfd streams[STREAM_COUNT], int milliseconds,
     return true;
 }
 
-/* The pipes may outlive the shell, in something that it left running, so both are watched. */
-static bool follow(struct child *shell, struct pollfd streams[STREAM_COUNT], double deadline,
-                   struct shell_result *result, struct error *error)
+/* The pipes may outlive the program, in something that it left running, so both are watched. */
+static bool follow(struct child *child, struct pollfd streams[STREAM_COUNT], double deadline,
+                   struct subprocess_result *result, struct error *error)
 {
     /* Waking often would disturb the measurement. */
     const int pause_while_open = 100, pause_when_closed = 1;
     for (int how = 0;;) {
         bool is_open = streams[0].fd >= 0 || streams[1].fd >= 0;
-        int pause = !shell->pid ? 0 : is_open ? pause_while_open : pause_when_closed;
-        if (!read_streams(streams, pause, result) && !shell->pid)
+        int pause = !child->pid ? 0 : is_open ? pause_while_open : pause_when_closed;
+        if (!read_streams(streams, pause, result) && !child->pid)
             return true;
-        if (shell->pid && waitpid(shell->pid, &how, WNOHANG) == shell->pid) {
-            shell->pid = 0;
+        if (child->pid && waitpid(child->pid, &how, WNOHANG) == child->pid) {
+            child->pid = 0;
             result->exit_code =
                 WIFSIGNALED(how) ? EXIT_BY_SIGNAL + WTERMSIG(how) : WEXITSTATUS(how);
         }
@@ -85,7 +89,7 @@ static bool follow(struct child *shell, struct pollfd streams[STREAM_COUNT], dou
 }
 
 /* Politely first, so that a launcher can end its job on other machines. */
-static void end_group(pid_t group, struct child *shell)
+static void end_group(pid_t group, struct child *child)
 {
     const double patience = 2;
     const useconds_t pause = 5000;
@@ -93,20 +97,20 @@ static void end_group(pid_t group, struct child *shell)
     kill(-group, SIGTERM);
     for (double deadline = clock_seconds() + patience;
          kill(-group, 0) == 0 && clock_seconds() < deadline; usleep(pause))
-        if (shell->pid && waitpid(shell->pid, NULL, WNOHANG) == shell->pid)
-            shell->pid = 0;
+        if (child->pid && waitpid(child->pid, NULL, WNOHANG) == child->pid)
+            child->pid = 0;
     kill(-group, SIGKILL);
-    process_reap(shell, patience, &ignored);
+    process_reap(child, patience, &ignored);
 }
 
-bool shell_run(const char *command, double deadline, struct shell_result *result,
-               struct error *error)
+bool subprocess_run(const char *const *words, const char *input, double deadline,
+                    struct subprocess_result *result, struct error *error)
 {
     int pipes[STREAM_COUNT][2] = {{-1, -1}, {-1, -1}};
-    *result = (struct shell_result){{alloc_string(""), 0}, {alloc_string(""), 0}, 0};
+    *result = (struct subprocess_result){{alloc_string(""), 0}, {alloc_string(""), 0}, 0};
     pid_t pid = pipe2(pipes[0], O_CLOEXEC) == 0 && pipe2(pipes[1], O_CLOEXEC) == 0 ? fork() : -1;
     if (pid == 0)
-        become_shell(command, pipes);
+        become_program(words, input, pipes);
     bool ran = pid > 0 || fail(error, STATUS_BROKEN, "could not start: %s", strerror(errno));
 
     struct pollfd streams[STREAM_COUNT];
@@ -116,12 +120,12 @@ bool shell_run(const char *command, double deadline, struct shell_result *result
             close(pipes[i][1]);
     }
     if (ran) {
-        struct child shell = {pid, -1};
+        struct child child = {pid, -1};
         /* The child does this too, since either of us may run first. */
         setpgid(pid, pid);
-        ran = follow(&shell, streams, deadline, result, error);
+        ran = follow(&child, streams, deadline, result, error);
         if (!ran)
-            end_group(pid, &shell);
+            end_group(pid, &child);
     }
     for (int i = 0; i < STREAM_COUNT; i++)
         if (streams[i].fd >= 0)
@@ -129,7 +133,7 @@ bool shell_run(const char *command, double deadline, struct shell_result *result
     return ran;
 }
 
-void shell_release(struct shell_result *result)
+void subprocess_release(struct subprocess_result *result)
 {
     free(result->out.bytes);
     free(result->err.bytes);

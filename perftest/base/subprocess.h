@@ -1,0 +1,27 @@
+/* Runs another program, and keeps what it prints. */
+#ifndef PERFTEST_BASE_SUBPROCESS_H
+#define PERFTEST_BASE_SUBPROCESS_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+struct capture {
+    char *bytes; /* with a zero after them */
+    size_t size;
+};
+
+struct subprocess_result {
+    struct capture out, err;
+    int exit_code; /* 128 plus the signal's number if it died of one, as in the shell */
+};
+
+/* `words` are the program's path and its arguments, and end with NULL; `input` is its stdin.
+ * Fails if it cannot be started, prints without end, is still running at `deadline` (by
+ * clock_seconds), or if we are interrupted. It is then ended, with all that it started.
+ * Call subprocess_release() even after a failure. */
+bool subprocess_run(const char *const *words, const char *input, double deadline,
+                    struct subprocess_result *result, struct error *error);
+void subprocess_release(struct subprocess_result *result);
+
+#endif
