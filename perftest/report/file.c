@@ -62,6 +62,9 @@ static int descriptor_named(const char *path)
 static int inherited_descriptor(const char *path)
 {
     int named = descriptor_named(path), real_stdout = fileno(output_stream());
+    /* One that we opened ourselves is not what the user meant, so it counts as closed. */
+    if (named > STDERR_FILENO && fcntl(named, F_GETFD) != 0)
+        return INT_MAX;
     if (named >= 0)
         return named == STDOUT_FILENO ? real_stdout : named;
     if (is_behind(real_stdout, path))
@@ -238,7 +241,9 @@ void file_withdraw_pass(const char *path)
     FILE *stream = is_plain ? fopen(path, "r+e") : NULL;
     if (!stream)
         return;
-    bool is_alone = fread(start, 1, sizeof start - 1, stream) > 0 && !strstr(start, "\n{");
+    /* A verdict record that other records follow is part of a file of measurements. */
+    bool is_alone = fread(start, 1, sizeof start - 1, stream) > 0 &&
+                    (*start != '{' || (feof(stream) && !strstr(start, "\n{")));
     for (size_t i = 0; is_alone && i < COUNT_OF(passes); i++)
         if (fnmatch(passes[i], start, 0) == 0 && ftruncate(fileno(stream), 0) != 0)
             log_warning("cannot empty %s, which holds an earlier pass: %s", path, strerror(errno));

@@ -62,6 +62,14 @@ no_pass_in() {
     contains "$(<out)" earlier PASSED
 }
 
+@test "a descriptor that the shell has not opened is refused" {
+    for number in 3 4; do
+        run -2 sh -c 'exec "$@" 3>&- 4>&-' - "$PERFTEST" compare base new --junit out.xml \
+            --markdown "/dev/fd/$number"
+        contains "$output" "cannot write to /dev/fd/$number"
+    done
+}
+
 @test "a full disk leaves the older page, and says that it is full" {
     in_small_disk 'echo older | tee disk/alone.gp >disk/linked.gp; ln disk/linked.gp disk/other; fill
         for page in alone linked; do perftest report base -o disk/$page.gp; echo $?; done
