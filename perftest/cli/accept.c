@@ -133,8 +133,9 @@ static void warn_of_staging(const struct cluster *cluster)
     for (size_t i = 0; i < cluster->link_count; i++)
         count += cluster->links[i].staging == STAGING_STAGED;
     if (count > 0)
-        log_warning("%zu of %zu links staged GPU data through the host; --require-direct fails them",
-                    count, cluster->link_count);
+        log_warning(
+            "%zu of %zu links staged GPU data through the host; --require-direct fails them", count,
+            cluster->link_count);
 }
 
 static enum status conclude(struct job *job)

@@ -7,7 +7,7 @@
 #include "control/channel.h"
 #include "control/tcp.h"
 
-#define CONTROL_PROTOCOL_VERSION 1
+#define CONTROL_PROTOCOL_VERSION 2
 #define DOOR_CALLERS_MAX 256
 #define DOOR_TOKEN_MAX 1024
 

@@ -290,7 +290,8 @@ static void find_idle_limits(const struct cluster *cluster, const struct link_cr
 void verdict_reach(const struct cluster *cluster, const struct link_criteria *criteria,
                    struct verdict *verdict)
 {
-    *verdict = (struct verdict){.criteria = criteria, .assessments = links_assess(cluster, criteria),
+    *verdict = (struct verdict){.criteria = criteria,
+                                .assessments = links_assess(cluster, criteria),
                                 .baseline_unmatched = criteria->baseline != NULL};
     struct inquiry inquiry = {cluster, verdict, alloc_zeroed(cluster->link_count, sizeof(bool)),
                               alloc_zeroed(cluster->rank_count, sizeof(uint32_t))};

@@ -22,7 +22,7 @@ struct link_criteria {
     double limits[2][LINK_METRIC_COUNT];  /* by reach; 0 if there is none */
     double tolerances[LINK_METRIC_COUNT]; /* how far a link may trail its baseline or peers */
     struct path_demands path;
-    const struct cluster *baseline;       /* or NULL */
+    const struct cluster *baseline; /* or NULL */
 };
 
 enum flaw {
@@ -33,7 +33,7 @@ enum flaw {
     FLAW_UNMEASURED = 1 << 4,
     FLAW_DISAGREES = 1 << 5, /* with other links, and nothing says which is right */
     FLAW_UNJUDGED = 1 << 6,  /* its speed has no limit, baseline or peer */
-    FLAW_PATH = 1 << 7, /* against --require-transport or --require-direct */
+    FLAW_PATH = 1 << 7,      /* against --require-transport or --require-direct */
 };
 
 #define FLAWS_UNDECIDED (FLAW_DISAGREES | FLAW_UNJUDGED)

@@ -34,10 +34,10 @@ struct speed {
 struct link {
     uint16_t from, to;
     uint16_t round;
-    uint8_t state;  /* enum link_state */
-    uint8_t retest; /* enum link_state; LINK_PLANNED if there was none */
-    uint8_t staging; /* enum staging */
-    text_id text;   /* its transports if it was measured, else the reason */
+    uint8_t state;                /* enum link_state */
+    uint8_t retest;               /* enum link_state; LINK_PLANNED if there was none */
+    uint8_t staging;              /* enum staging */
+    text_id text;                 /* its transports if it was measured, else the reason */
     text_id protocol, devices[2]; /* the sender's and the receiver's, joined by commas */
     struct speed speed;
     struct speed alone, reference; /* in the retest: its best, and a healthy peer link's */

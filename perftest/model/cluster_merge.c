@@ -22,9 +22,9 @@ static bool merge_ranks(struct cluster *cluster, const struct cluster *later, un
         for (size_t text = 0; text < COUNT_OF(texts); text++)
             *texts[text] = adopt_text(cluster, later, *texts[text]);
         unsigned number = 0;
-        while (number < known && (taken[number] || !rank.host ||
-                                  cluster->ranks[number].host != rank.host ||
-                                  cluster->ranks[number].place != rank.place))
+        while (number < known &&
+               (taken[number] || !rank.host || cluster->ranks[number].host != rank.host ||
+                cluster->ranks[number].place != rank.place))
             number++;
         if (number < known)
             taken[number] = true;

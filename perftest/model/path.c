@@ -19,8 +19,8 @@
 #define BUFFERED (MESSAGES | 1U << CALL_PUT_BCOPY | 1U << CALL_GET_BCOPY)
 
 static const char *const call_names[CALL_COUNT] = {
-    "put_short", "put_bcopy", "put_zcopy", "atomic",   "get_short",
-    "get_bcopy", "get_zcopy", "am_short",  "am_bcopy", "am_zcopy", "copy",
+    "put_short", "put_bcopy", "put_zcopy", "atomic",   "get_short", "get_bcopy",
+    "get_zcopy", "am_short",  "am_bcopy",  "am_zcopy", "copy",
 };
 
 const struct wire_member path_wire[] = {

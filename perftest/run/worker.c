@@ -89,11 +89,13 @@ void worker_kill(struct worker *worker)
     channel_close(&worker->channel);
 }
 
-static bool await_reply(struct worker *worker, double patience, const struct waiter *waiter, json_t **reply, struct error *error)
+static bool await_reply(struct worker *worker, double patience, const struct waiter *waiter,
+                        json_t **reply, struct error *error)
 {
     double deadline = clock_seconds() + patience;
     while (worker_receive(worker, reply, error) && !*reply) {
-        if (!process_check_interruption(error) || (waiter && !waiter->goes_on(waiter->context, error)))
+        if (!process_check_interruption(error) ||
+            (waiter && !waiter->goes_on(waiter->context, error)))
             return false;
         if (clock_seconds() > deadline)
             return fail(error, STATUS_BROKEN, "UCX or a GPU's driver gave no answer for %g s",

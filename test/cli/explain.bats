@@ -104,14 +104,12 @@ allowed_cpus() {
     expect "$(path)" 'am_short over tcp/lo'
 }
 
-@test "where the bytes also pass UCT by, the result says so and --require-transport fails" {
-    require_lane ucx-1.22
-    export UCX_TLS=sysv,posix UCX_RNDV_SCHEME=rkey_ptr UCX_RNDV_THRESH=1k
-    export LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL='ucp_@(ep_print_info|request_query)'
-    measure 0 -t tag_bw -s 1M -z
+@test "where no transport is seen either, the result says so and --require-transport fails" {
+    export LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL='ucp_@(ep_print_info|put_nbx)' FAULT_ACTION=drop
+    measure 0 -t ucp_put_bw --no-verify
     expect "$stderr" '*path: UCX * cannot tell*'
     jq -e '.path | .protocol == "unknown" and .transports == []' records
-    measure 1 -t tag_bw -s 1M -z --require-transport sm
+    measure 1 -t ucp_put_bw --no-verify --require-transport sm
     expect "$stderr" '*had to go over sm, but that cannot be established*'
 }
 

@@ -61,19 +61,19 @@ fails_on_each_side() {
     listen
     stranger probe
     stranger say 'GET / HTTP/1.1'
-    stranger say 'perftest-control 0002'
+    stranger say 'perftest-control 0001'
     spawn python3 "$TOP/test/faults/stranger.py" "$PORT" loiter 300 >"$RUN/loiterer"
     wait_until 30 grep -q loitering "$RUN/loiterer"
     call -t tag_lat "${QUICK[@]}"
     both_end 0
-    expect "${errors[server]}" '*dropped*another protocol*dropped*version 2*'
+    expect "${errors[server]}" '*dropped*another protocol*dropped*version 1*'
     [[ $(grep -c '^Accepted connection' "$RUN/server.out") == 1 ]]
 }
 
 @test "a server of another protocol version is named" {
-    serve_as 'perftest-control 0002'
+    serve_as 'perftest-control 0001'
     call -t tag_lat
-    side_ends client 4 '*version 2*version 1*'
+    side_ends client 4 '*version 1*version 2*'
 }
 
 @test "a server that stays silent, closes or talks nonsense may be ucx_perftest" {

@@ -9,7 +9,7 @@ import struct
 import sys
 import time
 
-GREETING = b"perftest-control 0001\n"
+GREETING = b"perftest-control 0002\n"
 PORT = int(sys.argv[1])
 
 
