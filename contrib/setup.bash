@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+lane_jobs=()
 
 say() {
     printf '==> %s\n' "$*" >&2
@@ -54,8 +55,15 @@ have_own_rocm() {
     [[ -n ${ROCM_PATH:-} || -d /opt/rocm ]] || command -v rocm-sdk >/dev/null
 }
 
-prepare_for_tests() {
+# The tests report a lane that is missing.
+prepare_lanes() {
     local lane
+    for lane; do
+        "$top/test/lane" --prepare "$lane" || true
+    done
+}
+
+prepare_for_tests() {
     require_build_packages
     require_packages bats libcmocka-dev jq procps iproute2 nftables python3-jsonschema python3-scipy \
         man-db groff-base ucx-utils valgrind gnuplot-nox libxml2-utils openmpi-bin
@@ -64,11 +72,13 @@ prepare_for_tests() {
     if ! have_own_rocm; then
         install_packages libamdhip64-dev libhsa-runtime-dev || say "Going on without HIP"
     fi
-    # Now, so that no download counts against a test's time limit. The tests report a missing lane.
+    # Now, so that no download counts against a test's time limit, and beside the build, which needs
+    # only the CUDA lane. build_for_tests waits for them.
     say "Preparing the test lanes"
-    for lane in rocm cuda rdma; do
-        "$top/test/lane" --prepare "$lane" || true
-    done
+    prepare_lanes rdma rocm &
+    lane_jobs=("$!")
+    prepare_lanes cuda ucx-1.15 ucx-1.16 ucx-1.17 &
+    lane_jobs+=("$!")
 }
 
 # quietly LOG COMMAND...: shows the output only if the command fails.
@@ -107,4 +117,6 @@ build_for_tests() {
         set -- CUDA_HOME="$lane_prefix" "$@"
     fi
     build "$folder" test-programs "$@"
+    ((${#lane_jobs[@]} == 0)) || wait "${lane_jobs[@]}"
+    lane_jobs=()
 }
