@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The test harness itself: that lanes are what they claim, and that test/run lets no failure by.
+# shellcheck disable=SC2030,SC2031 # each test has its own environment
 
 load helpers
 
@@ -41,6 +42,19 @@ run_unit_script() {
     [[ ${#lines[@]} == 1 && $output == "lane rocm: there is no C compiler"* ]]
     CI=true run -1 require_lane rocm
     [[ $output == "lane rocm: there is no C compiler"* ]]
+}
+
+@test "without the guest, its tests are skipped with the reason, and CI may not skip them" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir bin
+    ln -s /bin/false bin/apt-cache
+    printf '%s\n' "load '$TOP/test/cli/rdma'" '@test "needs verbs" { false; }' >rdma-trial.bats
+    # bats puts its own inner programs first, and one of them is named bats.
+    export XDG_CACHE_HOME=$PWD PATH=$PWD/bin:${PATH#"$BATS_LIBEXEC:"}
+    CI='' PERFTEST_REQUIRE_LANES='' run -0 "$TOP/test/run" "$PERFTEST_BUILD" rdma-trial.bats
+    [[ $output == *"# skip lane rdma: "* && ${lines[-1]} == "0 passed, 0 failed, 1 skipped" ]]
+    CI=true run -1 "$TOP/test/run" "$PERFTEST_BUILD" rdma-trial.bats
+    [[ $output == *"lane rdma: "* && ${lines[-1]} == "0 passed, 1 failed, 0 skipped" ]]
 }
 
 @test "test/run counts passes, failures and skips" {

@@ -4,9 +4,16 @@
 # shellcheck source=test/cli/helpers.bash
 source "${BASH_SOURCE[0]%/*}/helpers.bash"
 
-# A process takes seconds to start under emulation, and far longer on a busy machine.
+# A process takes seconds to start under emulation, and far longer on a busy machine. Each look of a
+# wait starts several, on the guest's only CPU.
 PATIENCE=(--timeout 60)
-PERFTEST_TIMEOUT=${PERFTEST_TIMEOUT:-110}
+PERFTEST_TIMEOUT=${PERFTEST_TIMEOUT:-300}
+SERVER_SECONDS=120
+POLL_SECONDS=0.5
+
+MIB=$((1 << 20))
+# A packet holds at most 4 KiB of payload.
+PACKETS_PER_MIB=256
 
 # For setup(). A file with a setup of its own must call this.
 require_guest() {
@@ -25,19 +32,39 @@ setup() {
     require_guest
 }
 
-# nic_counter NIC NAME
-nic_counter() {
-    echo "$(<"/sys/class/infiniband/$1/ports/1/hw_counters/$2")"
+# At UCX's usual queue lengths, most of a short run goes into pinning receive buffers.
+use_short_queues() {
+    export UCX_{RC,UD}_VERBS_RX_QUEUE_LEN=128 UCX_{RC,UD}_VERBS_{RX,TX}_BUFS_GROW=160
 }
 
-# sent_packets NIC: since the guest booted. A packet has at most 4096 bytes of payload.
+# sent_packets NIC: since the guest booted.
 sent_packets() {
-    nic_counter "$1" sent_pkts
+    echo "$(<"/sys/class/infiniband/$1/ports/1/hw_counters/sent_pkts")"
 }
 
-# received_packets NIC
-received_packets() {
-    nic_counter "$1" rcvd_pkts
+# sent_bytes NIC: to the other NIC. What it loops back never reaches its interface.
+sent_bytes() {
+    echo "$(<"/sys/class/net/eth${1#rxe}/statistics/tx_bytes")"
+}
+
+# Notes the counters, for since_mark.
+mark_counters() {
+    local counter nic
+    declare -gA marks
+    for counter in sent_packets sent_bytes; do
+        for nic in rxe0 rxe1; do
+            marks[$counter.$nic]=$("$counter" "$nic")
+        done
+    done
+}
+
+# since_mark sent_packets|sent_bytes NIC -ge|-lt AMOUNT: fails unless the rise compares so.
+since_mark() {
+    local rise=$(($("$1" "$2") - ${marks[$1.$2]}))
+    test "$rise" "$3" "$4" || {
+        echo "$1 of $2 rose by $rise, expected $3 $4" >&2
+        return 1
+    }
 }
 
 # port_is NIC STATE

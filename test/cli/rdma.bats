@@ -1,16 +1,126 @@
 #!/usr/bin/env bats
-# The benchmark on real verbs: Soft-RoCE in the guest.
-# shellcheck disable=SC2154 # run and wait_server set them
+# The benchmark on real verbs: Soft-RoCE in the guest. The NICs' packet counters say what moved.
+# shellcheck disable=SC2030,SC2031,SC2154 # each test has its own environment; the helpers set server_*
 
 load rdma
+load cases
 
-@test "ROCm memory goes from rxe1 to rxe0 over rc_verbs, and the NICs count its packets" {
+setup() {
+    require_guest
+    use_short_queues
+}
+
+# across STATUS ARG...: a short run from rxe1 to the server on rxe0, which gives both that status.
+across() {
+    mark_counters
+    run "-$1" --separate-stderr rdma_client -n 4 -w 0 --json "$RECORDS" "${@:2}"
+    wait_server
+    same "$server_status" "$1"
+}
+
+@test "rocm: a client on rxe1 sends 1 MiB messages to a server on rxe0 over rc_verbs" {
     require_lane rocm
     export UCX_TLS=rc,rocm_copy
-    before=$(received_packets rxe0)
     start_rdma_server -t tag_bw -m rocm
-    run -0 rdma_client -t tag_bw -m rocm -s 1M -n 4 -w 1 --json out.jsonl
-    (($(received_packets rxe0) - before >= 4 * 256))
+    across 0 -t tag_bw -m rocm -s 1M
+    every_record '.verified and .path.staged and .path.transports == ["rc_verbs/rxe1:1"] and
+        .path.server_transports == ["rc_verbs/rxe0:1"]'
+    contains "$server_output" "Send memory:  rocm " "Recv memory:  rocm "
+    since_mark sent_packets rxe1 -ge $((4 * PACKETS_PER_MIB))
+    since_mark sent_bytes rxe1 -ge $((4 * MIB))
+    since_mark sent_bytes rxe0 -lt "$MIB"
+}
+
+@test "cuda: messages, puts and gets cross rc_verbs, and fail --require-direct" {
+    require_lane cuda
+    export UCX_TLS=rc,cuda_copy
+    batch 'tag -t tag_bw' 'put -t ucp_put_bw' 'get -t ucp_get' 'direct -t ucp_get --require-direct'
+    start_rdma_server
+    across 1 -b "$BATCH" -m cuda -s 256k
+    same "$(field .status)" 'ok ok ok failed'
+    every_record '.verified and .path.staged and .path.transports == ["rc_verbs/rxe1:1"]'
+    says staged
+    since_mark sent_bytes rxe1 -ge $((2 * MIB))
+    since_mark sent_bytes rxe0 -ge "$MIB"
+}
+
+# every_ucp_test TRANSPORT
+every_ucp_test() {
+    local test
+    for test in "${UCP_TESTS[@]:0:11}"; do
+        echo "$test-small -t $test -s 8"
+        echo "$test-large -t $test -s 64k"
+    done >"$BATCH"
+    for test in "${UCP_TESTS[@]:11}"; do
+        echo "$test -t $test"
+    done >>"$BATCH"
+    export UCX_TLS=$1
+    start_rdma_server
+    across 0 -b "$BATCH" --strict
+    every_record ".verified and .path.staged == false and .path.transports == [\"$1_verbs/rxe1:1\"]"
+    same "$(wc -l <"$RECORDS")" 26
+    # The client sends in ten tests, and the server in the five ping-pongs and the get.
+    since_mark sent_bytes rxe1 -ge $((10 * 4 * 65536))
+    since_mark sent_bytes rxe0 -ge $((6 * 4 * 65536))
+}
+
+@test "every UCP test delivers its payload over rc" {
+    every_ucp_test rc
+}
+
+@test "every UCP test delivers its payload over ud" {
+    every_ucp_test ud
+}
+
+@test "rc_verbs and ud_verbs run the UCT tests that they offer, and skip the rest" {
+    printf '%s\n' 'rc -x rc_verbs' 'ud -x ud_verbs' >transports
+    # A zero-copy get must be longer than what the NIC returns inline.
+    sed '/get.*zcopy/s/$/ -s 4k/' "$TOP/contrib/batch/uct" >"$BATCH"
+    start_rdma_server -d rxe0:1
+    across 0 -b transports -b "$BATCH" -d rxe1:1
+    every_record '.status == "skipped" or
+        .status == "ok" and .verified and .path.transports == [.name[:2] + "_verbs/rxe1:1"]'
+    same "$(field 'select((.name | test("^rc|/am_")) != (.status == "ok")) | .name')" \
+        "rc/get_short rc/get_bw_short rc/swap"
+    # Each of the 26 cases sends a packet for each message.
+    since_mark sent_packets rxe1 -ge $((26 * 4))
+}
+
+# start_endless [CLIENT-ARG...]: a run from rxe1 to rxe0 that is under way when this returns. Sets CLIENT_PID.
+start_endless() {
+    export UCX_TLS=rc
+    start_rdma_server
+    mark_counters
+    spawn env UCX_NET_DEVICES=rxe1:1 "$PERFTEST" 127.0.0.1 -p "$PORT" -t tag_bw -s 64k -n 0 -w 0 \
+        --json "$RECORDS" "${PATIENCE[@]}" "$@" 2>client.err
+    CLIENT_PID=$SPAWNED_PID
+    wait_until "$SERVER_SECONDS" since_mark sent_bytes rxe1 -ge "$MIB" 2>/dev/null
+}
+
+# client_exits STATUS: sets stderr.
+client_exits() {
+    local status=0
+    wait_until "$SERVER_SECONDS" has_ended "$CLIENT_PID"
+    wait "$CLIENT_PID" || status=$?
+    stderr=$(<client.err)
+    echo "$stderr"
+    same "$status" "$1"
+}
+
+@test "the client outlives a killed server" {
+    start_endless
+    kill -KILL "$SERVER_PID"
+    client_exits 4
+    says 'error: ' 'the server ('
+    every_record '.status == "failed"'
+}
+
+@test "a port that goes down in mid-run ends both sides with exit 4" {
+    start_endless --timeout 10
+    port_down rxe1
+    client_exits 4
     wait_server
-    ((server_status == 0))
+    same "$server_status" 4
+    says 'rxe1:1 is down'
+    every_record '.status == "failed"'
 }
