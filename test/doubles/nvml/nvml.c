@@ -1,5 +1,5 @@
-/* The libnvidia-ml double: GPUs that have no NVLink, which is all that UCX asks about. NVML's header
- * is not among the lane's, so its types are declared here. */
+/* The libnvidia-ml double: GPUs that have no NVLink, which is all that UCX asks about. NVML's
+ * header is not among the lane's, so its types are declared here. */
 #include "../gpu/settings.h"
 
 enum nvml_status {
