@@ -44,6 +44,18 @@ run_unit_script() {
     [[ $output == "lane rocm: there is no C compiler"* ]]
 }
 
+@test "the guest passes on status and both outputs, and keeps only the scratch folder's changes" {
+    require_lane rdma
+    cd "$BATS_TEST_TMPDIR"
+    mkdir 'kept, too'
+    # shellcheck disable=SC2016 # the guest's shell expands it
+    PERFTEST_GUEST_SCRATCH='kept, too' WORD="it's" run -7 --separate-stderr "$TOP/test/lane" rdma \
+        bash -ec 'echo "$WORD" >"kept, too/word"; : >lost; cd /sys/class/net; echo *; echo "$0" >&2; exit 7' '$a b'
+    # shellcheck disable=SC2016,SC2154 # nothing may expand it; bats sets stderr
+    [[ $output == 'eth0 eth1 lo' && $stderr == '$a b' ]]
+    [[ $(<'kept, too/word') == "it's" && ! -e lost ]]
+}
+
 @test "without the guest, its tests are skipped with the reason, and CI may not skip them" {
     cd "$BATS_TEST_TMPDIR"
     mkdir bin

@@ -78,9 +78,9 @@ port_down() {
     wait_until 30 port_is "$1" DOWN
 }
 
-# port_up NIC
+# port_up NIC: a port is up only if both ends of the cable are.
 port_up() {
-    ip link set "eth${1#rxe}" up
+    ip -batch - <<<$'link set eth0 up\nlink set eth1 up'
     wait_until 30 port_is "$1" ACTIVE
 }
 
@@ -96,10 +96,7 @@ rdma_client() {
 
 # The next test shares this boot, so it must find both ports up.
 teardown() {
-    local nic
     end_spawned
     [[ -n ${PERFTEST_IN_GUEST:-} ]] || return 0
-    for nic in rxe0 rxe1; do
-        port_is "$nic" ACTIVE || port_up "$nic"
-    done
+    port_is rxe0 ACTIVE || port_up rxe0
 }

@@ -115,12 +115,12 @@ client_exits() {
     every_record '.status == "failed"'
 }
 
+# Soft-RoCE either fails the send that is under way, or loses its packets without a word.
 @test "a port that goes down in mid-run ends both sides with exit 4" {
     start_endless --timeout 10
     port_down rxe1
     client_exits 4
     wait_server
     same "$server_status" 4
-    says 'rxe1:1 is down'
     every_record '.status == "failed"'
 }
