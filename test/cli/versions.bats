@@ -60,9 +60,11 @@ cuda_plan() {
     host_plan 1.17 "${UCP_TESTS[@]:0:11}"
 }
 
-# Its puts and gets over shared memory copy with the CPU, which cannot reach device memory.
 @test "UCX 1.15: messages and cuda_ipc deliver their payload in CUDA memory" {
     cuda_plan 1.15 "${UCP_TESTS[@]:0:8}"
+    # Its puts and gets over shared memory copy with the CPU, which would fault on device memory.
+    exits 3 --local -t ucp_put_bw -m cuda
+    says 'need GPUDirect RDMA'
 }
 
 @test "UCX 1.16: messages, gets and cuda_ipc deliver their payload in CUDA memory" {
