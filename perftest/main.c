@@ -3,7 +3,7 @@
 #include "base/fields.h"
 #include "base/process.h"
 #include "cli/command.h"
-#include "report/output.h"
+#include "output/stdout.h"
 
 /* The loader calls these before it starts any library. */
 __attribute__((section(".preinit_array"),

@@ -3,7 +3,7 @@
 #include "cli/help.h"
 #include "config.h"
 #include "model/test.h"
-#include "model/values.h"
+#include "options/values.h"
 
 #include <string.h>
 

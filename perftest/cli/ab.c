@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/gate.h"
-#include "judge/sequence.h"
-#include "report/reader.h"
+#include "gate/alpha_spending.h"
+#include "records/reader.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,15 +4,15 @@
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "cli/client.h"
 #include "cli/command.h"
-#include "cli/server.h"
 #include "config.h"
-#include "control/launch.h"
+#include "control/bootstrap.h"
 #include "control/pmix_client.h"
-#include "report/output.h"
-#include "run/census.h"
-#include "run/session.h"
+#include "measure/query.h"
+#include "output/stdout.h"
+#include "supervisor/client.h"
+#include "supervisor/server.h"
+#include "supervisor/session.h"
 
 #include <stdlib.h>
 #include <string.h>

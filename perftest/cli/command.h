@@ -2,7 +2,7 @@
 #ifndef PERFTEST_CLI_COMMAND_H
 #define PERFTEST_CLI_COMMAND_H
 
-#include "cli/arguments.h"
+#include "options/arguments.h"
 
 struct example {
     const char *command_line, *explanation;

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/help.h"
-#include "report/file.h"
-#include "report/output.h"
+#include "output/file.h"
+#include "output/stdout.h"
 
 #include <stdlib.h>
 

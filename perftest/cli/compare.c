@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/gate.h"
-#include "report/reader.h"
+#include "records/reader.h"
 
 struct intake {
     struct evidence *evidence;

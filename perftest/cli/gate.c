@@ -3,11 +3,11 @@
 
 #include "base/log.h"
 #include "cli/command.h"
-#include "report/junit.h"
-#include "report/markup.h"
-#include "report/output.h"
-#include "report/rulings.h"
-#include "report/wording.h"
+#include "gate/report.h"
+#include "gate/summary.h"
+#include "output/escape.h"
+#include "output/junit.h"
+#include "output/stdout.h"
 
 bool gate_open(struct gate *gate, const struct gate_settings *settings,
                const char *const record_paths[ARM_COUNT], struct error *error)

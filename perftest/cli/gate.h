@@ -2,9 +2,9 @@
 #ifndef PERFTEST_CLI_GATE_H
 #define PERFTEST_CLI_GATE_H
 
-#include "judge/comparison.h"
-#include "model/values.h"
-#include "report/file.h"
+#include "gate/comparison.h"
+#include "options/values.h"
+#include "output/file.h"
 
 /* A command's settings start with this, so that GATE_ROWS fit them. */
 struct gate_settings {

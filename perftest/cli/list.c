@@ -4,11 +4,11 @@
 #include "base/ports.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "model/case_values.h"
-#include "model/values.h"
-#include "report/output.h"
-#include "run/census.h"
-#include "run/worker.h"
+#include "measure/query.h"
+#include "options/case_values.h"
+#include "options/values.h"
+#include "output/stdout.h"
+#include "supervisor/child.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,10 +2,10 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "cli/command.h"
-#include "model/values.h"
-#include "report/file.h"
-#include "report/plot/page.h"
-#include "report/plot/script.h"
+#include "options/values.h"
+#include "output/file.h"
+#include "plot/page.h"
+#include "plot/script.h"
 
 #include <stdlib.h>
 #include <string.h>

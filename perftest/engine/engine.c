@@ -1,16 +1,16 @@
 /* Keeps links from case to case, and takes all their flows through the steps of one. */
 #include "engine/engine.h"
 
+#include "backend/ucp/backend.h"
+#include "backend/uct/backend.h"
+#include "backend/ucx/trace.h"
 #include "base/alloc.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "engine/crew.h"
+#include "engine/buffers.h"
 #include "engine/pass.h"
-#include "engine/regions.h"
-#include "engine/stamps.h"
-#include "engine/trace.h"
-#include "engine/ucp/protocol.h"
-#include "engine/uct/transport.h"
+#include "engine/rma_poll.h"
+#include "engine/threads.h"
 #include "engine/verify.h"
 
 #include <stdlib.h>

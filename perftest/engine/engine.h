@@ -8,7 +8,7 @@
 #define PERFTEST_ENGINE_ENGINE_H
 
 #include "memory/memory.h"
-#include "model/meter.h"
+#include "model/counters.h"
 #include "model/path.h"
 #include "model/spec.h"
 

@@ -1,7 +1,7 @@
 /* What surrounds a loop: starting in step with the peer, and ending only when it has everything. */
 #include "engine/pass.h"
 
-#include "engine/patterns.h"
+#include "engine/loops.h"
 #include "engine/verify.h"
 
 #include <sched.h>

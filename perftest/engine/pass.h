@@ -2,7 +2,7 @@
 #ifndef PERFTEST_ENGINE_PASS_H
 #define PERFTEST_ENGINE_PASS_H
 
-#include "engine/flow.h"
+#include "engine/connection.h"
 
 bool pass_run(struct flow *flow, const struct pass_request *request);
 

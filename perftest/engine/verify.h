@@ -2,7 +2,7 @@
 #ifndef PERFTEST_ENGINE_VERIFY_H
 #define PERFTEST_ENGINE_VERIFY_H
 
-#include "engine/flow.h"
+#include "engine/connection.h"
 
 /* The three steps of engine.h, for one thread. */
 bool verify_arm(struct flow *flow);

@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "model/case_values.h"
 #include "model/spec.h"
+#include "options/case_values.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

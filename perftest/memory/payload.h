@@ -3,7 +3,7 @@
 #define PERFTEST_MEMORY_PAYLOAD_H
 
 #include "memory/memory.h"
-#include "model/meter.h"
+#include "model/counters.h"
 #include "model/spec.h"
 
 /* Where a message's bytes lie. It points into the spec that it was made from. */

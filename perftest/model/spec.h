@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "model/option.h"
 #include "model/test.h"
+#include "options/option.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
 #ifndef PERFTEST_PLACE_BITMAP_H
 #define PERFTEST_PLACE_BITMAP_H
 
-#include "model/settings.h"
+#include "options/settings.h"
 #include "place/topology.h"
 
 #include <hwloc.h>

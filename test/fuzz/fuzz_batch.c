@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/textfile.h"
-#include "cli/batch.h"
-#include "model/settings.h"
+#include "options/settings.h"
+#include "plan/batch.h"
 
 #define FILE_NAME "cases.txt"
 

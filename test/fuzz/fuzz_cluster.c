@@ -1,9 +1,9 @@
 /* Any bytes as a saved acceptance run, through the reader, the verdict and every writer. */
 #include "base/log.h"
 #include "base/textfile.h"
-#include "report/cluster_records.h"
-#include "report/reader.h"
-#include "report/verdict.h"
+#include "cluster/records.h"
+#include "cluster/report.h"
+#include "records/reader.h"
 
 #include <stdlib.h>
 

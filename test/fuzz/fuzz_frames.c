@@ -4,7 +4,7 @@
 #include "base/fields.h"
 #include "control/peer.h"
 #include "memory/payload.h"
-#include "model/settings.h"
+#include "options/settings.h"
 
 #include <arpa/inet.h>
 #include <sys/socket.h>

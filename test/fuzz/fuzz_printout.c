@@ -1,7 +1,7 @@
 /* Reads the input as each of UCX's descriptions of a path. */
 #include "fuzz.h"
 
-#include "engine/ucp/printout.h"
+#include "backend/ucp/printout.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* Any bytes as a result file, through the reader, the comparison and every writer. */
 #include "base/log.h"
 #include "base/textfile.h"
-#include "report/reader.h"
-#include "report/rulings.h"
+#include "gate/report.h"
+#include "records/reader.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/alloc.h"
-#include "report/plot/script.h"
-#include "report/plot/tables.h"
+#include "plot/script.h"
+#include "plot/tables.h"
 
 #include <stdbool.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/fields.h"
-#include "model/settings.h"
+#include "options/settings.h"
 
 static struct settings defaults, parsed, again;
 

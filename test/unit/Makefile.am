@@ -9,10 +9,10 @@ LDADD = $(perftest_libraries) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
 check_PROGRAMS += \
     test/unit/test_arguments \
-    test/unit/test_blame \
+    test/unit/test_localize \
     test/unit/test_compat \
     test/unit/test_histogram \
-    test/unit/test_pace \
+    test/unit/test_calibrate \
     test/unit/test_path \
     test/unit/test_payload \
     test/unit/test_placement \
@@ -26,5 +26,5 @@ check_PROGRAMS += \
     test/unit/test_table \
     test/unit/test_units \
     test/unit/test_values \
-    test/unit/test_watch
+    test/unit/test_progress
 endif

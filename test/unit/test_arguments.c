@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "cli/arguments.h"
-#include "model/settings.h"
+#include "options/arguments.h"
+#include "options/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

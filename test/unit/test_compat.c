@@ -9,7 +9,7 @@
 #undef UCT_API
 #define UCT_VERNO_MINOR 99
 #define UCT_API UCT_VERSION(1, 99)
-#include "engine/compat.c" /* NOLINT(bugprone-suspicious-include): it must see that version */
+#include "backend/ucx/compat.c" /* NOLINT(bugprone-suspicious-include): it must see that version */
 
 static unsigned library_minor;
 

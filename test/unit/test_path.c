@@ -1,8 +1,8 @@
 /* Working out a path from both sides' reports, on what RDMA hardware and GPUs print. */
 #include "unit.h"
 
+#include "backend/ucp/printout.h"
 #include "base/text.h"
-#include "engine/ucp/printout.h"
 
 #include <string.h>
 

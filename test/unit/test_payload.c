@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "memory/payload.h"
-#include "model/settings.h"
+#include "options/settings.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Reading paths out of UCX's descriptions of endpoints and requests. */
 #include "unit.h"
 
-#include "engine/ucp/printout.h"
+#include "backend/ucp/printout.h"
 
 static const char endpoint[] =
     "#\n# UCP endpoint\n#\n#               peer: node1:4711\n"

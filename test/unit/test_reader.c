@@ -5,9 +5,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/textfile.h"
-#include "model/identity.h"
-#include "model/settings.h"
-#include "report/reader.h"
+#include "options/settings.h"
+#include "records/case_key.h"
+#include "records/reader.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "model/settings.h"
+#include "options/settings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

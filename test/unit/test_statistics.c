@@ -4,9 +4,9 @@
 #include "base/fields.h"
 #include "base/order.h"
 #include "base/text.h"
-#include "judge/comparison.h"
-#include "judge/ranks.h"
-#include "judge/sequence.h"
+#include "gate/alpha_spending.h"
+#include "gate/comparison.h"
+#include "gate/wilcoxon.h"
 
 #include <math.h>
 #include <stdlib.h>

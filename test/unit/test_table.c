@@ -1,7 +1,7 @@
 /* Rows with figures that no run here can reach: they must never run together. */
 #include "unit.h"
 
-#include "report/table.h"
+#include "output/table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Option values: what each kind takes, and that a case reaches the peer as it was given. */
 #include "unit.h"
 
-#include "model/settings.h"
+#include "options/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

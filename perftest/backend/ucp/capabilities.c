@@ -1,0 +1,154 @@
+/* Refuses, before any traffic, the cases on which UCP would abort, hang or do something else. */
+#include "backend/ucp/backend.h"
+#include "backend/ucx/configuration.h"
+#include "backend/ucx/memory_domains.h"
+#include "backend/ucx/resources.h"
+#include "backend/ucx/trace.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static bool check_header(struct protocol_flow *self)
+{
+    ucp_worker_attr_t limits = {.field_mask = UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
+    uint64_t size = spec_header_size(self->flow.spec);
+    return ucp_worker_query(self->worker, &limits) != UCS_OK || size <= limits.max_am_header ||
+           flow_fail(&self->flow, STATUS_UNSUPPORTED,
+                     "-H %" PRIu64 " is above the %zu bytes that these transports allow", size,
+                     limits.max_am_header);
+}
+
+/* With tags and wake-ups, UCP copies to and from a GPU only over a transport that raises events.
+ * The newer protocols abort when they find none. */
+static bool check_wakeup(struct flow *flow, const struct memory *memory)
+{
+    const struct spec *spec = flow->spec;
+    char copier[TRANSPORT_NAME_MAX];
+    uct_iface_attr_t interface;
+    uct_md_attr_t domain;
+    if (!test_is(spec->test, ALL_TAG) || (!spec->wakeup && spec->wait_mode != WAIT_SLEEP) ||
+        !memory_is_device_only(memory))
+        return true;
+    TEXT_FORMAT(copier, "%s_copy", domains_vendor(memory));
+    return !trace_query_interface(copier, &interface, &domain) ||
+           interface.cap.event_flags & UCT_IFACE_FLAG_EVENT_SEND_COMP ||
+           !configuration_has_newer_protocols() ||
+           flow_fail(flow, STATUS_UNSUPPORTED,
+                     "UCX %s cannot send tags in %s memory with wake-ups, since %s raises no "
+                     "events; leave out -I and -E sleep, or use -t ucp_am_bw or ucp_am_lat",
+                     inventory_ucx_version(), memory->kind->name, copier);
+}
+
+/* The older protocols would send the list itself in place of its pieces. */
+static bool check_list(struct flow *flow)
+{
+    return !test_is(flow->spec->test, ALL_ONE_SIDED) || !spec_is_scattered(flow->spec, SEND) ||
+           (inventory_ucx_is_at_least(1, 16) && configuration_has_newer_protocols()) ||
+           flow_fail(flow, STATUS_UNSUPPORTED,
+                     "a put or get of a list (-D iov) needs UCX 1.16 or later, with "
+                     "UCX_PROTO_ENABLE=y; this is UCX %s",
+                     inventory_ucx_version());
+}
+
+bool protocol_check_capabilities(struct protocol_flow *self)
+{
+    struct flow *flow = &self->flow;
+    for (int direction = SEND; direction <= RECEIVE; direction++) {
+        const struct memory *memory = &flow->run->memory[direction];
+        if (memory->module &&
+            !(flow_adopt(flow, protocol_check_listed(self->context, memory, &flow->error)) &&
+              check_wakeup(flow, memory)))
+            return false;
+    }
+    return check_list(flow) && (!test_is(flow->spec->test, ONLY(AM)) || check_header(self));
+}
+
+/* Whether one of the lanes has `flag`, and can register `memory`. Appends the reason to `why` if
+ * one has the flag but cannot. */
+static bool reaches_device(const struct lanes *lanes, uint64_t flag, const struct memory *memory,
+                           struct error *why)
+{
+    struct error lacking = {STATUS_OK, ""};
+    for (size_t i = 0; i < lanes->count; i++) {
+        const char *name = lanes->items[i].transport;
+        uct_iface_attr_t interface;
+        struct domain domain;
+        if (!trace_query_interface(name, &interface, &domain.attributes) ||
+            !(interface.cap.flags & flag))
+            continue;
+        if (domain.attributes.cap.reg_mem_types & UCS_BIT(domains_memory_type(memory)))
+            return true;
+        error_set(&lacking, STATUS_UNSUPPORTED, ". %s does not take %s memory", name,
+                  memory->kind->name);
+        domain_explain_no_gpudirect(&domain, memory, &lacking);
+    }
+    error_append(why, "%s", lacking.text);
+    return false;
+}
+
+static bool refuse(struct flow *flow, const struct error *why, const char *remedy)
+{
+    return flow_fail(flow, STATUS_UNSUPPORTED, "%s. %s", why->text, remedy);
+}
+
+/* Elsewhere UCX has the target's CPU do the arithmetic, which faults on device memory. */
+static bool check_atomic_target(struct flow *flow, const struct lanes *lanes)
+{
+    const struct memory *target = &flow->run->memory[RECEIVE];
+    char names[256] = "", remedy[128];
+    struct error why;
+    if (!target->module || !memory_is_device_only(target))
+        return true;
+    for (size_t i = 0; i < lanes->count; i++)
+        TEXT_JOIN(names, ", ", lanes->items[i].transport);
+    error_set(&why, STATUS_UNSUPPORTED,
+              "atomics on %s memory need a transport that does them natively, such as RDMA; this "
+              "endpoint has %s",
+              target->kind->name, *names ? names : "only software emulation");
+    TEXT_FORMAT(remedy, "A host target works: -m %s,host", flow->spec->memory[SEND]);
+    return reaches_device(lanes, UCT_IFACE_FLAG_ATOMIC_DEVICE, target, &why) ||
+           refuse(flow, &why, remedy);
+}
+
+/* Unless the lane can register the GPU's memory, the older protocols copy it with the CPU. */
+static bool check_put_or_get(struct protocol_flow *self)
+{
+    struct flow *flow = &self->flow;
+    for (int direction = SEND; direction <= RECEIVE; direction++) {
+        const struct memory *memory = &flow->run->memory[direction];
+        struct lanes lanes = {0};
+        struct error why;
+        if (!memory->module || !memory_is_device_only(memory) ||
+            configuration_has_newer_protocols())
+            continue;
+        protocol_list_lanes(self, "rma", &lanes);
+        error_set(&why, STATUS_UNSUPPORTED,
+                  "with UCX's older protocols, puts and gets of %s memory need GPUDirect RDMA",
+                  memory->kind->name);
+        if (!reaches_device(&lanes, UCT_IFACE_FLAG_PUT_ZCOPY, memory, &why))
+            return refuse(flow, &why,
+                          "Use UCX 1.16 or later with UCX_PROTO_ENABLE=y, or -t tag_bw");
+    }
+    return true;
+}
+
+static bool check_atomics(struct protocol_flow *self)
+{
+    struct flow *flow = &self->flow;
+    struct lanes lanes = {0};
+    protocol_list_lanes(self, "amo", &lanes);
+    /* The newer protocols abort or hang instead of saying so. */
+    return check_atomic_target(flow, &lanes) &&
+           (lanes.count > 0 || flow->spec->error_mode == ERROR_MODE_NONE ||
+            !configuration_has_newer_protocols() ||
+            flow_fail(flow, STATUS_UNSUPPORTED,
+                      "with error handling UCX cannot emulate atomics, and no transport here has "
+                      "both; leave out -e, or try UCX_MM_ERROR_HANDLING=y"));
+}
+
+bool protocol_check_endpoint(struct protocol_flow *self)
+{
+    const struct test *test = self->flow.spec->test;
+    return test_is(test, ALL_ATOMIC) ? check_atomics(self)
+                                     : !test_is(test, ALL_ONE_SIDED) || check_put_or_get(self);
+}

@@ -1,0 +1,147 @@
+/* UCP contexts and registrations, with the two checks that UCX really knows a memory. */
+#include "backend/ucp/backend.h"
+#include "backend/ucx/configuration.h"
+#include "backend/ucx/log_handler.h"
+#include "backend/ucx/memory_domains.h"
+#include "base/ports.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+static uint64_t features_of(const struct spec *spec)
+{
+    bool wakes = spec->wakeup || spec->wait_mode == WAIT_SLEEP;
+    return protocol_family_of(spec)->features | (wakes ? UCP_FEATURE_WAKEUP : 0);
+}
+
+static const char *or_unset(const char *value)
+{
+    return value ? value : "(unset)";
+}
+
+static bool create_context(uint64_t features, bool threaded, ucp_context_h *context,
+                           struct error *error)
+{
+    ucp_params_t parameters = {
+        .field_mask =
+            UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED | UCP_PARAM_FIELD_NAME,
+        .features = features,
+        .mt_workers_shared = threaded,
+        .name = "perftest",
+    };
+    ucs_status_t status = ucp_init(&parameters, NULL, context);
+    if (status == UCS_OK)
+        return true;
+    char down[ERROR_TEXT_MAX];
+    bool is_down = ports_explain_down(configuration_devices(), down, sizeof down);
+    return fail(error, domains_start_failure(status),
+                "UCX cannot start with UCX_TLS=%s and UCX_NET_DEVICES=%s: %s%s%s. 'perftest list' "
+                "shows its transports",
+                or_unset(configuration_transports()), or_unset(configuration_devices()),
+                ucs_status_string(status), is_down ? "; " : "", down);
+}
+
+bool protocol_open(const struct engine_case *run, void **context, struct error *error)
+{
+    ucp_context_h created;
+    if (!create_context(features_of(&run->spec), run->spec.threads > 1, &created, error))
+        return false;
+    *context = created;
+    return true;
+}
+
+bool protocol_check_listed(ucp_context_h context, const struct memory *memory, struct error *error)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    ucs_memory_type_t type = domains_memory_type(memory);
+    /* UCX's ROCm transports list only device memory, and take managed memory for the host's. */
+    if (type == UCS_MEMORY_TYPE_ROCM_MANAGED)
+        type = UCS_MEMORY_TYPE_ROCM;
+    if (memory_is_host_class(memory) || (ucp_context_query(context, &attributes) == UCS_OK &&
+                                         attributes.memory_types & UCS_BIT(type)))
+        return true;
+    domains_explain_missing(memory, error);
+    return false;
+}
+
+/* UCP registers a buffer with every NIC that claims to take its type, and gives up at the first
+ * that fails. For ROCm every NIC claims to, as soon as /dev/kfd exists. */
+static void explain_refusing_nic(const struct memory *memory, struct error *error)
+{
+    char nic[PORT_NAME_MAX];
+    struct port *ports;
+    bool is_nic = false;
+    if (memory_is_host_class(memory) || ucx_log_saw_memlock())
+        return;
+    ucx_log_failed_domain(nic, sizeof nic);
+    for (size_t i = ports_read(&ports); i-- > 0;)
+        is_nic |= ports[i].rdma && ports_list_selects(nic, ports[i].name);
+    free(ports);
+    if (!is_nic)
+        return;
+    error->status = STATUS_UNAVAILABLE;
+    error_append(error,
+                 ". The NIC %s cannot register GPU memory. Leave it out of UCX_NET_DEVICES; or try "
+                 "dmabuf, with UCX_%s_COPY_DMABUF=yes; or stage through the host, with "
+                 "UCX_IB_GPU_DIRECT_RDMA=n",
+                 nic, text_equal(domains_vendor(memory), "cuda") ? "CUDA" : "ROCM");
+}
+
+bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
+                         struct error *error)
+{
+    /* A module's buffer is mapped without a type, because UCX believes any type that it is told. */
+    ucp_mem_map_params_t parameters = {
+        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                      UCP_MEM_MAP_PARAM_FIELD_FLAGS |
+                      (region->from_ucx ? UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE : 0),
+        .address = region->address,
+        .length = region->size,
+        .flags = (region->from_ucx ? UCP_MEM_MAP_ALLOCATE : 0) |
+                 (region->nonblocking ? UCP_MEM_MAP_NONBLOCK : 0),
+        .memory_type = domains_memory_type(&region->memory),
+    };
+    ucp_mem_h mapped;
+    ucs_status_t status = ucp_mem_map(context, &parameters, &mapped);
+    if (status != UCS_OK) {
+        error_set(error, status == UCS_ERR_UNSUPPORTED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
+                  "UCX cannot %s %s of %s memory: %s", region->from_ucx ? "allocate" : "register",
+                  units_size(region->size).text, region->memory.kind->name,
+                  ucs_status_string(status));
+        explain_refusing_nic(&region->memory, error);
+        return false;
+    }
+
+    ucp_mem_attr_t seen = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_MEM_TYPE,
+                           .mem_type = UCS_MEMORY_TYPE_UNKNOWN};
+    ucp_mem_query(mapped, &seen);
+    if (!domains_check_seen_type(&region->memory, seen.mem_type, error)) {
+        ucp_mem_unmap(context, mapped);
+        return false;
+    }
+    if (region->from_ucx)
+        region->address = seen.address;
+    *registration = mapped;
+    return true;
+}
+
+bool engine_try_memory(const struct memory *memory, struct error *error)
+{
+    struct region region = {.memory = *memory, .size = 4 * KIB};
+    ucp_context_h context;
+    ucp_mem_h registration;
+    void *address;
+    if (!create_context(UCP_FEATURE_TAG, false, &context, error))
+        return false;
+    bool usable = protocol_check_listed(context, memory, error) &&
+                  memory_allocate(memory, region.size, &address, error);
+    if (usable) {
+        region.address = address;
+        usable = protocol_map_region(context, &region, &registration, error);
+        if (usable)
+            ucp_mem_unmap(context, registration);
+        memory_release(memory, address);
+    }
+    ucp_cleanup(context);
+    return usable;
+}

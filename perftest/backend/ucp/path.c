@@ -1,0 +1,103 @@
+/* What UCP says about an endpoint, and about the send that was watched. */
+#include "backend/ucp/printout.h"
+#include "backend/ucp/requests.h"
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum subject {
+    SUBJECT_ENDPOINT,
+    SUBJECT_CONTEXT
+};
+
+/* The caller frees it. */
+static char *print_info(const struct protocol_flow *self, enum subject subject)
+{
+    char *text;
+    size_t size;
+    FILE *stream = alloc_stream(&text, &size);
+    if (subject == SUBJECT_ENDPOINT)
+        ucp_ep_print_info(self->endpoint, stream);
+    else
+        ucp_context_print_info(self->context, stream);
+    alloc_stream_close(stream);
+    return text;
+}
+
+void protocol_list_lanes(const struct protocol_flow *self, const char *role, struct lanes *lanes)
+{
+    char *endpoint = print_info(self, SUBJECT_ENDPOINT);
+    printout_lanes(endpoint, role, lanes);
+    free(endpoint);
+}
+
+static const char *range_label(const struct test *test)
+{
+    switch (test->operation) {
+    case OPERATION_TAG:
+        return "tag_send";
+    case OPERATION_TAG_SYNC:
+        return "tag_send_sync";
+    case OPERATION_STREAM:
+        return "stream_send";
+    case OPERATION_AM:
+        return "am_send";
+    default:
+        return NULL;
+    }
+}
+
+/* The older protocols print ranges that hold for contiguous host memory alone. */
+static bool ranges_apply(const struct spec *spec)
+{
+    return range_label(spec->test) && !spec_is_scattered(spec, SEND) &&
+           !spec_is_scattered(spec, RECEIVE) && text_equal(spec->memory[SEND], HOST_MEMORY) &&
+           text_equal(spec->memory[RECEIVE], HOST_MEMORY);
+}
+
+void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX])
+{
+    ucp_request_attr_t query = {
+        .field_mask = UCP_REQUEST_ATTR_FIELD_INFO_STRING | UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE,
+        .debug_string = info,
+        .debug_string_size = REQUEST_INFO_MAX,
+    };
+    *info = '\0';
+    ucp_request_query(request, &query);
+}
+
+static void describe_send(const struct protocol_flow *self, const char *endpoint,
+                          struct path_report *report)
+{
+    const struct spec *spec = self->flow.spec;
+    uint64_t header = test_is(spec->test, ONLY(AM)) ? spec_header_size(spec) : 0;
+    if (!printout_request(self->request_info, report) && ranges_apply(spec))
+        printout_range(endpoint, range_label(spec->test), spec->size.total + header,
+                       report->protocol);
+    /* The receiver may have had the sender move the data. The request tells that when complete. */
+    if (report->is_forecast) {
+        char info[REQUEST_INFO_MAX];
+        protocol_describe_request(self->watched_request, info);
+        printout_request(info, report);
+    }
+    /* A message that was complete at once cannot have waited for the receiver. */
+    if (!*report->protocol &&
+        (test_is(spec->test, ONLY(STREAM)) || (range_label(spec->test) && !self->watched_request)))
+        TEXT_COPY(report->protocol, "eager");
+}
+
+void protocol_describe_path(struct flow *flow, struct path_report *report)
+{
+    struct protocol_flow *self = protocol_of(flow);
+    char *endpoint = print_info(self, SUBJECT_ENDPOINT),
+         *context = print_info(self, SUBJECT_CONTEXT);
+    printout_lanes(endpoint, NULL, &report->lanes);
+    if (flow_sends(flow))
+        describe_send(self, endpoint, report);
+    report->has_shared_memory = strstr(context, " sysv/") || strstr(context, " posix/");
+    requests_forget_watched(self);
+    free(context);
+    free(endpoint);
+}

@@ -1,0 +1,147 @@
+/* UCT's active messages, and their flow control. */
+#include "backend/uct/completion.h"
+#include "engine/loops.h"
+
+#include <string.h>
+
+static inline ucs_status_t try_message_short(struct transport_flow *self,
+                                             const struct outgoing *out)
+{
+    (void)self;
+    const char *message = out->source;
+    uint64_t header;
+    memcpy(&header, message, sizeof header);
+    return uct_ep_am_short(out->endpoint, AM_MESSAGE, header, message + sizeof header,
+                           (unsigned)(out->count - sizeof header));
+}
+
+static inline ucs_status_t try_message_short_iov(struct transport_flow *self,
+                                                 const struct outgoing *out)
+{
+    (void)self;
+    return uct_ep_am_short_iov(out->endpoint, AM_MESSAGE, out->source, out->count);
+}
+
+static inline ucs_status_t try_message_bcopy(struct transport_flow *self,
+                                             const struct outgoing *out)
+{
+    return packed(uct_ep_am_bcopy(out->endpoint, AM_MESSAGE, posting_pack, self, 0));
+}
+
+static inline ucs_status_t try_message_zcopy(struct transport_flow *self,
+                                             const struct outgoing *out)
+{
+    const uct_iov_t *list = out->source;
+    return uct_ep_am_zcopy(out->endpoint, AM_MESSAGE, (char *)list->buffer - self->header_size,
+                           self->header_size, list, out->count, 0, &self->completion);
+}
+
+ALWAYS_INLINE bool post_message(struct flow *flow, const struct outgoing *out, attempt *try_once,
+                                bool completes)
+{
+    return flow_take(flow, &transport_of(flow)->room, progress) &&
+           post(flow, out, try_once, completes);
+}
+
+/* Nothing is posted. The credit only counts a message that the handler is to see. */
+static inline bool message_expect(struct flow *flow)
+{
+    return flow_take(flow, &flow->receive_credits, progress);
+}
+
+static inline bool message_arrive(struct flow *flow)
+{
+    return flow_await(flow, &flow->receive_credits, flow->receive_window, progress);
+}
+
+static ucs_status_t on_message(void *argument, void *data, size_t length, unsigned flags)
+{
+    struct transport_flow *self = argument;
+    struct flow *flow = argument;
+    (void)flags;
+    if (unlikely(self->copies || flow->checking)) {
+        flow_copy_in(flow, 0, data, length);
+        flow_next_target(flow);
+    }
+    flow->receive_credits++;
+    self->owed++;
+    return UCS_OK;
+}
+
+static ucs_status_t on_confirmation(void *argument, void *data, size_t length, unsigned flags)
+{
+    int64_t confirmed = 0;
+    (void)flags;
+    memcpy(&confirmed, data, length < sizeof confirmed ? length : sizeof confirmed);
+    ((struct transport_flow *)argument)->room += confirmed;
+    return UCS_OK;
+}
+
+/* A signal confirms what is still owed, so nothing is left over for the next pass. */
+static ucs_status_t on_signal(void *argument, void *data, size_t length, unsigned flags)
+{
+    ((struct flow *)argument)->signals++;
+    return on_confirmation(argument, data, length, flags);
+}
+
+bool transport_set_message_handlers(struct transport_flow *self)
+{
+    static const uct_am_callback_t handlers[] = {
+        [AM_MESSAGE] = on_message, [AM_CONFIRM] = on_confirmation, [AM_SIGNAL] = on_signal};
+    for (size_t id = 0; id < COUNT_OF(handlers); id++) {
+        ucs_status_t status =
+            uct_iface_set_am_handler(self->interface.handle, (uint8_t)id, handlers[id], self, 0);
+        if (status != UCS_OK)
+            return flow_fail(&self->flow, STATUS_BROKEN, "UCX cannot set a message handler: %s",
+                             ucs_status_string(status));
+    }
+    return true;
+}
+
+static ucs_status_t try_signal(struct transport_flow *self, const struct outgoing *out)
+{
+    (void)out;
+    return try_control(self, AM_SIGNAL);
+}
+
+static bool message_signal(struct flow *flow)
+{
+    return post(flow, NULL, try_signal, false);
+}
+
+static bool message_await_signal(struct flow *flow)
+{
+    return flow_take(flow, &flow->signals, progress);
+}
+
+#define DEFINE_MESSAGE(name, completes)                                                          \
+    static inline bool name##_send(struct flow *flow, const struct outgoing *out)                \
+    {                                                                                            \
+        return post_message(flow, out, try_##name, completes);                                   \
+    }                                                                                            \
+    DEFINE_OPERATIONS(name, name##_send, message_expect, message_arrive, settle, message_signal, \
+                      message_await_signal, .moves_target = true)
+
+DEFINE_MESSAGE(message_short, false)
+DEFINE_MESSAGE(message_short_iov, false)
+DEFINE_MESSAGE(message_bcopy, false)
+DEFINE_MESSAGE(message_zcopy, true)
+
+const struct operations *transport_choose_messages(struct transport_flow *self)
+{
+    static const struct operations *const by_layout[] = {&message_short, &message_short_iov,
+                                                         &message_bcopy, &message_zcopy};
+    struct flow *flow = &self->flow;
+    const struct spec *spec = flow->spec;
+    self->header_size = (unsigned)transport_header_size(spec, spec->layout.uct);
+    /* Host memory never stands in for a GPU's, so such a message is copied all the way. */
+    self->copies = flow_receives_on_device(flow);
+
+    /* A ping-pong, or a process that is its own receiver, holds itself back without messages. */
+    bool controlled = spec->test->pattern != PATTERN_PING_PONG && !spec->loopback;
+    int64_t window = (int64_t)spec->flow_control;
+    flow->receive_window = flow->receive_credits = window;
+    self->room = controlled ? window : INT64_MAX;
+    self->confirm_at = controlled ? (window + 1) / 2 : INT64_MAX;
+    return by_layout[spec->layout.uct];
+}

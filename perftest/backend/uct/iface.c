@@ -1,0 +1,117 @@
+/* Opens one transport on one device. */
+#include "backend/uct/backend.h"
+#include "backend/ucx/resources.h"
+#include "base/fields.h"
+#include "base/ports.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static void explain_missing(const char *transport, const char *device, struct error *error)
+{
+    /* UCX does not list a port that is down, nor a transport that has no other. */
+    if (ports_explain_down(device, error->text, sizeof error->text)) {
+        error->status = STATUS_UNAVAILABLE;
+        return;
+    }
+    json_t *list = inventory_transports(), *entry;
+    struct suggestion suggestion = {.typed = transport};
+    char devices[512] = "", all[1024] = "";
+    size_t i;
+    json_array_foreach (list, i, entry) {
+        const char *name = field_text(entry, "transport");
+        if (json_object_get(entry, "missing"))
+            continue;
+        suggestion_offer(&suggestion, name);
+        TEXT_APPEND(all, "%s%s/%s", *all ? ", " : "", name, field_text(entry, "device"));
+        if (text_equal(name, transport))
+            TEXT_JOIN(devices, ", ", field_text(entry, "device"));
+    }
+    if (*devices) {
+        error_set(error, STATUS_UNAVAILABLE, "the transport %s has no device '%s'; it has %s",
+                  transport, device, devices);
+    } else {
+        error_set(error, STATUS_UNAVAILABLE, "UCX has no transport '%s' here; ", transport);
+        if (suggestion.best)
+            error_append(error, "did you mean '%s'? ", suggestion.best);
+        error_append(error, "it has %s", all);
+    }
+    json_decref(list);
+}
+
+static ucs_status_t on_endpoint_error(void *flow, uct_ep_h endpoint, ucs_status_t status)
+{
+    (void)endpoint;
+    flow_set_error(flow, STATUS_BROKEN, "the endpoint failed: %s", ucs_status_string(status));
+    return UCS_OK;
+}
+
+static ucs_status_t open_handle(struct interface *interface, const char *transport,
+                                const char *device, struct flow *flow)
+{
+    uct_iface_params_t parameters = {
+        .field_mask = UCT_IFACE_PARAM_FIELD_OPEN_MODE | UCT_IFACE_PARAM_FIELD_DEVICE |
+                      UCT_IFACE_PARAM_FIELD_STATS_ROOT | UCT_IFACE_PARAM_FIELD_RX_HEADROOM |
+                      UCT_IFACE_PARAM_FIELD_CPU_MASK,
+        .open_mode = UCT_IFACE_OPEN_MODE_DEVICE,
+        .mode.device = {transport, device},
+        .err_handler = on_endpoint_error,
+        .err_handler_arg = flow,
+    };
+    if (flow)
+        parameters.field_mask |=
+            UCT_IFACE_PARAM_FIELD_ERR_HANDLER | UCT_IFACE_PARAM_FIELD_ERR_HANDLER_ARG;
+    uct_iface_config_t *config;
+    uct_iface_h handle;
+    ucs_status_t status =
+        uct_md_iface_config_read(interface->domain.md, transport, NULL, NULL, &config);
+    if (status != UCS_OK)
+        return status;
+    status = uct_iface_open(interface->domain.md, interface->worker.handle, &parameters, config,
+                            &handle);
+    uct_config_release(config);
+    if (status != UCS_OK)
+        return status;
+    interface->handle = handle;
+    return uct_iface_query(handle, &interface->attributes);
+}
+
+bool interface_open(struct interface *interface, const char *transport, const char *device,
+                    enum async_mode async_mode, struct flow *flow, struct error *error)
+{
+    static const ucs_async_mode_t modes[] = {
+        [ASYNC_THREAD] = UCS_ASYNC_MODE_THREAD_SPINLOCK,
+        [ASYNC_THREAD_SPINLOCK] = UCS_ASYNC_MODE_THREAD_SPINLOCK,
+        [ASYNC_THREAD_MUTEX] = UCS_ASYNC_MODE_THREAD_MUTEX,
+        [ASYNC_SIGNAL] = UCS_ASYNC_MODE_SIGNAL,
+    };
+    memset(interface, 0, sizeof *interface);
+    interface->worker.callback_size = compat_callback_size();
+    if (!domain_open(transport, device, &interface->domain)) {
+        explain_missing(transport, device, error);
+        return false;
+    }
+    ucs_status_t status = ucs_async_context_create(modes[async_mode], &interface->async);
+    if (status == UCS_OK)
+        status =
+            uct_worker_create(interface->async, UCS_THREAD_MODE_SINGLE, &interface->worker.handle);
+    if (status == UCS_OK)
+        status = open_handle(interface, transport, device, flow);
+    if (status == UCS_OK)
+        return true;
+    interface_close(interface);
+    return fail(error, domains_start_failure(status), "UCX cannot open %s/%s: %s", transport,
+                device, ucs_status_string(status));
+}
+
+void interface_close(struct interface *interface)
+{
+    if (interface->handle)
+        uct_iface_close(interface->handle);
+    if (interface->worker.handle)
+        uct_worker_destroy(interface->worker.handle);
+    if (interface->async)
+        ucs_async_context_destroy(interface->async);
+    domain_close(&interface->domain);
+    memset(interface, 0, sizeof *interface);
+}

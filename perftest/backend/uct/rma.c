@@ -1,0 +1,167 @@
+/* UCT's puts, gets and atomics. */
+#include "backend/uct/completion.h"
+#include "engine/loops.h"
+#include "engine/rma_poll.h"
+
+#include <string.h>
+
+#define REMOTE(out) (out)->remote_address, (out)->key.word
+
+static inline ucs_status_t try_put_short(struct transport_flow *self, const struct outgoing *out)
+{
+    (void)self;
+    return uct_ep_put_short(out->endpoint, out->source, (unsigned)out->count, REMOTE(out));
+}
+
+static inline ucs_status_t try_put_bcopy(struct transport_flow *self, const struct outgoing *out)
+{
+    return packed(uct_ep_put_bcopy(out->endpoint, posting_pack, self, REMOTE(out)));
+}
+
+static inline ucs_status_t try_put_zcopy(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_put_zcopy(out->endpoint, out->source, out->count, REMOTE(out), &self->completion);
+}
+
+static inline ucs_status_t try_get_short(struct transport_flow *self, const struct outgoing *out)
+{
+    (void)self;
+    return uct_ep_get_short(out->endpoint, out->source, (unsigned)out->count, REMOTE(out));
+}
+
+/* The loop may have moved on to the next buffer, so the destination comes as the argument. */
+static void unpack_to_host(void *destination, const void *data, size_t length)
+{
+    memcpy(destination, data, length);
+}
+
+static inline ucs_status_t try_get_bcopy(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_get_bcopy(out->endpoint, unpack_to_host, out->source, out->count, REMOTE(out),
+                            &self->completion);
+}
+
+static inline ucs_status_t try_get_zcopy(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_get_zcopy(out->endpoint, out->source, out->count, REMOTE(out), &self->completion);
+}
+
+static inline void *reply_of(const struct outgoing *out)
+{
+    return (char *)out->source + ATOMIC_REPLY_OFFSET;
+}
+
+static inline ucs_status_t try_add32(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic32_post(out->endpoint, UCT_ATOMIC_OP_ADD, (uint32_t)self->flow.operand,
+                                REMOTE(out));
+}
+
+static inline ucs_status_t try_add64(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic64_post(out->endpoint, UCT_ATOMIC_OP_ADD, self->flow.operand, REMOTE(out));
+}
+
+static inline ucs_status_t try_fetch32(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic32_fetch(out->endpoint, self->atomic, (uint32_t)self->flow.operand,
+                                 reply_of(out), REMOTE(out), &self->completion);
+}
+
+static inline ucs_status_t try_fetch64(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic64_fetch(out->endpoint, self->atomic, self->flow.operand, reply_of(out),
+                                 REMOTE(out), &self->completion);
+}
+
+static inline ucs_status_t try_cswap32(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic_cswap32(out->endpoint, (uint32_t)self->flow.comparand,
+                                 (uint32_t)self->flow.operand, REMOTE(out), reply_of(out),
+                                 &self->completion);
+}
+
+static inline ucs_status_t try_cswap64(struct transport_flow *self, const struct outgoing *out)
+{
+    return uct_ep_atomic_cswap64(out->endpoint, self->flow.comparand, self->flow.operand,
+                                 REMOTE(out), reply_of(out), &self->completion);
+}
+
+#define DEFINE_ONE_SIDED(name, completes)                                         \
+    static inline bool name##_send(struct flow *flow, const struct outgoing *out) \
+    {                                                                             \
+        return post(flow, out, try_##name, completes);                            \
+    }                                                                             \
+    DEFINE_OPERATIONS(name, name##_send, .settle = posting_flush)
+
+DEFINE_ONE_SIDED(put_short, false)
+DEFINE_ONE_SIDED(put_bcopy, false)
+DEFINE_ONE_SIDED(put_zcopy, true)
+DEFINE_ONE_SIDED(get_short, false)
+DEFINE_ONE_SIDED(get_bcopy, true)
+DEFINE_ONE_SIDED(get_zcopy, true)
+DEFINE_ONE_SIDED(add32, false)
+DEFINE_ONE_SIDED(add64, false)
+DEFINE_ONE_SIDED(fetch32, true)
+DEFINE_ONE_SIDED(fetch64, true)
+DEFINE_ONE_SIDED(cswap32, true)
+DEFINE_ONE_SIDED(cswap64, true)
+
+/* With -o, our own operation must be on its way before the polling stops all progress. */
+static inline bool before_polling(struct flow *flow)
+{
+    return likely(flow->stamps.progresses) || settle(flow);
+}
+
+static inline bool put_arrive(struct flow *flow)
+{
+    return before_polling(flow) && stamps_await_byte(flow, progress);
+}
+
+static inline bool add32_arrive(struct flow *flow)
+{
+    return stamps_await_count(flow, progress, true);
+}
+
+static inline bool add64_arrive(struct flow *flow)
+{
+    return stamps_await_count(flow, progress, false);
+}
+
+#define DEFINE_POLLED_PUT(name)                                                      \
+    static inline bool name##_stamped(struct flow *flow, const struct outgoing *out) \
+    {                                                                                \
+        return stamps_mark(flow) && name##_send(flow, out);                          \
+    }                                                                                \
+    DEFINE_OPERATIONS(name##_polled, name##_stamped, stamps_expect, put_arrive, posting_flush)
+
+DEFINE_POLLED_PUT(put_short)
+DEFINE_POLLED_PUT(put_bcopy)
+DEFINE_POLLED_PUT(put_zcopy)
+DEFINE_OPERATIONS(add32_polled, add32_send, stamps_expect, add32_arrive, posting_flush)
+DEFINE_OPERATIONS(add64_polled, add64_send, stamps_expect, add64_arrive, posting_flush)
+
+const struct operations *transport_choose_one_sided(struct transport_flow *self)
+{
+    static const struct operations *const puts[] = {&put_short, NULL, &put_bcopy, &put_zcopy};
+    static const struct operations *const polled_puts[] = {&put_short_polled, NULL,
+                                                           &put_bcopy_polled, &put_zcopy_polled};
+    static const struct operations *const gets[] = {&get_short, NULL, &get_bcopy, &get_zcopy};
+    const struct spec *spec = self->flow.spec;
+    bool polled = spec->test->pattern == PATTERN_PING_PONG, narrow = spec->size.total == 4;
+    switch (spec->test->operation) {
+    case OPERATION_UCT_PUT:
+        return (polled ? polled_puts : puts)[spec->layout.uct];
+    case OPERATION_UCT_GET:
+        return gets[spec->layout.uct];
+    case OPERATION_UCT_ADD:
+        if (polled)
+            return narrow ? &add32_polled : &add64_polled;
+        return narrow ? &add32 : &add64;
+    case OPERATION_UCT_CSWAP:
+        return narrow ? &cswap32 : &cswap64;
+    default:
+        self->atomic = test_is(spec->test, ALL_SWAP) ? UCT_ATOMIC_OP_SWAP : UCT_ATOMIC_OP_ADD;
+        return narrow ? &fetch32 : &fetch64;
+    }
+}

@@ -1,0 +1,49 @@
+/* Workarounds for differences between UCX releases. They all keep the same library names, so a
+ * program that was built against one release's headers can be run on another's libraries. */
+#ifndef PERFTEST_BACKEND_UCX_COMPAT_H
+#define PERFTEST_BACKEND_UCX_COMPAT_H
+
+#include "base/error.h"
+
+#include <uct/api/uct.h>
+
+/* UCT writes the whole struct, which has grown since the oldest headers that we build against. */
+union compat_allocation {
+    uct_allocated_memory_t memory;
+    char room[256];
+};
+
+struct compat_worker {
+    uct_worker_h handle;
+    size_t callback_size; /* in its progress queue, as the loaded library lays that out */
+};
+
+/* Fails unless the loaded library's layout of the two structs above is known: it is the one in the
+ * headers, or both releases have been tested. */
+bool compat_check_uct_layout(struct error *error);
+
+size_t compat_callback_size(void);
+
+/* uct_worker_progress() is inline, so it would walk the queue as the headers laid it out. */
+static inline unsigned compat_worker_progress(const struct compat_worker *worker)
+{
+    unsigned events = 0;
+    for (const char *at = (const char *)worker->handle->progress_q.fast_elems;;
+         at += worker->callback_size) {
+        const ucs_callbackq_elem_t *entry = (const ucs_callbackq_elem_t *)at;
+        ucs_callback_t callback = entry->cb;
+        if (!callback)
+            return events;
+        events += callback(entry->arg);
+    }
+}
+
+/* uct_md_mem_reg() and uct_md_mkey_pack(), for the transport of that name. */
+ucs_status_t compat_register(const char *transport, uct_md_h md, void *address, size_t size,
+                             unsigned flags, uct_mem_h *registration);
+bool compat_pack_key(const char *transport, uct_md_h md, uct_mem_h registration, void *address,
+                     size_t size, void *key, struct error *error);
+
+bool compat_takes_dmabuf(const uct_md_attr_t *attributes);
+
+#endif

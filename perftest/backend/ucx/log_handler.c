@@ -1,0 +1,116 @@
+/* A handler for UCX's log, which notes causes and cuts floods short. */
+#include "backend/ucx/log_handler.h"
+
+#include "base/log.h"
+#include "base/machine.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucs/debug/log_def.h>
+
+#define REPEATS_SHOWN 2
+
+/* UCX logs from its own threads too. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct source_line {
+    const char *file;
+    unsigned line, messages;
+} source_lines[64];
+static bool shows_all, has_cut;
+static char failed_domain[64];
+static atomic_bool saw_memlock;
+static struct meter *shared_meter;
+
+/* Messages differ in their addresses, so a repeat is one from the same line of UCX's source. */
+static bool is_repeat(const char *file, unsigned line)
+{
+    for (size_t i = 0; i < COUNT_OF(source_lines); i++) {
+        struct source_line *seen = &source_lines[i];
+        if (!seen->file)
+            *seen = (struct source_line){file, line, 0};
+        if (seen->file != file || seen->line != line)
+            continue;
+        seen->messages += seen->messages <= REPEATS_SHOWN;
+        return seen->messages > REPEATS_SHOWN;
+    }
+    return false;
+}
+
+static void note_cause(const char *text)
+{
+    const char *domain = strstr(text, " on md[");
+    /* UCX suspects the limit whenever memory runs out, even in a process that is exempt from it. */
+    if (strstr(text, "(ulimit -l)") && (saw_memlock || machine_memlock_limit() != UINT64_MAX)) {
+        saw_memlock = true;
+        if (shared_meter)
+            meter_count(&shared_meter->memlock_failures, 1);
+    }
+    if (domain && strstr(text, "failed to register"))
+        sscanf(domain, " on md[%*[0-9]]=%63[^: ]", failed_domain);
+}
+
+__attribute__((format(printf, 6, 0))) static ucs_log_func_rc_t
+on_message(const char *file, unsigned line, const char *function, ucs_log_level_t level,
+           const ucs_log_component_config_t *component, const char *format, va_list arguments)
+{
+    (void)function;
+    if (level != UCS_LOG_LEVEL_ERROR && level != UCS_LOG_LEVEL_WARN)
+        return UCS_LOG_FUNC_RC_CONTINUE;
+    /* The next handler still needs errno, for %m. */
+    int saved_errno = errno;
+    char text[512];
+    vsnprintf(text, sizeof text, format, arguments);
+
+    pthread_mutex_lock(&lock);
+    note_cause(text);
+    bool cuts = !shows_all && component->log_level == UCS_LOG_LEVEL_WARN && is_repeat(file, line);
+    if (cuts && !has_cut)
+        log_note("UCX's messages repeat, and the rest are left out; UCX_LOG_LEVEL=warn shows all");
+    has_cut |= cuts;
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+    return cuts ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
+}
+
+void ucx_log_watch(struct meter *meter)
+{
+    shared_meter = meter;
+    shows_all = getenv("UCX_LOG_LEVEL") || getenv("UCX_LOG_FILE");
+    ucs_log_push_handler(on_message);
+}
+
+void ucx_log_forget(void)
+{
+    pthread_mutex_lock(&lock);
+    saw_memlock = false;
+    *failed_domain = '\0';
+    pthread_mutex_unlock(&lock);
+}
+
+bool ucx_log_saw_memlock(void)
+{
+    return saw_memlock;
+}
+
+void ucx_log_warn_of_memlock(void)
+{
+    static bool has_warned;
+    struct error warning = {STATUS_OK, "the figures read low, because UCX kept failing to register "
+                                       "its buffers during the run"};
+    if (!saw_memlock || has_warned)
+        return;
+    has_warned = true;
+    machine_explain_memlock(&warning);
+    log_warning("%s", warning.text);
+}
+
+void ucx_log_failed_domain(char *name, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    text_copy(name, size, failed_domain);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,25 @@
+/* Reads UCX's log as it is written. A call that fails returns only "Input/output error", and the
+ * log alone has the cause. */
+#ifndef PERFTEST_BACKEND_UCX_LOG_HANDLER_H
+#define PERFTEST_BACKEND_UCX_LOG_HANDLER_H
+
+#include "model/counters.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Once in each measuring process. From then on a message that repeats is shown only a few times,
+ * unless the user has chosen UCX's log level or file. Failures to lock memory are counted in
+ * `meter`, which may be NULL. */
+void ucx_log_watch(struct meter *meter);
+
+/* Forgets the causes seen so far: they do not explain what fails from now on. */
+void ucx_log_forget(void);
+/* Whether UCX has run into the limit on locked memory. */
+bool ucx_log_saw_memlock(void);
+/* For a timed pass that succeeded all the same. Warns once in each process. */
+void ucx_log_warn_of_memlock(void);
+/* The memory domain on which UCP last failed to register a buffer, such as "mlx5_2", or "". */
+void ucx_log_failed_domain(char *name, size_t size);
+
+#endif

@@ -1,0 +1,237 @@
+/* Walks UCT's components, and tells "not built" from "no device" from "excluded". */
+#include "backend/ucx/memory_domains.h"
+
+#include "backend/ucx/compat.h"
+#include "backend/ucx/configuration.h"
+#include "backend/ucx/resources.h"
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+
+/* ucs_memory_type_names is of no use: its size differs between versions of UCX. */
+static const struct {
+    ucs_memory_type_t type;
+    const char *name, *vendor;
+} classes[] = {
+    [PERFTEST_CLASS_HOST] = {UCS_MEMORY_TYPE_HOST, "host", ""},
+    [PERFTEST_CLASS_CUDA] = {UCS_MEMORY_TYPE_CUDA, "cuda", "cuda"},
+    [PERFTEST_CLASS_CUDA_MANAGED] = {UCS_MEMORY_TYPE_CUDA_MANAGED, "cuda-managed", "cuda"},
+    [PERFTEST_CLASS_ROCM] = {UCS_MEMORY_TYPE_ROCM, "rocm", "rocm"},
+    [PERFTEST_CLASS_ROCM_MANAGED] = {UCS_MEMORY_TYPE_ROCM_MANAGED, "rocm-managed", "rocm"},
+};
+
+static bool open_one(uct_component_h component, const char *name, struct domain *domain)
+{
+    uct_md_config_t *config;
+    *domain = (struct domain){.component = component};
+    if (uct_md_config_read(component, NULL, NULL, &config) != UCS_OK)
+        return false;
+    ucs_status_t status = uct_md_open(component, name, config, &domain->md);
+    uct_config_release(config);
+    if (status != UCS_OK)
+        return false;
+    if (uct_md_query(domain->md, &domain->attributes) == UCS_OK &&
+        uct_md_query_tl_resources(domain->md, &domain->resources, &domain->resource_count) ==
+            UCS_OK)
+        return true;
+    uct_md_close(domain->md);
+    return false;
+}
+
+void domain_close(struct domain *domain)
+{
+    if (!domain->md)
+        return;
+    uct_release_tl_resource_list(domain->resources);
+    uct_md_close(domain->md);
+    domain->md = NULL;
+}
+
+static bool search_component(uct_component_h component,
+                             bool (*visit)(const struct domain *, void *), void *argument,
+                             struct domain *found)
+{
+    uct_component_attr_t attributes = {.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCE_COUNT};
+    if (uct_component_query(component, &attributes) != UCS_OK)
+        return false;
+    unsigned count = attributes.md_resource_count;
+    attributes.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCES;
+    attributes.md_resources = alloc_zeroed(count, sizeof *attributes.md_resources);
+    if (uct_component_query(component, &attributes) != UCS_OK)
+        count = 0;
+
+    bool matched = false;
+    for (unsigned i = 0; i < count && !matched; i++) {
+        struct domain domain;
+        if (!open_one(component, attributes.md_resources[i].md_name, &domain))
+            continue;
+        matched = visit(&domain, argument);
+        if (matched && found)
+            *found = domain;
+        else
+            domain_close(&domain);
+    }
+    free(attributes.md_resources);
+    return matched;
+}
+
+bool domains_search(bool (*visit)(const struct domain *domain, void *argument), void *argument,
+                    struct domain *found)
+{
+    uct_component_h *components;
+    unsigned count;
+    if (uct_query_components(&components, &count) != UCS_OK)
+        return false;
+    bool matched = false;
+    for (unsigned i = 0; i < count && !matched; i++)
+        matched = search_component(components[i], visit, argument, found);
+    uct_release_component_list(components);
+    return matched;
+}
+
+struct wanted_resource {
+    const char *transport;
+    const char *device; /* NULL: any, and `transport` is only how the name starts */
+};
+
+static bool has_resource(const struct domain *domain, void *argument)
+{
+    const struct wanted_resource *wanted = argument;
+    for (unsigned i = 0; i < domain->resource_count; i++) {
+        const uct_tl_resource_desc_t *resource = &domain->resources[i];
+        if (wanted->device ? text_equal(resource->tl_name, wanted->transport) &&
+                                 text_equal(resource->dev_name, wanted->device)
+                           : text_starts_with(resource->tl_name, wanted->transport))
+            return true;
+    }
+    return false;
+}
+
+bool domain_open(const char *transport, const char *device, struct domain *domain)
+{
+    return domains_search(has_resource, &(struct wanted_resource){transport, device}, domain);
+}
+
+bool domains_have_device(const char *prefix)
+{
+    return domains_search(has_resource, &(struct wanted_resource){prefix, NULL}, NULL);
+}
+
+bool domains_have_component(const char *prefix)
+{
+    uct_component_h *components;
+    unsigned count;
+    if (uct_query_components(&components, &count) != UCS_OK)
+        return false;
+    bool found = false;
+    for (unsigned i = 0; i < count && !found; i++) {
+        uct_component_attr_t attributes = {.field_mask = UCT_COMPONENT_ATTR_FIELD_NAME};
+        found = uct_component_query(components[i], &attributes) == UCS_OK &&
+                text_starts_with(attributes.name, prefix);
+    }
+    uct_release_component_list(components);
+    return found;
+}
+
+enum status domains_start_failure(ucs_status_t status)
+{
+    bool wanting = status == UCS_ERR_NO_DEVICE || status == UCS_ERR_UNSUPPORTED ||
+                   status == UCS_ERR_NO_ELEM || status == UCS_ERR_INVALID_PARAM;
+    return wanting ? STATUS_UNAVAILABLE : STATUS_BROKEN;
+}
+
+ucs_memory_type_t domains_memory_type(const struct memory *memory)
+{
+    return classes[memory->kind->memory_class].type;
+}
+
+const char *domains_vendor(const struct memory *memory)
+{
+    return classes[memory->kind->memory_class].vendor;
+}
+
+struct detection {
+    const void *address;
+    size_t size;
+    ucs_memory_type_t type;
+};
+
+static bool detects(const struct domain *domain, void *argument)
+{
+    struct detection *detection = argument;
+    return domain->attributes.cap.detect_mem_types &&
+           uct_md_detect_memory_type(domain->md, detection->address, detection->size,
+                                     &detection->type) == UCS_OK &&
+           detection->type != UCS_MEMORY_TYPE_HOST;
+}
+
+ucs_memory_type_t domains_detect(const void *address, size_t size)
+{
+    struct detection detection = {address, size, UCS_MEMORY_TYPE_HOST};
+    return domains_search(detects, &detection, NULL) ? detection.type : UCS_MEMORY_TYPE_HOST;
+}
+
+bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen,
+                             struct error *error)
+{
+    if (seen == domains_memory_type(memory) ||
+        (seen == UCS_MEMORY_TYPE_HOST && memory->kind->flags & PERFTEST_MEMORY_MAY_APPEAR_AS_HOST))
+        return true;
+    const char *seen_name = "another kind of";
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (classes[i].type == seen)
+            seen_name = classes[i].name;
+    return fail(error, STATUS_UNAVAILABLE,
+                "UCX takes the %s buffer for %s memory, so the figures would be false. Check that "
+                "UCX and the module use the same GPU runtime, and try UCX_MEMTYPE_CACHE=n",
+                memory->kind->name, seen_name);
+}
+
+bool domain_takes(const struct domain *domain, const struct memory *memory)
+{
+    uint64_t types = domain->attributes.cap.reg_mem_types | domain->attributes.cap.access_mem_types;
+    bool may_be_host = memory->kind->flags & PERFTEST_MEMORY_MAY_APPEAR_AS_HOST;
+    return types & UCS_BIT(domains_memory_type(memory)) ||
+           (may_be_host && types & UCS_BIT(UCS_MEMORY_TYPE_HOST));
+}
+
+void domain_explain_no_gpudirect(const struct domain *domain, const struct memory *memory,
+                                 struct error *error)
+{
+    if (!text_equal(domain->attributes.component_name, "ib") || !memory_is_device_only(memory))
+        return;
+    const char *driver = text_equal(domains_vendor(memory), "cuda")
+                             ? "the nvidia_peermem module"
+                             : "amdgpu's peer-memory support in the NIC's driver";
+    if (compat_takes_dmabuf(&domain->attributes))
+        error_append(error,
+                     ". The NIC offers GPUDirect RDMA through dmabuf, which UCX's public calls "
+                     "allow only in UCP's messages, puts and gets. This test needs %s",
+                     driver);
+    else
+        error_append(
+            error, ". GPUDirect RDMA is off: it needs %s, and UCX_IB_GPU_DIRECT_RDMA must not be n",
+            driver);
+}
+
+void domains_explain_missing(const struct memory *memory, struct error *error)
+{
+    const char *vendor = domains_vendor(memory), *selection = configuration_transports();
+    error_set(error, STATUS_UNAVAILABLE,
+              "UCX has no transport for %s memory: ", memory->kind->name);
+    if (!domains_have_component(vendor))
+        error_append(error,
+                     "UCX %s was not built with %s, or cannot load libuct_%s. Use a UCX that was "
+                     "configured --with-%s",
+                     inventory_ucx_version(), vendor, vendor, vendor);
+    else if (!domains_have_device(vendor))
+        error_append(error, "its %s transports find no device. Check the driver with ucx_info -d",
+                     vendor);
+    else if (selection)
+        error_append(error, "they are excluded by UCX_TLS=%s. Add %s to it", selection, vendor);
+    else
+        error_append(error,
+                     "its %s transports are disabled or do not take this type; see ucx_info -d",
+                     vendor);
+}

@@ -1,0 +1,51 @@
+/* UCT's memory domains, through which both APIs learn what a transport can do with a memory. */
+#ifndef PERFTEST_BACKEND_UCX_MEMORY_DOMAINS_H
+#define PERFTEST_BACKEND_UCX_MEMORY_DOMAINS_H
+
+#include "memory/memory.h"
+
+#include <uct/api/uct.h>
+
+struct domain {
+    uct_component_h component;
+    uct_md_h md;
+    uct_md_attr_t attributes;
+    uct_tl_resource_desc_t *resources;
+    unsigned resource_count;
+};
+
+/* Opens each domain in turn until `visit` returns true. That one is left open in `found`, or
+ * closed if `found` is NULL. Returns whether there was one. */
+bool domains_search(bool (*visit)(const struct domain *domain, void *argument), void *argument,
+                    struct domain *found);
+bool domain_open(const char *transport, const char *device, struct domain *domain);
+void domain_close(struct domain *domain);
+
+/* Whether a component whose name starts with `prefix` was built in. */
+bool domains_have_component(const char *prefix);
+/* Whether one of its transports has a device here. */
+bool domains_have_device(const char *prefix);
+
+/* Whether UCX failed to start for want of something here, or broke. */
+enum status domains_start_failure(ucs_status_t status);
+
+ucs_memory_type_t domains_memory_type(const struct memory *memory);
+/* "rocm" or "cuda", as UCX's components for that memory begin; "" for host memory. */
+const char *domains_vendor(const struct memory *memory);
+/* What the domains take a buffer for. */
+ucs_memory_type_t domains_detect(const void *address, size_t size);
+
+/* Fails unless `seen` is what UCX should take this memory for. A UCX without a GPU's transports
+ * still accepts its pointers, and then crashes, or measures them as host memory. */
+bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen,
+                             struct error *error);
+/* Whether a domain can register this memory, or reach it without. */
+bool domain_takes(const struct domain *domain, const struct memory *memory);
+/* If an RDMA device's domain does not take a GPU's memory, or fails to register it, this appends
+ * what it lacks to `error`. It does nothing for other domains and memory. */
+void domain_explain_no_gpudirect(const struct domain *domain, const struct memory *memory,
+                                 struct error *error);
+/* Says why UCX has no transport for this memory. */
+void domains_explain_missing(const struct memory *memory, struct error *error);
+
+#endif

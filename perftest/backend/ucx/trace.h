@@ -1,0 +1,25 @@
+/* Counts the bytes that each transport is given, for an untimed message or two.
+ *
+ * UCP has no call that says which transports moved a message, but it moves them all through the
+ * public table of functions that each UCT interface has. While a trace runs, those tables hold
+ * counting wrappers. Outside one, and so in every timed run, they are as UCX made them. */
+#ifndef PERFTEST_BACKEND_UCX_TRACE_H
+#define PERFTEST_BACKEND_UCX_TRACE_H
+
+#include "engine/connection.h"
+#include "model/path.h"
+
+#include <uct/api/uct.h>
+
+/* These act on the interfaces that the calling thread has opened, itself or through a UCP worker.
+ */
+
+/* Calls that use the flow's own buffers are told from those that use other memory. */
+void trace_start(const struct flow *flow);
+/* Fills in `traffic` and `bounced`. */
+void trace_stop(struct path_report *report);
+
+/* `name` is a transport's, with or without its device. Returns false if there is none such. */
+bool trace_query_interface(const char *name, uct_iface_attr_t *interface, uct_md_attr_t *domain);
+
+#endif

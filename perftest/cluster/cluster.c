@@ -1,0 +1,98 @@
+/* The storage of a cluster. */
+#include "cluster/cluster.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void cluster_init(struct cluster *cluster)
+{
+    *cluster = (struct cluster){.texts = json_array(), .text_ids = json_object()};
+    cluster_intern(cluster, "");
+}
+
+void cluster_release(struct cluster *cluster)
+{
+    json_decref(cluster->probe);
+    json_decref(cluster->texts);
+    json_decref(cluster->text_ids);
+    free(cluster->ranks);
+    free(cluster->links);
+    *cluster = (struct cluster){0};
+}
+
+void cluster_reserve_ranks(struct cluster *cluster, uint32_t count)
+{
+    if (count <= cluster->rank_count)
+        return;
+    cluster->ranks = alloc_resize(cluster->ranks, count, sizeof *cluster->ranks);
+    memset(cluster->ranks + cluster->rank_count, 0,
+           (count - cluster->rank_count) * sizeof *cluster->ranks);
+    cluster->rank_count = count;
+}
+
+struct link *cluster_add_link(struct cluster *cluster, unsigned from, unsigned to, unsigned round)
+{
+    cluster->links = alloc_grow(cluster->links, cluster->link_count, sizeof *cluster->links);
+    struct link *link = &cluster->links[cluster->link_count++];
+    *link = (struct link){.from = (uint16_t)from, .to = (uint16_t)to, .round = (uint16_t)round};
+    return link;
+}
+
+text_id cluster_intern(struct cluster *cluster, const char *text)
+{
+    json_t *string = fields_string(text);
+    const char *printable = json_string_value(string);
+    if (!json_object_get(cluster->text_ids, printable)) {
+        field_set_count(cluster->text_ids, printable, json_array_size(cluster->texts));
+        json_array_append(cluster->texts, string);
+    }
+    text_id id = (text_id)field_count(cluster->text_ids, printable);
+    json_decref(string);
+    return id;
+}
+
+const char *cluster_text(const struct cluster *cluster, text_id id)
+{
+    return json_string_value(json_array_get(cluster->texts, id));
+}
+
+/* Links keep the two apart. Where there are several of both, any pair may have been used. */
+void cluster_link_transports(const struct cluster *cluster, const struct link *link,
+                             struct transports *used)
+{
+    struct transports names, devices;
+    names.count = devices.count = used->count = 0;
+    transports_add_list(&names, cluster_text(cluster, link->text));
+    transports_add_list(&devices, cluster_text(cluster, link->devices[0]));
+    for (size_t i = 0; i < names.count; i++) {
+        for (size_t device = 0; device == 0 || device < devices.count; device++) {
+            char name[TRANSPORT_NAME_MAX];
+            TEXT_COPY(name, names.names[i]);
+            if (devices.count)
+                TEXT_APPEND(name, "/%s", devices.names[device]);
+            transports_add(used, name);
+        }
+    }
+}
+
+const char *cluster_host_name(const struct cluster *cluster, unsigned rank)
+{
+    return cluster->ranks[rank].host ? cluster_text(cluster, cluster->ranks[rank].host) : "?";
+}
+
+unsigned cluster_number_hosts(const struct cluster *cluster, unsigned *host_numbers)
+{
+    unsigned *by_text = alloc_zeroed(json_array_size(cluster->texts), sizeof *by_text), count = 0;
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
+        unsigned *known = &by_text[cluster->ranks[rank].host];
+        if (*known == 0)
+            *known = ++count;
+        host_numbers[rank] = *known - 1;
+    }
+    free(by_text);
+    return count;
+}

@@ -1,0 +1,177 @@
+/* The rounds, and then a second look at whatever stood out in them. */
+#include "cluster/coordinator.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "cluster/agent.h"
+#include "cluster/records.h"
+#include "cluster/retest.h"
+#include "cluster/rounds.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define RETEST_CYCLES 3
+
+static void write_record(struct acceptance *run, json_t *record)
+{
+    if (run->write_failure.status == STATUS_OK)
+        file_append_record(run->records, record, &run->write_failure);
+    json_decref(record);
+}
+
+static void write_rank(void *context, unsigned rank)
+{
+    struct acceptance *run = context;
+    write_record(run, cluster_rank_record(run->cluster, rank));
+}
+
+static bool records_are_safe(const struct acceptance *run, struct error *error)
+{
+    if (run->write_failure.status != STATUS_OK)
+        *error = run->write_failure;
+    return run->write_failure.status == STATUS_OK;
+}
+
+void acceptance_print_schedule(const struct acceptance *run, FILE *stream)
+{
+    const struct cluster *cluster = run->cluster;
+    for (size_t i = 0; i < cluster->link_count; i += 2) {
+        const struct link *link = &cluster->links[i];
+        if (i == 0 || link->round != link[-1].round)
+            fprintf(stream, "%sround %u:", i ? "\n" : "", link->round + 1U);
+        fprintf(stream, " %u-%u", link->from, link->to);
+    }
+    double turns = run->serial ? (double)cluster->link_count : 2.0 * run->rounds;
+    fprintf(stream, "\n%u ranks, %zu pairs in %u rounds; expected time about %s, without retests\n",
+            cluster->rank_count, cluster->link_count / 2, run->rounds,
+            units_seconds(turns * rank_seconds_per_link(run->spec)).text);
+}
+
+/* A pair's two directions lie side by side, and are measured one after the other. */
+static bool measure_pairs(struct acceptance *run, struct link *links, size_t pairs,
+                          struct error *error)
+{
+    for (size_t direction = 0; direction < 2; direction++) {
+        if (!rounds_measure(&run->roster, links + direction, pairs, 2, true, error))
+            return false;
+        for (size_t i = 0; i < pairs; i++)
+            write_record(run, cluster_link_record(run->cluster, &links[2 * i + direction]));
+    }
+    return records_are_safe(run, error);
+}
+
+static bool measure_rounds(struct acceptance *run, struct error *error)
+{
+    struct cluster *cluster = run->cluster;
+    double started = clock_seconds();
+    for (size_t done = 0, end; done < cluster->link_count; done = end) {
+        struct link *first = &cluster->links[done];
+        for (end = done + 2; !run->serial && end < cluster->link_count &&
+                             cluster->links[end].round == first->round;)
+            end += 2;
+        double each = done ? (clock_seconds() - started) / (double)done
+                           : 2 * rank_seconds_per_link(run->spec) / (double)end;
+        log_status("round %u of %u, about %s left", first->round + 1U, run->rounds,
+                   units_seconds(each * (double)(cluster->link_count - done)).text);
+        if (!measure_pairs(run, first, (end - done) / 2, error))
+            return false;
+    }
+    return true;
+}
+
+static void keep_best(struct speed *best, const struct speed *sample)
+{
+    best->bytes_per_second = fmaxf(best->bytes_per_second, sample->bytes_per_second);
+    if (sample->latency > 0 && (best->latency == 0 || sample->latency < best->latency))
+        best->latency = sample->latency;
+}
+
+static bool measure_alone(struct acceptance *run, const struct link *link, bool with_latency,
+                          struct link *trial, struct error *error)
+{
+    *trial = (struct link){.from = link->from, .to = link->to};
+    return rounds_measure(&run->roster, trial, 1, 1, with_latency, error);
+}
+
+/* Suspect and healthy peer take turns, so that whatever slows the whole machine slows both. Noise
+ * only ever slows a link, so the best of each is what counts. */
+static bool retest(struct acceptance *run, struct link *link, const struct assessment *assessment,
+                   struct error *error)
+{
+    bool with_latency = assessment->bases[LINK_LATENCY] != BASIS_NONE;
+    for (int cycle = 0;
+         cycle < RETEST_CYCLES && !links_retest_clears(link, assessment, run->criteria); cycle++) {
+        struct link trial;
+        if (!measure_alone(run, link, with_latency, &trial, error))
+            return false;
+        link->retest = trial.state;
+        if (trial.state != LINK_MEASURED) {
+            link->text = trial.text;
+            break;
+        }
+        keep_best(&link->alone, &trial.speed);
+        if (assessment->healthy_peer == NO_LINK)
+            continue;
+        struct link *peer = &run->cluster->links[assessment->healthy_peer];
+        if (!measure_alone(run, peer, with_latency, &trial, error))
+            return false;
+        /* A wrong payload counts wherever it shows. */
+        if (trial.state == LINK_CORRUPT) {
+            peer->state = LINK_CORRUPT;
+            peer->text = trial.text;
+            write_record(run, cluster_link_record(run->cluster, peer));
+        }
+        keep_best(&link->reference, &trial.speed);
+    }
+    write_record(run, cluster_retest_record(run->cluster, link));
+    return records_are_safe(run, error);
+}
+
+static bool is_suspect(const struct acceptance *run, const struct link *link,
+                       const struct assessment *assessment)
+{
+    return assessment->flaws & (FLAW_BANDWIDTH | FLAW_LATENCY | FLAW_DISAGREES) &&
+           link->state == LINK_MEASURED && roster_is_fit(&run->roster, link->from) &&
+           roster_is_fit(&run->roster, link->to);
+}
+
+static bool retest_suspects(struct acceptance *run, struct error *error)
+{
+    struct cluster *cluster = run->cluster;
+    struct assessment *assessments = links_assess(cluster, run->criteria);
+    bool *suspects = alloc_zeroed(cluster->link_count, sizeof *suspects), going = true;
+    size_t count = 0, seen = 0;
+    struct triage triage;
+    for (size_t i = 0; i < cluster->link_count; i++)
+        count += suspects[i] = is_suspect(run, &cluster->links[i], &assessments[i]);
+    triage_init(&triage, cluster, suspects);
+    for (size_t i = 0; going && i < cluster->link_count; i++) {
+        struct link *link = &cluster->links[i];
+        seen += suspects[i];
+        /* Asked again, since a rank can die during the retests. */
+        if (!is_suspect(run, link, &assessments[i]) || !triage_wants(&triage, link))
+            continue;
+        log_status("retesting suspect %zu of %zu alone: %u -> %u", seen, count, link->from,
+                   link->to);
+        going = retest(run, link, &assessments[i], error);
+        triage_note(&triage, link, links_retest_clears(link, &assessments[i], run->criteria));
+    }
+    triage_release(&triage);
+    free(suspects);
+    free(assessments);
+    return going;
+}
+
+bool acceptance_measure(struct acceptance *run, struct error *error)
+{
+    run->roster.on_fault = write_rank;
+    run->roster.context = run;
+    for (unsigned rank = 0; rank < run->cluster->rank_count; rank++)
+        write_rank(run, rank);
+    bool measured =
+        records_are_safe(run, error) && measure_rounds(run, error) && retest_suspects(run, error);
+    log_clear_status();
+    return measured;
+}

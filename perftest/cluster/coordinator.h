@@ -1,0 +1,26 @@
+/* An acceptance run, as rank 0 leads it. */
+#ifndef PERFTEST_CLUSTER_COORDINATOR_H
+#define PERFTEST_CLUSTER_COORDINATOR_H
+
+#include "cluster/link_check.h"
+#include "cluster/members.h"
+#include "model/spec.h"
+#include "output/file.h"
+#include "records/record.h"
+
+struct acceptance {
+    const struct spec *spec;
+    const struct link_criteria *criteria;
+    struct cluster *cluster;
+    struct roster roster;
+    struct output_file *records;
+    unsigned rounds;
+    bool serial;
+    struct error write_failure;
+};
+
+void acceptance_print_schedule(const struct acceptance *run, FILE *stream);
+/* Measures the planned links, then retests the suspects. Records are written as it goes. */
+bool acceptance_measure(struct acceptance *run, struct error *error);
+
+#endif

@@ -1,0 +1,129 @@
+/* Holds each link against its limits and baseline, and leaves the rest to its peers. */
+#include "cluster/link_check.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "cluster/outliers.h"
+
+#include <stdlib.h>
+
+double links_figure(const struct link *link, enum link_metric metric)
+{
+    double alone = speed_of(&link->alone, metric);
+    return link->retest == LINK_MEASURED && alone > 0 ? alone : speed_of(&link->speed, metric);
+}
+
+void links_check_path(const struct cluster *cluster, const struct link *link,
+                      const struct path_demands *demands, char *misses, size_t size)
+{
+    struct transports used;
+    used.count = 0;
+    if (*demands->transport)
+        cluster_link_transports(cluster, link, &used);
+    path_check(&used, link->staging, demands, misses, size);
+}
+
+static void judge_by_state_and_limits(struct court *court, uint32_t index)
+{
+    const struct link *link = &court->cluster->links[index];
+    struct assessment *assessment = &court->assessments[index];
+    /* A retest can forgive slowness, but not a crash, a hang or a wrong payload. */
+    enum link_state state =
+        link->retest == LINK_PLANNED || link->state != LINK_MEASURED ? link->state : link->retest;
+    assessment->healthy_peer = NO_LINK;
+    if (state != LINK_MEASURED) {
+        assessment->flaws = state == LINK_PLANNED ? FLAW_UNMEASURED : FLAW_FAILED;
+        return;
+    }
+    char misses[2] = "";
+    links_check_path(court->cluster, link, &court->criteria->path, misses, sizeof misses);
+    assessment->flaws = *misses ? FLAW_PATH : 0;
+    enum reach reach = links_reach(court->cluster, link);
+    for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
+        double limit = court->criteria->limits[reach][metric];
+        if (limit > 0)
+            hold_against(court, index, metric, BASIS_LIMIT, limit, 0);
+        if (limit > 0 && links_figure(link, metric) == 0)
+            assessment->flaws |= FLAW_UNMEASURED;
+    }
+}
+
+/* Rank numbers change from job to job, so a link is known by its hosts and places. */
+static uint64_t ends_key(const struct cluster *cluster, const struct link *link,
+                         const struct cluster *namer)
+{
+    uint64_t key = 0;
+    for (int end = 0; end < 2; end++) {
+        const struct rank *rank = &cluster->ranks[end ? link->to : link->from];
+        uint64_t host = field_count(namer->text_ids, cluster_text(cluster, rank->host));
+        key = key << 32 | host << 10 | (rank->place & 1023);
+    }
+    return key;
+}
+
+static void judge_by_baseline(struct court *court)
+{
+    const struct cluster *cluster = court->cluster, *baseline = court->criteria->baseline;
+    struct entry *entries = alloc_zeroed(baseline->link_count, sizeof *entries);
+    size_t count = 0;
+    for (uint32_t i = 0; i < baseline->link_count; i++)
+        if (links_figure(&baseline->links[i], LINK_BANDWIDTH) > 0)
+            entries[count++] =
+                (struct entry){ends_key(baseline, &baseline->links[i], baseline), i, 0};
+    qsort(entries, count, sizeof *entries, compare_keys);
+
+    for (uint32_t i = 0; i < cluster->link_count; i++) {
+        const struct link *link = &cluster->links[i];
+        struct entry wanted = {ends_key(cluster, link, baseline), 0, 0};
+        const struct entry *found = bsearch(&wanted, entries, count, sizeof *entries, compare_keys);
+        court->assessments[i].in_baseline = found != NULL;
+        for (int metric = 0; found && has_figures(court, i) && metric < LINK_METRIC_COUNT;
+             metric++) {
+            const struct link *earlier = &baseline->links[found->link];
+            if (is_comparable(cluster, link, metric) && is_comparable(baseline, earlier, metric))
+                hold_against(court, i, metric, BASIS_BASELINE, links_figure(earlier, metric),
+                             court->criteria->tolerances[metric]);
+        }
+    }
+    free(entries);
+}
+
+struct assessment *links_assess(const struct cluster *cluster, const struct link_criteria *criteria)
+{
+    struct court court = {cluster, criteria,
+                          alloc_zeroed(cluster->link_count, sizeof(struct assessment))};
+    for (uint32_t i = 0; i < cluster->link_count; i++)
+        judge_by_state_and_limits(&court, i);
+    if (criteria->baseline)
+        judge_by_baseline(&court);
+    peers_judge(&court);
+
+    for (size_t i = 0; i < cluster->link_count; i++)
+        if (has_figures(&court, i) && court.assessments[i].bases[LINK_BANDWIDTH] == BASIS_NONE)
+            court.assessments[i].flaws |= FLAW_UNJUDGED;
+    return court.assessments;
+}
+
+bool links_retest_clears(const struct link *link, const struct assessment *assessment,
+                         const struct link_criteria *criteria)
+{
+    if (link->retest != LINK_MEASURED)
+        return false;
+    for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
+        double alone = speed_of(&link->alone, metric),
+               reference = speed_of(&link->reference, metric);
+        enum basis basis = assessment->bases[metric];
+        double tolerance = basis == BASIS_LIMIT ? 0 : criteria->tolerances[metric];
+        if (basis == BASIS_NONE || alone == 0)
+            continue;
+        /* The first test too, so that a hiccup of the reference cannot clear a slow link. */
+        if (is_worse(metric, alone, assessment->expected[metric], tolerance))
+            return false;
+        if (basis == BASIS_PEERS && reference > 0 &&
+            (is_worse(metric, alone, reference, tolerance) ||
+             (assessment->flaws & FLAW_DISAGREES && metric == LINK_BANDWIDTH &&
+              is_worse(metric, reference, alone, tolerance))))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,9 @@
+/* Judges by its peers each link that has no limit or baseline. links.h says who the peers are. */
+#ifndef PERFTEST_CLUSTER_OUTLIERS_H
+#define PERFTEST_CLUSTER_OUTLIERS_H
+
+#include "cluster/expectation.h"
+
+void peers_judge(struct court *court);
+
+#endif

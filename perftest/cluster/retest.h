@@ -1,0 +1,22 @@
+/* Which suspects are worth a retest. Retests run one at a time, and one bad host can have tens of
+ * thousands of links. A suspect that gets none stands as first measured. */
+#ifndef PERFTEST_CLUSTER_RETEST_H
+#define PERFTEST_CLUSTER_RETEST_H
+
+#include "cluster/cluster.h"
+
+struct triage {
+    const struct cluster *cluster;
+    bool *ailing;           /* by rank: a large share of its links are suspects */
+    unsigned *host_streaks; /* by host: retests confirmed in a row */
+    unsigned streaks[2];    /* the same for all scattered suspects, and for those of ailing ranks */
+};
+
+/* `suspects` has a flag for each link. */
+void triage_init(struct triage *triage, const struct cluster *cluster, const bool *suspects);
+void triage_release(struct triage *triage);
+
+bool triage_wants(const struct triage *triage, const struct link *link);
+void triage_note(struct triage *triage, const struct link *link, bool cleared);
+
+#endif

@@ -1,0 +1,179 @@
+/* Two ways to meet: an address that PMIx carries, or one that the user names. */
+#include "control/bootstrap.h"
+
+#include "base/fields.h"
+#include "base/log.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cluster/cluster.h"
+#include "control/pmix_client.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TOKEN_DIGITS 32
+
+/* The innermost launcher comes first: torchrun or mpiexec may themselves run under srun. */
+static const struct {
+    const char *rank, *size;
+} variables[] = {
+    {"RANK", "WORLD_SIZE"},           {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},         {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+    {"SLURM_PROCID", "SLURM_NTASKS"},
+};
+
+static bool read_variables(struct launch *launch, struct error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *rank_text = getenv(variables[i].rank), *size_text = getenv(variables[i].size);
+        uint64_t rank, size;
+        if (!rank_text || !size_text)
+            continue;
+        if (!units_parse_index(rank_text, &rank, error) ||
+            !units_parse_index(size_text, &size, error) || rank >= size || size > CLUSTER_RANKS_MAX)
+            return fail(error, STATUS_USAGE,
+                        "%s=%.20s and %s=%.20s are not a rank and a job's size of up to %d",
+                        variables[i].rank, rank_text, variables[i].size, size_text,
+                        CLUSTER_RANKS_MAX);
+        launch->rank = (unsigned)rank;
+        launch->size = (unsigned)size;
+        return true;
+    }
+    return fail(
+        error, STATUS_USAGE,
+        "--rendezvous needs a launcher that sets RANK and WORLD_SIZE, PMI_RANK and PMI_SIZE, or "
+        "SLURM_PROCID and SLURM_NTASKS");
+}
+
+/* An IPv6 address needs brackets only to take a port. */
+static bool parse_address(const char *text, struct tcp_address *address, struct error *error)
+{
+    const char *colon = strrchr(text, ':'), *bracket = *text == '[' ? strchr(text, ']') : NULL;
+    bool has_port = colon && (bracket ? colon == bracket + 1 : colon == strchr(text, ':'));
+    size_t length = has_port ? (size_t)(colon - text) : strlen(text);
+    uint64_t port = address->port;
+    if (length >= TCP_HOST_MAX || (*text == '[' && bracket != text + length - 1) ||
+        (has_port &&
+         (!units_parse_index(colon + 1, &port, error) || port == 0 || port > UINT16_MAX)))
+        return fail(
+            error, STATUS_USAGE,
+            "invalid value '%.80s' for --rendezvous: expected HOST, HOST:PORT or :PORT, with a "
+            "port from 1 to 65535",
+            text);
+    text_copy(address->host, bracket ? length - 1 : length + 1, bracket ? text + 1 : text);
+    address->port = (uint16_t)port;
+    if (!*address->host && getenv("MASTER_ADDR"))
+        TEXT_COPY(address->host, getenv("MASTER_ADDR"));
+    return *address->host ||
+           fail(error, STATUS_USAGE, "--rendezvous names no host, and MASTER_ADDR is not set");
+}
+
+bool launch_identify(const struct launch_options *options, struct launch *launch,
+                     struct error *error)
+{
+    *launch = (struct launch){
+        .address.port = options->port, .door.listener = -1, .by_pmix = !options->rendezvous};
+    if (!options->rendezvous)
+        return pmix_start(&launch->rank, &launch->size, error);
+    const char *token;
+    if (!parse_address(options->rendezvous, &launch->address, error) ||
+        !read_variables(launch, error) || !door_token_from_environment(&token, error))
+        return false;
+    TEXT_COPY(launch->token, token ? token : "");
+    return true;
+}
+
+bool launch_is_loopback(const char *host)
+{
+    return text_starts_with(host, "127.") || text_equal(host, "::1") ||
+           text_equal(host, "localhost");
+}
+
+/* The name that others use for this host may not be an address of its own, as behind a service. */
+static bool open_door(const struct launch_options *options, struct launch *launch,
+                      struct error *error)
+{
+    struct tcp_address address = launch->address;
+    if (options->bind_address)
+        TEXT_COPY(address.host, options->bind_address);
+    else if (!launch_is_loopback(address.host))
+        *address.host = '\0';
+    return door_open(&launch->door, &address, *launch->token ? launch->token : NULL, error);
+}
+
+static bool open_by_pmix(const struct launch_options *options, struct launch *launch,
+                         struct error *error)
+{
+    char shared[TOKEN_DIGITS + sizeof(struct tcp_label)] = "", own_name[MACHINE_NAME_MAX];
+    machine_host_name(own_name);
+    if (launch->rank == 0) {
+        machine_random_text(launch->token, TOKEN_DIGITS + 1);
+        launch->address.port = 0;
+        if (!open_door(options, launch, error))
+            return false;
+        launch->address.port = tcp_local_address(launch->door.listener).port;
+        TEXT_COPY(launch->address.host, options->bind_address ? options->bind_address : own_name);
+        TEXT_FORMAT(shared, "%s%s", launch->token, tcp_label(&launch->address).text);
+    }
+    if (!pmix_broadcast(shared, sizeof shared, options->patience, error))
+        return false;
+    text_copy(launch->token, TOKEN_DIGITS + 1, shared);
+    if (!parse_address(shared + strlen(launch->token), &launch->address, error))
+        return false;
+    /* A host's own name need not resolve on it. */
+    if (!options->bind_address && text_equal(launch->address.host, own_name))
+        TEXT_COPY(launch->address.host, launch->address.ipv6 ? "::1" : "127.0.0.1");
+    return true;
+}
+
+bool launch_open(const struct launch_options *options, struct launch *launch, struct error *error)
+{
+    if (launch->by_pmix) {
+        bool opened = open_by_pmix(options, launch, error);
+        pmix_stop();
+        return opened;
+    }
+    if (launch->rank != 0)
+        return true;
+    if (!*launch->token)
+        log_warning("PERFTEST_TOKEN is not set, so whoever first claims a rank number is admitted");
+    return open_door(options, launch, error);
+}
+
+void launch_close(struct launch *launch)
+{
+    pmix_stop();
+    door_close(&launch->door);
+}
+
+bool launch_join(const struct launch *launch, double patience, struct channel *channel,
+                 struct error *error)
+{
+    if (door_knock(&launch->address, *launch->token ? launch->token : NULL,
+                   json_pack("{sisi}", "rank", launch->rank, "size", launch->size), patience,
+                   channel, error))
+        return true;
+    error_prefix(error, "rank %u cannot join rank 0: ", launch->rank);
+    return false;
+}
+
+bool launch_admit(struct launch *launch, bool *joined, unsigned *rank, struct channel *channel)
+{
+    json_t *introduction;
+    if (!door_admit(&launch->door, 1, channel, &introduction))
+        return false;
+    uint64_t claimed = field_count(introduction, "rank"), size = field_count(introduction, "size");
+    json_decref(introduction);
+    if (size == launch->size && claimed > 0 && claimed < size && !joined[claimed]) {
+        *rank = (unsigned)claimed;
+        joined[claimed] = true;
+        return true;
+    }
+    struct tcp_address address = tcp_remote_address(channel->socket);
+    log_warning(
+        "turned away %s, which claimed to be rank %u of %u: that is taken, or not of this job",
+        tcp_label(&address).text, (unsigned)claimed, (unsigned)size);
+    channel_close(channel);
+    return false;
+}

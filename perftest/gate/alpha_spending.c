@@ -1,0 +1,23 @@
+/* The schedule of looks. */
+#include "gate/alpha_spending.h"
+
+#include "gate/wilcoxon.h"
+
+static double share_of(size_t look)
+{
+    return (1 - SEQUENCE_LAST_SHARE) / ((double)look * (double)(look + 1));
+}
+
+struct sequence sequence_start(double tail)
+{
+    return (struct sequence){0, ranks_needed_paired(tail * share_of(1))};
+}
+
+double sequence_look(struct sequence *sequence, size_t pair_count)
+{
+    if (pair_count < sequence->next_due)
+        return 0;
+    /* Closer looks would spend risk on data that have hardly changed. */
+    sequence->next_due = pair_count + (pair_count + 1) / 2;
+    return share_of(++sequence->looks);
+}

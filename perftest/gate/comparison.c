@@ -1,0 +1,252 @@
+/* From matched samples to rulings: what cannot be compared, the unit of evidence, the verdict. */
+#include "gate/comparison.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/order.h"
+#include "base/text.h"
+#include "gate/matching.h"
+#include "gate/setup.h"
+#include "gate/wilcoxon.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The logarithms of one arm's figures. */
+struct series {
+    double *repeats, *runs;
+    const struct sample **run_starts;
+    size_t repeat_count, run_count;
+};
+
+static struct series series_of(const struct sample *samples, size_t count)
+{
+    struct series series = {.repeats = alloc_zeroed(count, sizeof(double)),
+                            .runs = alloc_zeroed(count, sizeof(double)),
+                            .run_starts = alloc_zeroed(count, sizeof(const struct sample *))};
+    for (size_t i = 0, first = 0; i < count; i++) {
+        if (samples[i].state == SAMPLE_MEASURED)
+            series.repeats[series.repeat_count++] = log(samples[i].figure);
+        bool ends_run = i + 1 == count || samples[i + 1].run != samples[i].run;
+        if (!ends_run || series.repeat_count == first)
+            continue;
+        series.run_starts[series.run_count] = &samples[i];
+        series.runs[series.run_count++] =
+            order_median(series.repeats + first, series.repeat_count - first);
+        first = series.repeat_count;
+    }
+    return series;
+}
+
+static void series_release(struct series *series)
+{
+    free(series->repeats);
+    free(series->runs);
+    free((void *)series->run_starts);
+}
+
+/* Leaves the runs that both arms have, side by side. Returns how many only the baseline had. */
+static size_t keep_pairs(struct series *base, struct series *candidate)
+{
+    size_t kept = 0, base_count = base->run_count;
+    for (size_t i = 0, j = 0; i < base->run_count && j < candidate->run_count;) {
+        int order = matching_order_runs(base->run_starts[i], candidate->run_starts[j]);
+        if (order == 0) {
+            base->runs[kept] = base->runs[i];
+            candidate->runs[kept++] = candidate->runs[j];
+        }
+        i += order <= 0;
+        j += order >= 0;
+    }
+    base->run_count = candidate->run_count = kept;
+    return base_count - kept;
+}
+
+static const struct sample *find_state(const struct match *match, enum arm arm,
+                                       enum sample_state state)
+{
+    for (size_t i = 0; i < match->counts[arm]; i++)
+        if (match->samples[arm][i].state == state)
+            return &match->samples[arm][i];
+    return NULL;
+}
+
+static void settle(struct ruling *ruling, enum case_verdict verdict, const char *what,
+                   const struct sample *cause)
+{
+    char reason[ERROR_TEXT_MAX];
+    TEXT_FORMAT(reason, "%s%s%s", what, cause ? ": " : "", cause ? cause->reason : "");
+    text_make_printable(reason);
+    ruling->verdict = verdict;
+    ruling->reason = alloc_string(reason);
+}
+
+/* Settles the case if it has nothing to compare, or has failed whatever its figures are. */
+static void screen(const struct match *match, struct ruling *ruling)
+{
+    bool has_baseline = find_state(match, ARM_BASE, SAMPLE_MEASURED);
+    const struct sample *base_failure = find_state(match, ARM_BASE, SAMPLE_FAILED);
+    const struct sample *failure = find_state(match, ARM_NEW, SAMPLE_FAILED);
+    const struct sample *skip = find_state(match, ARM_NEW, SAMPLE_SKIPPED);
+    bool is_expected = has_baseline || base_failure;
+    if (failure)
+        settle(ruling, VERDICT_FAILED, "failed in NEW", failure);
+    else if (is_expected && skip)
+        settle(ruling, VERDICT_FAILED, "skipped in NEW", skip);
+    else if (is_expected && match->counts[ARM_NEW] == 0)
+        settle(ruling, VERDICT_MISSING, "NEW has no result for it", NULL);
+    else if (!has_baseline && base_failure)
+        settle(ruling, VERDICT_INCONCLUSIVE, "failed in BASE", base_failure);
+    else if (!has_baseline && match->counts[ARM_BASE] > 0)
+        settle(ruling, VERDICT_NO_BASELINE, "skipped in BASE", match->samples[ARM_BASE]);
+    else if (!has_baseline)
+        settle(ruling, VERDICT_NO_BASELINE, "BASE has no result for it", NULL);
+}
+
+static void weigh(struct series series[ARM_COUNT], const struct criteria *criteria, double tail,
+                  struct ruling *ruling)
+{
+    double *values[ARM_COUNT];
+    if (criteria->paired)
+        ruling->unit = UNIT_PAIR;
+    else if (ranks_critical_unpaired(series[ARM_BASE].run_count, series[ARM_NEW].run_count, tail))
+        ruling->unit = UNIT_RUN;
+    for (int arm = 0; arm < ARM_COUNT; arm++) {
+        bool by_repeat = ruling->unit == UNIT_REPEAT;
+        values[arm] = by_repeat ? series[arm].repeats : series[arm].runs;
+        ruling->counts[arm] = by_repeat ? series[arm].repeat_count : series[arm].run_count;
+    }
+    ruling->shift =
+        criteria->paired
+            ? shift_paired(values[ARM_BASE], values[ARM_NEW], ruling->counts[ARM_BASE], tail)
+            : shift_unpaired(values[ARM_BASE], ruling->counts[ARM_BASE], values[ARM_NEW],
+                             ruling->counts[ARM_NEW], tail);
+    ruling->verdict =
+        shift_verdict(&ruling->shift, criteria->threshold, ruling->example.metric == METRIC_RATE);
+    for (int arm = 0; arm < ARM_COUNT; arm++)
+        ruling->medians[arm] = exp(order_median(values[arm], ruling->counts[arm]));
+}
+
+static json_t *differences_of(const struct match *match)
+{
+    json_t *summaries[ARM_COUNT] = {json_object(), json_object()};
+    for (int arm = 0; arm < ARM_COUNT; arm++)
+        for (size_t i = 0; i < match->counts[arm]; i++)
+            if (i == 0 || match->samples[arm][i].setup != match->samples[arm][i - 1].setup)
+                setup_summarise(summaries[arm], match->samples[arm][i].setup);
+    json_t *lines = setup_differences(summaries[ARM_BASE], summaries[ARM_NEW]);
+    json_decref(summaries[ARM_BASE]);
+    json_decref(summaries[ARM_NEW]);
+    return lines;
+}
+
+static void compare(const struct match *match, struct comparison *comparison, struct ruling *ruling)
+{
+    const struct criteria *criteria = &comparison->criteria;
+    struct series series[ARM_COUNT];
+    for (int arm = 0; arm < ARM_COUNT; arm++)
+        series[arm] = series_of(match->samples[arm], match->counts[arm]);
+    if (criteria->paired && keep_pairs(&series[ARM_BASE], &series[ARM_NEW]) > 0) {
+        settle(ruling, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
+    } else {
+        weigh(series, criteria, comparison->tail * criteria->share, ruling);
+        ruling->differences = differences_of(match);
+        comparison->compared++;
+        comparison->by_repeat += ruling->unit == UNIT_REPEAT;
+    }
+    for (int arm = 0; arm < ARM_COUNT; arm++)
+        series_release(&series[arm]);
+}
+
+static void tally(json_t *counts, const char *text)
+{
+    field_set_count(counts, text, field_count(counts, text) + 1);
+}
+
+static void mark_shared_names(struct comparison *comparison)
+{
+    json_t *counts = json_object();
+    for (size_t i = 0; i < comparison->count; i++)
+        tally(counts, comparison->rulings[i].example.name);
+    for (size_t i = 0; i < comparison->count; i++)
+        comparison->rulings[i].shares_name =
+            field_count(counts, comparison->rulings[i].example.name) > 1;
+    json_decref(counts);
+}
+
+static void hoist_shared_differences(struct comparison *comparison)
+{
+    json_t *counts = json_object(), *line;
+    size_t j;
+    for (size_t i = 0; i < comparison->count; i++)
+        json_array_foreach (comparison->rulings[i].differences, j, line)
+            tally(counts, json_string_value(line));
+    for (size_t i = 0; i < comparison->count; i++) {
+        json_t *own = json_array();
+        bool is_first = json_array_size(comparison->differences) == 0;
+        json_array_foreach (comparison->rulings[i].differences, j, line) {
+            if (field_count(counts, json_string_value(line)) < comparison->compared)
+                json_array_append(own, line);
+            else if (is_first)
+                json_array_append(comparison->differences, line);
+        }
+        json_decref(comparison->rulings[i].differences);
+        comparison->rulings[i].differences = own;
+    }
+    json_decref(counts);
+}
+
+void comparison_make(const struct evidence *evidence, const struct criteria *criteria,
+                     struct comparison *comparison)
+{
+    struct matching matching;
+    matching_make(evidence, &matching);
+    *comparison =
+        (struct comparison){.criteria = *criteria,
+                            .rulings = alloc_zeroed(matching.count, sizeof(struct ruling)),
+                            .count = matching.count,
+                            .copies = matching.copies,
+                            .twins = matching.twins,
+                            .differences = json_array()};
+    size_t open_cases = 0;
+    for (size_t i = 0; i < matching.count; i++) {
+        /* The candidate's samples follow the baseline's, so there is one here in any case. */
+        comparison->rulings[i].example = *matching.matches[i].samples[ARM_BASE];
+        screen(&matching.matches[i], &comparison->rulings[i]);
+        open_cases += !comparison->rulings[i].reason;
+        comparison->rulings[i].split = matching.matches[i].split;
+        comparison->split += matching.matches[i].split;
+    }
+
+    /* Bonferroni's correction, which holds however the cases depend on each other. */
+    comparison->tail = (1 - criteria->confidence) / 2 / (double)(open_cases ? open_cases : 1);
+    comparison->needed = criteria->paired ? ranks_needed_paired(comparison->tail * criteria->share)
+                                          : ranks_needed_unpaired(comparison->tail);
+    for (size_t i = 0; i < matching.count; i++) {
+        if (!comparison->rulings[i].reason)
+            compare(&matching.matches[i], comparison, &comparison->rulings[i]);
+        comparison->verdict_counts[comparison->rulings[i].verdict]++;
+    }
+    mark_shared_names(comparison);
+    hoist_shared_differences(comparison);
+    matching_release(&matching);
+}
+
+void comparison_release(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++) {
+        free(comparison->rulings[i].reason);
+        json_decref(comparison->rulings[i].differences);
+    }
+    free(comparison->rulings);
+    json_decref(comparison->differences);
+    *comparison = (struct comparison){0};
+}
+
+enum status comparison_status(const struct comparison *comparison)
+{
+    const size_t *counts = comparison->verdict_counts;
+    if (counts[VERDICT_REGRESSED] || counts[VERDICT_MISSING] || counts[VERDICT_FAILED])
+        return STATUS_CHECK_FAILED;
+    return counts[VERDICT_INCONCLUSIVE] || !comparison->compared ? STATUS_UNDECIDED : STATUS_OK;
+}

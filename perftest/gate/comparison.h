@@ -1,0 +1,55 @@
+/* Judges each case of a candidate against a baseline. docs/ci-gate.md explains the method. */
+#ifndef PERFTEST_GATE_COMPARISON_H
+#define PERFTEST_GATE_COMPARISON_H
+
+#include "gate/hodges_lehmann.h"
+#include "gate/samples.h"
+
+struct criteria {
+    double threshold;  /* a fraction of the baseline's figure */
+    double confidence; /* that all intervals hold together */
+    bool paired;       /* the arms share run ids, one for each pair */
+    double share;      /* of the risk, that this look spends: 1 if it is the only one */
+};
+
+enum unit {
+    UNIT_REPEAT,
+    UNIT_RUN,
+    UNIT_PAIR,
+};
+
+struct ruling {
+    enum case_verdict verdict;
+    struct sample example; /* for the name, identity, metric and size */
+    bool shares_name;      /* with another ruling, so the name alone does not say which it is */
+    bool split;            /* from others of its identity */
+    char *reason;          /* why it has no figures; NULL if it has the members below */
+    enum unit unit;
+    size_t counts[ARM_COUNT]; /* of units */
+    double medians[ARM_COUNT];
+    struct shift shift;
+    json_t *differences; /* lines about the set-up, without those that all cases share */
+};
+
+struct comparison {
+    struct criteria criteria;
+    struct ruling *rulings;
+    size_t count;
+    size_t verdict_counts[VERDICT_COUNT];
+    size_t compared;             /* rulings that have figures */
+    size_t by_repeat;            /* those among them whose unit is the repeat */
+    size_t needed;               /* the fewest units that give an interval */
+    double tail;                 /* the risk of one bound of one case, over all looks */
+    size_t copies, twins, split; /* see gate/matching.h */
+    json_t *differences;         /* lines about the set-up that all compared cases share */
+};
+
+/* The evidence must outlive the comparison. */
+void comparison_make(const struct evidence *evidence, const struct criteria *criteria,
+                     struct comparison *comparison);
+void comparison_release(struct comparison *comparison);
+
+/* Ok, undecided, or a failed check. */
+enum status comparison_status(const struct comparison *comparison);
+
+#endif

@@ -1,0 +1,14 @@
+/* Writes a comparison for a terminal, a pull request or a CI server. */
+#ifndef PERFTEST_GATE_REPORT_H
+#define PERFTEST_GATE_REPORT_H
+
+#include "gate/comparison.h"
+
+#include <stdio.h>
+
+/* The table leaves out the warnings, which belong on stderr. */
+void rulings_write_table(FILE *stream, const struct comparison *comparison);
+void rulings_write_markdown(FILE *stream, const struct comparison *comparison);
+void rulings_write_junit(FILE *stream, const struct comparison *comparison);
+
+#endif

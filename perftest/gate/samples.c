@@ -1,0 +1,123 @@
+/* Turns records into samples. */
+#include "gate/samples.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "gate/setup.h"
+#include "model/test.h"
+#include "records/case_key.h"
+
+#include <stdlib.h>
+
+#define SECONDS_PER_MICROSECOND 1e-6
+
+const char *const metric_names[] = {"auto", "rate", "mean", "p50", "p90", "p99", "p99.9", NULL};
+
+void evidence_init(struct evidence *evidence, enum metric metric)
+{
+    *evidence = (struct evidence){.metric = metric,
+                                  .texts = json_object(),
+                                  .case_numbers = json_object(),
+                                  .setups = json_object()};
+}
+
+void evidence_release(struct evidence *evidence)
+{
+    free(evidence->samples);
+    json_decref(evidence->texts);
+    json_decref(evidence->case_numbers);
+    json_decref(evidence->setups);
+}
+
+static const char *keep(struct evidence *evidence, const char *text)
+{
+    json_t *kept = json_object_get(evidence->texts, text);
+    if (!kept)
+        json_object_set_new_nocheck(evidence->texts, text, kept = fields_string(text));
+    return json_string_value(kept);
+}
+
+static const char *keep_and_free(struct evidence *evidence, char *text)
+{
+    const char *kept = keep(evidence, text);
+    free(text);
+    return kept;
+}
+
+static size_t number_case(struct evidence *evidence, const char *identity)
+{
+    if (!json_object_get(evidence->case_numbers, identity))
+        field_set_count(evidence->case_numbers, identity, json_object_size(evidence->case_numbers));
+    return field_count(evidence->case_numbers, identity);
+}
+
+static enum metric metric_for(const struct evidence *evidence, const json_t *spec)
+{
+    const struct test *test = test_find(field_text(spec, "test"));
+    if (evidence->metric != METRIC_AUTO)
+        return evidence->metric;
+    return test && test_measures_latency(test) ? METRIC_P50 : METRIC_RATE;
+}
+
+static bool read_figure(struct sample *sample, const json_t *record, struct error *error)
+{
+    bool is_rate = sample->metric == METRIC_RATE;
+    const char *key = !is_rate       ? metric_names[sample->metric]
+                      : sample->size ? "bytes_per_second"
+                                     : "messages_per_second";
+    json_t *value = json_object_get(is_rate ? record : json_object_get(record, "latency_us"), key);
+    if (!json_is_number(value))
+        return fail(error, STATUS_USAGE, "the result is ok, but has no number for %s%s",
+                    is_rate ? "" : "latency_us.", key);
+    sample->figure = json_number_value(value) * (is_rate ? 1 : SECONDS_PER_MICROSECOND);
+    if (sample->figure <= 0) {
+        sample->state = SAMPLE_FAILED;
+        sample->reason = "its figure is not above zero";
+    }
+    return true;
+}
+
+static bool read_outcome(struct evidence *evidence, struct sample *sample, const json_t *record,
+                         struct error *error)
+{
+    const char *status = field_text(record, "status"), *reason = field_text(record, "reason");
+    bool interrupted = field_flag(record, "interrupted");
+    if (text_equal(status, "ok") && !interrupted) {
+        sample->setup = setup_of_record(evidence->setups, record, sample->conditions);
+        return read_figure(sample, record, error);
+    }
+    sample->state = text_equal(status, "skipped") ? SAMPLE_SKIPPED : SAMPLE_FAILED;
+    sample->reason = *reason       ? keep(evidence, reason)
+                     : interrupted ? "it was interrupted"
+                                   : "no reason is given";
+    return true;
+}
+
+bool evidence_add(struct evidence *evidence, enum arm arm, const char *run, const json_t *record,
+                  struct error *error)
+{
+    const json_t *spec = json_object_get(record, "spec");
+    if (!text_equal(field_text(record, "kind"), "result"))
+        return true;
+    if (!*field_text(spec, "test"))
+        return fail(error, STATUS_USAGE, "the result has no spec.test to say what was measured");
+
+    struct sample sample = {
+        .arm = arm,
+        .metric = metric_for(evidence, spec),
+        .identity = keep_and_free(evidence, identity_of_case(spec)),
+        .name = keep(evidence, field_text(record, "name")),
+        .conditions = keep_and_free(evidence, identity_of_conditions(spec)),
+        .run = keep(evidence, run ? run : field_text(record, "run")),
+        .repeat = field_count(record, "repeat"),
+        .size = field_count(spec, "size"),
+    };
+    sample.case_number = number_case(evidence, sample.identity);
+    if (!read_outcome(evidence, &sample, record, error))
+        return false;
+    evidence->samples = alloc_grow(evidence->samples, evidence->count, sizeof sample);
+    evidence->samples[evidence->count++] = sample;
+    evidence->state_counts[arm][sample.state]++;
+    return true;
+}

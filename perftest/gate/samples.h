@@ -1,0 +1,64 @@
+/* The little that a comparison needs of each record: one figure, and where it came from. */
+#ifndef PERFTEST_GATE_SAMPLES_H
+#define PERFTEST_GATE_SAMPLES_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+enum arm {
+    ARM_BASE,
+    ARM_NEW,
+    ARM_COUNT,
+};
+
+/* Those that are latencies are named as in a record. */
+enum metric {
+    METRIC_AUTO,
+    METRIC_RATE,
+    METRIC_MEAN,
+    METRIC_P50,
+    METRIC_P90,
+    METRIC_P99,
+    METRIC_P99_9,
+};
+extern const char *const metric_names[];
+
+enum sample_state {
+    SAMPLE_MEASURED,
+    SAMPLE_SKIPPED,
+    SAMPLE_FAILED,
+};
+
+/* Texts belong to the evidence, which keeps one copy of each: equal texts are equal pointers. */
+struct sample {
+    enum arm arm;
+    enum sample_state state;
+    enum metric metric; /* never auto */
+    size_t case_number; /* one for each identity, in the order of appearance */
+    const char *identity, *name, *conditions, *reason;
+    const char *run;
+    uint64_t repeat; /* 0 if the record does not say */
+    uint64_t size;
+    double figure; /* seconds; or bytes a second, and messages a second at size 0 */
+    json_t *setup;
+};
+
+struct evidence {
+    enum metric metric;
+    struct sample *samples;
+    size_t count;
+    size_t state_counts[ARM_COUNT][SAMPLE_FAILED + 1];
+    json_t *texts, *case_numbers, *setups;
+};
+
+void evidence_init(struct evidence *evidence, enum metric metric);
+void evidence_release(struct evidence *evidence);
+
+/* Ignores records of other kinds than "result". `run` replaces the record's run id, unless it is
+ * NULL. Fails for a result that lacks its test or its figure. */
+bool evidence_add(struct evidence *evidence, enum arm arm, const char *run, const json_t *record,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* What a figure was measured on (path, versions, settings, hardware), and how two sets of figures
+ * differ in that. */
+#ifndef PERFTEST_GATE_SETUP_H
+#define PERFTEST_GATE_SETUP_H
+
+#include <jansson.h>
+
+/* Returns an object of facets and their texts. It belongs to `known`, an object in which records
+ * with equal set-ups find the same one. */
+json_t *setup_of_record(json_t *known, const json_t *record, const char *conditions);
+
+/* A summary is an object that gathers the texts that each facet has had. */
+void setup_summarise(json_t *summary, json_t *setup);
+/* A new array of lines such as "UCX version: 1.13.1 -> 1.22.0". */
+json_t *setup_differences(json_t *base_summary, json_t *candidate_summary);
+
+#endif

@@ -1,0 +1,161 @@
+/* Puts rulings, their summary and their warnings into words. */
+#include "gate/summary.h"
+
+#include "base/fields.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/test.h"
+
+#include <math.h>
+
+const char *const wording_titles[COLUMN_COUNT] = {
+    "case", "metric", "base", "new", "change", "interval", "evidence", "verdict", "remarks"};
+
+static const char *const verdict_names[VERDICT_COUNT] = {
+    "regressed", "missing", "failed", "inconclusive", "improved", "unchanged", "no baseline"};
+static const char *const unit_names[] = {"repeats", "runs", "pairs"};
+
+static struct quantity show_figure(const struct sample *example, double figure)
+{
+    if (example->metric != METRIC_RATE)
+        return units_seconds(figure);
+    return example->size ? units_bandwidth(figure) : units_rate(figure);
+}
+
+static double percent(double shift)
+{
+    return 100 * expm1(shift);
+}
+
+/* A case that the user did not name is called after its size or its test, which says too little. */
+static bool has_own_name(const struct sample *example)
+{
+    return *example->name && !test_find(example->name) &&
+           !text_equal(example->name, units_size_label(example->size).text);
+}
+
+static void word_case(const struct ruling *ruling, struct wording *wording)
+{
+    const struct sample *example = &ruling->example;
+    char measured[ERROR_TEXT_MAX];
+    TEXT_COPY(measured, example->identity);
+    if (ruling->split && *example->conditions)
+        TEXT_JOIN(measured, " ", example->conditions);
+    TEXT_COPY(wording->cells[COLUMN_CASE], has_own_name(example) ? example->name : measured);
+    if (has_own_name(example) && ruling->shares_name)
+        TEXT_APPEND(wording->cells[COLUMN_CASE], " (%s)", measured);
+}
+
+static void word_figures(const struct ruling *ruling, struct wording *wording)
+{
+    const struct sample *example = &ruling->example;
+    TEXT_COPY(wording->cells[COLUMN_METRIC], metric_names[example->metric]);
+    TEXT_COPY(wording->cells[COLUMN_BASE], show_figure(example, ruling->medians[ARM_BASE]).text);
+    TEXT_COPY(wording->cells[COLUMN_NEW], show_figure(example, ruling->medians[ARM_NEW]).text);
+    TEXT_FORMAT(wording->cells[COLUMN_CHANGE], "%+.1f%%", percent(ruling->shift.estimate));
+    if (isfinite(ruling->shift.low))
+        TEXT_FORMAT(wording->cells[COLUMN_INTERVAL], "%+.1f%% to %+.1f%%",
+                    percent(ruling->shift.low), percent(ruling->shift.high));
+    else
+        TEXT_COPY(wording->cells[COLUMN_INTERVAL], "too few");
+    if (ruling->unit != UNIT_PAIR)
+        TEXT_FORMAT(wording->cells[COLUMN_EVIDENCE], "%zu+", ruling->counts[ARM_BASE]);
+    TEXT_APPEND(wording->cells[COLUMN_EVIDENCE], "%zu %s", ruling->counts[ARM_NEW],
+                unit_names[ruling->unit]);
+}
+
+void wording_of_ruling(const struct ruling *ruling, struct wording *wording)
+{
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        *wording->cells[column] = '\0';
+    word_case(ruling, wording);
+    TEXT_COPY(wording->cells[COLUMN_VERDICT], verdict_names[ruling->verdict]);
+    if (ruling->reason)
+        TEXT_COPY(wording->cells[COLUMN_REMARKS], ruling->reason);
+    else
+        word_figures(ruling, wording);
+    /* The likely cause is an option that differs, so say which ones were looked for. */
+    if ((ruling->verdict == VERDICT_MISSING || ruling->verdict == VERDICT_NO_BASELINE) &&
+        has_own_name(&ruling->example))
+        TEXT_APPEND(wording->cells[COLUMN_REMARKS], " (%s)", ruling->example.identity);
+    for (size_t i = 0; i < json_array_size(ruling->differences); i++)
+        TEXT_JOIN(wording->cells[COLUMN_REMARKS], "; ",
+                  json_string_value(json_array_get(ruling->differences, i)));
+    /* Cutting a text off may have split a character. */
+    text_make_printable(wording->cells[COLUMN_CASE]);
+    text_make_printable(wording->cells[COLUMN_REMARKS]);
+}
+
+struct summary wording_summary(const struct comparison *comparison)
+{
+    struct summary summary;
+    enum status status = comparison_status(comparison);
+    const char *separator = ": ";
+    TEXT_COPY(summary.text, status == STATUS_OK          ? "PASSED"
+                            : status == STATUS_UNDECIDED ? "UNDECIDED"
+                                                         : "FAILED");
+    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (comparison->verdict_counts[verdict] == 0)
+            continue;
+        TEXT_APPEND(summary.text, "%s%zu %s%s", separator, comparison->verdict_counts[verdict],
+                    verdict == VERDICT_NO_BASELINE ? "with " : "", verdict_names[verdict]);
+        separator = ", ";
+    }
+    TEXT_APPEND(summary.text, " (threshold %g%%, confidence %g%%)",
+                100 * comparison->criteria.threshold, 100 * comparison->criteria.confidence);
+    return summary;
+}
+
+static void warn_of_doubt(const struct comparison *comparison, json_t *lines)
+{
+    bool paired = comparison->criteria.paired;
+    size_t too_few = 0, too_wide = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct ruling *ruling = &comparison->rulings[i];
+        if (!ruling->reason && ruling->verdict == VERDICT_INCONCLUSIVE)
+            ++*(isfinite(ruling->shift.low) ? &too_wide : &too_few);
+    }
+    /* A paired comparison stops at the first failure, and no budget would change that. */
+    if (paired && comparison_status(comparison) == STATUS_CHECK_FAILED)
+        return;
+    if (too_few && paired)
+        json_array_append_new(lines, json_sprintf("too few pairs to decide: at least %zu are "
+                                                  "needed; raise --budget, or shorten the commands",
+                                                  comparison->needed));
+    else if (too_few)
+        json_array_append_new(lines, json_sprintf("too few repeats to decide: at least %zu are "
+                                                  "needed in each file (--repeat %zu)",
+                                                  comparison->needed, comparison->needed));
+    if (too_wide)
+        json_array_append_new(
+            lines, json_sprintf("%zu of the intervals reach across the threshold; halving their "
+                                "width takes about four times the %s",
+                                too_wide, paired ? "--budget" : "runs"));
+}
+
+json_t *wording_warnings(const struct comparison *comparison)
+{
+    json_t *lines = json_array();
+    warn_of_doubt(comparison, lines);
+    if (comparison->by_repeat)
+        json_array_append_new(
+            lines, json_sprintf("drift between runs is unmeasured, and can pass for a change: with "
+                                "fewer than %zu runs in a file, repeats are the evidence; "
+                                "concatenate more runs, or use 'perftest ab'",
+                                comparison->needed));
+    if (comparison->split)
+        json_array_append_new(
+            lines, json_sprintf("%zu cases measure the same as another of their run, so they are "
+                                "matched by name or by their other options too",
+                                comparison->split));
+    if (comparison->twins)
+        json_array_append_new(
+            lines, json_sprintf("records with the case, name, run and repeat of another count as "
+                                "further repeats: %zu",
+                                comparison->twins));
+    if (comparison->copies)
+        json_array_append_new(lines,
+                              json_sprintf("records that are copies of others are left out: %zu",
+                                           comparison->copies));
+    return lines;
+}

@@ -1,0 +1,79 @@
+/* Options as data. One row drives the command line, batch files, --help, the man page, completion,
+ * the wire and the record. Each command has a table of rows and a struct that they fill. */
+#ifndef PERFTEST_OPTIONS_OPTION_H
+#define PERFTEST_OPTIONS_OPTION_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OPTION_UNSET UINT64_MAX
+#define OPTION_WORD_SIZE 64
+#define OPTION_TEXT_MAX 32768
+
+enum option_scope {
+    SCOPE_PROCESS, /* never in a batch file, never taken from a peer */
+    SCOPE_CASE,    /* sent to the server, where the client's value wins */
+    SCOPE_SIDE,    /* sent to the server, where its own value wins */
+    SCOPE_LIMIT,   /* may be in a batch file, but stays with the client, which judges */
+};
+
+struct option_row;
+
+struct option_type {
+    /* On failure, leaves `field` alone and says what it expected. */
+    bool (*parse)(const struct option_row *row, const char *text, void *field, struct error *error);
+    /* NULL for "not set". What it returns goes through `parse` on the other side. */
+    json_t *(*to_json)(const struct option_row *row, const void *field);
+    /* For completion: the value number `index`, or NULL after the last. Optional. */
+    const char *(*example)(const struct option_row *row, size_t index);
+};
+
+struct option_row {
+    const char *name;
+    char letter;
+    const char *value_name; /* NULL if it takes no value */
+    const struct option_type *type;
+    size_t offset;
+    enum option_scope scope;
+    const char *initial;   /* the default, as the user would write it; NULL leaves zeroes */
+    const char *shorthand; /* for a row without a value that sets another row's field to this */
+    double min, max;
+    const char *const *choices;
+    unsigned operations; /* the tests that heed it; 0 for all */
+    const char *group;   /* starts a new section of the help */
+    const char *help;
+};
+
+struct option_table {
+    const struct option_row *rows;
+    size_t count;
+};
+
+/* An option as it was given. */
+struct assignment {
+    const struct option_row *row;
+    const char *text; /* NULL if it takes no value */
+};
+
+const struct option_row *option_find(const struct option_table *table, const char *name);
+
+/* "-s/--size" */
+struct option_label {
+    char text[48];
+};
+struct option_label option_label(const struct option_row *row);
+
+/* `target` must be zeroed. */
+void option_set_defaults(const struct option_table *table, void *target);
+bool option_assign(const struct assignment *assignment, void *target, struct error *error);
+bool option_assign_all(const struct assignment *assignments, size_t count, void *target,
+                       struct error *error);
+
+/* A new reference, or NULL. */
+json_t *option_to_json(const struct option_row *row, const void *target);
+bool option_differs(const struct option_row *row, const void *target, const void *other);
+
+#endif

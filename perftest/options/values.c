@@ -1,0 +1,252 @@
+/* Parsers for the common kinds of option value. */
+#include "options/values.h"
+
+#include "base/fields.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+char *value_next_part(char **rest, char separator)
+{
+    return strsep(rest, (const char[]){separator, '\0'});
+}
+
+bool value_split_pair(const char *text, char parts[2][OPTION_WORD_SIZE], struct error *error)
+{
+    size_t first_length = strcspn(text, ",");
+    const char *second = text[first_length] ? text + first_length + 1 : text;
+    if (strchr(second, ',') || first_length >= OPTION_WORD_SIZE ||
+        strlen(second) >= OPTION_WORD_SIZE)
+        return fail(error, STATUS_USAGE, "expected one short value, or two with a comma between");
+    text_copy(parts[0], first_length + 1, text);
+    text_copy(parts[1], OPTION_WORD_SIZE, second);
+    return true;
+}
+
+static bool check_range(const struct option_row *row, double value, struct error *error)
+{
+    return (value >= row->min && value <= row->max) ||
+           fail(error, STATUS_USAGE, "expected a value from %.16g to %.16g", row->min, row->max);
+}
+
+bool value_match(const struct option_row *row, const char *text, int *index, struct error *error)
+{
+    struct suggestion suggestion = {.typed = text};
+    char names[ERROR_TEXT_MAX] = "";
+    const char *name;
+    for (int i = 0; (name = row->type->example(row, (size_t)i)); i++) {
+        if (strcasecmp(text, name) == 0) {
+            *index = i;
+            return true;
+        }
+        suggestion_offer(&suggestion, name);
+        TEXT_JOIN(names, ", ", name);
+    }
+    error_set(error, STATUS_USAGE, "expected one of %s", names);
+    if (suggestion.best)
+        error_prefix(error, "did you mean '%s'? ", suggestion.best);
+    return false;
+}
+
+static bool parse_flag(const struct option_row *row, const char *text, void *field,
+                       struct error *error)
+{
+    (void)row;
+    if (!text_equal(text, "true") && !text_equal(text, "false"))
+        return fail(error, STATUS_USAGE, "expected true or false");
+    *(bool *)field = text_equal(text, "true");
+    return true;
+}
+
+static json_t *flag_to_json(const struct option_row *row, const void *field)
+{
+    (void)row;
+    return json_boolean(*(const bool *)field);
+}
+
+const struct option_type value_flag = {parse_flag, flag_to_json, NULL};
+
+static bool parse_choice(const struct option_row *row, const char *text, void *field,
+                         struct error *error)
+{
+    return value_match(row, text, field, error);
+}
+
+static json_t *choice_to_json(const struct option_row *row, const void *field)
+{
+    return json_string(row->choices[*(const int *)field]);
+}
+
+static const char *choice_example(const struct option_row *row, size_t index)
+{
+    return row->choices[index];
+}
+
+const struct option_type value_choice = {parse_choice, choice_to_json, choice_example};
+
+static bool parse_whole(const struct option_row *row, const char *text, void *field,
+                        struct error *error)
+{
+    uint64_t value = OPTION_UNSET;
+    bool automatic = row->initial && text_equal(row->initial, "auto") && text_equal(text, "auto");
+    bool (*parse)(const char *, uint64_t *, struct error *) =
+        row->type == &value_size    ? units_parse_size
+        : row->type == &value_count ? units_parse_count
+                                    : units_parse_index;
+    if (!automatic && !parse(text, &value, error)) {
+        error_append(error, ", from %.16g to %.16g", row->min, row->max);
+        return false;
+    }
+    if (!automatic && !check_range(row, (double)value, error))
+        return false;
+    *(uint64_t *)field = value;
+    return true;
+}
+
+static json_t *whole_to_json(const struct option_row *row, const void *field)
+{
+    (void)row;
+    uint64_t value = *(const uint64_t *)field;
+    return value == OPTION_UNSET ? NULL : json_integer((json_int_t)value);
+}
+
+const struct option_type value_index = {parse_whole, whole_to_json, NULL};
+const struct option_type value_count = {parse_whole, whole_to_json, NULL};
+const struct option_type value_size = {parse_whole, whole_to_json, NULL};
+
+static bool parse_index_pair(const struct option_row *row, const char *text, void *field,
+                             struct error *error)
+{
+    char parts[2][OPTION_WORD_SIZE];
+    uint64_t pair[2];
+    if (!value_split_pair(text, parts, error) || !parse_whole(row, parts[0], &pair[0], error) ||
+        !parse_whole(row, parts[1], &pair[1], error))
+        return false;
+    memcpy(field, pair, sizeof pair);
+    return true;
+}
+
+static json_t *index_pair_to_json(const struct option_row *row, const void *field)
+{
+    const uint64_t *pair = field;
+    if (pair[0] == OPTION_UNSET && pair[1] == OPTION_UNSET)
+        return NULL;
+    json_t *array = json_array();
+    for (int i = 0; i < 2; i++) {
+        json_t *value = whole_to_json(row, &pair[i]);
+        json_array_append_new(array, value ? value : json_string("auto"));
+    }
+    return array;
+}
+
+const struct option_type value_index_pair = {parse_index_pair, index_pair_to_json, NULL};
+
+static struct quantity plain_number(double value)
+{
+    struct quantity quantity;
+    TEXT_FORMAT(quantity.text, "%g", value);
+    return quantity;
+}
+
+static struct quantity percentage(double fraction)
+{
+    struct quantity quantity;
+    TEXT_FORMAT(quantity.text, "%g%%", 100 * fraction);
+    return quantity;
+}
+
+static const struct real_kind {
+    const struct option_type *type;
+    bool (*parse)(const char *text, double *value, struct error *error);
+    struct quantity (*show)(double value);
+} real_kinds[] = {
+    {&value_decimal, units_parse_decimal, plain_number},
+    {&value_percent, units_parse_percent, percentage},
+    {&value_duration, units_parse_duration, units_seconds},
+    {&value_latency, units_parse_latency, units_seconds},
+    {&value_bandwidth, units_parse_bandwidth, units_bandwidth},
+    {&value_rate, units_parse_rate, units_rate},
+};
+
+static bool parse_real(const struct option_row *row, const char *text, void *field,
+                       struct error *error)
+{
+    const struct real_kind *kind = real_kinds;
+    while (kind->type != row->type)
+        kind++;
+    double value;
+    if (!kind->parse(text, &value, error))
+        return false;
+    if (value < row->min || value > row->max)
+        return fail(error, STATUS_USAGE, "expected a value from %s to %s",
+                    kind->show(row->min).text, kind->show(row->max).text);
+    *(double *)field = value;
+    return true;
+}
+
+static json_t *real_to_json(const struct option_row *row, const void *field)
+{
+    double value = *(const double *)field;
+    return value < row->min ? NULL : json_real(value);
+}
+
+const struct option_type value_decimal = {parse_real, real_to_json, NULL};
+const struct option_type value_percent = {parse_real, real_to_json, NULL};
+const struct option_type value_duration = {parse_real, real_to_json, NULL};
+const struct option_type value_latency = {parse_real, real_to_json, NULL};
+const struct option_type value_bandwidth = {parse_real, real_to_json, NULL};
+const struct option_type value_rate = {parse_real, real_to_json, NULL};
+
+static bool parse_word(const struct option_row *row, const char *text, void *field,
+                       struct error *error)
+{
+    (void)row;
+    size_t length = 0;
+    while (isgraph((unsigned char)text[length]))
+        length++;
+    if (length == 0 || length >= OPTION_WORD_SIZE || text[length] != '\0' || text[0] == '-')
+        return fail(error, STATUS_USAGE, "expected a name of up to %d plain characters",
+                    OPTION_WORD_SIZE - 1);
+    text_copy(field, OPTION_WORD_SIZE, text);
+    return true;
+}
+
+static json_t *word_to_json(const struct option_row *row, const void *field)
+{
+    (void)row;
+    return *(const char *)field ? json_string(field) : NULL;
+}
+
+const struct option_type value_word = {parse_word, word_to_json, NULL};
+
+static bool parse_text(const struct option_row *row, const char *text, void *field,
+                       struct error *error)
+{
+    if (!*text)
+        return fail(error, STATUS_USAGE, "expected %s, not an empty text", row->value_name);
+    /* Far more often a forgotten value than a file of such a name, which ./ can still reach. */
+    if (text[0] == '-' && text[1] != '\0')
+        return fail(error, STATUS_USAGE, "expected %s, not an option", row->value_name);
+    *(const char **)field = text;
+    return true;
+}
+
+const struct option_type value_text = {parse_text, NULL, NULL};
+const struct option_type value_file = {parse_text, NULL, NULL};
+
+static bool parse_file_list(const struct option_row *row, const char *text, void *field,
+                            struct error *error)
+{
+    struct text_list *list = field;
+    if (list->count == TEXT_LIST_MAX)
+        return fail(error, STATUS_USAGE, "it can be given at most %d times", TEXT_LIST_MAX);
+    if (!parse_text(row, text, &list->items[list->count], error))
+        return false;
+    list->count++;
+    return true;
+}
+
+const struct option_type value_file_list = {parse_file_list, NULL, NULL};

@@ -1,0 +1,41 @@
+/* The kinds of value that any command's options can take. Each says what its field is. Numbers
+ * must lie between the row's min and max. */
+#ifndef PERFTEST_OPTIONS_VALUES_H
+#define PERFTEST_OPTIONS_VALUES_H
+
+#include "options/option.h"
+
+#define TEXT_LIST_MAX 16
+
+struct text_list {
+    size_t count;
+    const char *items[TEXT_LIST_MAX];
+};
+
+extern const struct option_type value_flag;   /* bool */
+extern const struct option_type value_choice; /* int: an index into the row's choices */
+
+/* uint64_t. If the row's default is "auto", that word gives OPTION_UNSET. */
+extern const struct option_type value_index, value_count, value_size;
+extern const struct option_type value_index_pair; /* uint64_t[2]; one value stands for both */
+
+/* double: a plain number, a fraction, seconds, seconds, bytes a second, messages a second */
+extern const struct option_type value_decimal, value_percent, value_duration, value_latency,
+    value_bandwidth, value_rate;
+
+extern const struct option_type value_word; /* char[OPTION_WORD_SIZE], without spaces */
+/* These keep a pointer to the text, so they are only for options of the process. */
+extern const struct option_type value_text, value_file; /* const char * */
+extern const struct option_type value_file_list;        /* struct text_list; each use adds one */
+
+/* For writing further types. */
+
+/* Cuts `*rest` at `separator` and returns the part before it; NULL when nothing is left. Unlike
+ * strtok, it returns empty parts, so that "1,,2" is not mistaken for "1,2". */
+char *value_next_part(char **rest, char separator);
+/* Splits "A" or "A,B" into two words; "A" stands for both. */
+bool value_split_pair(const char *text, char parts[2][OPTION_WORD_SIZE], struct error *error);
+/* Finds `text`, in any case, among the row's examples; or lists them and suggests one. */
+bool value_match(const struct option_row *row, const char *text, int *index, struct error *error);
+
+#endif

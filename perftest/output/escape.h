@@ -1,0 +1,14 @@
+/* Keeps users' text from being read as markup. */
+#ifndef PERFTEST_OUTPUT_ESCAPE_H
+#define PERFTEST_OUTPUT_ESCAPE_H
+
+#include <stdio.h>
+
+/* Both turn invalid UTF-8 and control characters into '?'. */
+
+/* For XML and HTML, between tags or in a quoted attribute. Keeps line ends and tabs. */
+void markup_write_xml(FILE *stream, const char *text);
+/* For a paragraph or a table cell of GitHub's or GitLab's Markdown. */
+void markup_write_markdown(FILE *stream, const char *text);
+
+#endif

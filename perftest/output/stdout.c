@@ -1,0 +1,56 @@
+/* Keeps stdout for results alone. */
+#include "output/stdout.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static FILE *stream;
+
+static bool log_is_wanted_on_stdout(void)
+{
+    const char *name = getenv("UCX_LOG_FILE");
+    return name && (text_equal(name, "stdout") || text_equal(name, "/dev/stdout"));
+}
+
+bool output_init(struct error *error)
+{
+    /* A socket must not land on a standard descriptor that was closed. Writes to these fail. */
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != descriptor)
+            return fail(error, STATUS_BROKEN, "cannot open /dev/null: %s", strerror(errno));
+
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    stream = copy < 0 ? NULL : fdopen(copy, "w");
+    if (!stream || (!log_is_wanted_on_stdout() && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
+        return fail(error, STATUS_BROKEN, "cannot write to stdout: %s", strerror(errno));
+    /* UCX's lines must not be cut by ours, nor be lost when a measuring process is killed. */
+    setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
+    return true;
+}
+
+FILE *output_stream(void)
+{
+    return stream;
+}
+
+bool output_flush(struct error *error)
+{
+    static int first_failure;
+    if ((fflush(stream) != 0 || ferror(stream)) && !first_failure)
+        first_failure = errno ? errno : EIO;
+    return !first_failure ||
+           fail(error, STATUS_BROKEN, "cannot write to stdout: %s", strerror(first_failure));
+}
+
+bool output_check_reader(struct error *error)
+{
+    struct pollfd watched = {fileno(stream), 0, 0};
+    return poll(&watched, 1, 0) <= 0 || !(watched.revents & POLLERR) ||
+           fail(error, STATUS_BROKEN, "cannot write to stdout: %s", strerror(EPIPE));
+}

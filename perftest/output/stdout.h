@@ -1,0 +1,19 @@
+/* The real stdout, for results. UCX logs to descriptor 1, so that is pointed at stderr, unless
+ * UCX_LOG_FILE asks for stdout. */
+#ifndef PERFTEST_OUTPUT_STDOUT_H
+#define PERFTEST_OUTPUT_STDOUT_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+/* Call once, before any other descriptor is opened. */
+bool output_init(struct error *error);
+FILE *output_stream(void);
+
+/* Fails if anything written so far was lost. */
+bool output_flush(struct error *error);
+/* Fails once the reader of a pipe has gone, without waiting for the next write to show it. */
+bool output_check_reader(struct error *error);
+
+#endif

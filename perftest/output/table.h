@@ -1,0 +1,37 @@
+/* The banner, table and CSV of ucx_perftest 1.22. Scripts parse these, so no column may move. */
+#ifndef PERFTEST_OUTPUT_TABLE_H
+#define PERFTEST_OUTPUT_TABLE_H
+
+#include "model/result.h"
+#include "options/settings.h"
+
+#include <stdio.h>
+
+/* A case's name in each batch file, then its size in a sweep; or the titles of those columns. */
+struct name_parts {
+    size_t count;
+    const char *parts[TEXT_LIST_MAX + 1];
+};
+
+struct table {
+    FILE *stream;
+    struct output_style style;
+    bool heading_due;
+    struct name_parts name;
+    const char *joined_name;
+};
+
+/* The banner's lines, as a new array; empty if the command line names no test. */
+json_t *table_banner_lines(const struct spec *spec, const struct sweep *sweep);
+/* `closed` adds the bottom rule, which a table header otherwise provides. */
+void table_print_banner(FILE *stream, const json_t *lines, bool closed);
+
+void table_print_header(const struct table *table, const struct spec *spec,
+                        const struct name_parts *titles);
+/* Prints nothing yet: a case that gives no row leaves no trace. The names must outlive the case. */
+void table_begin_case(struct table *table, const struct name_parts *name, const char *joined_name);
+/* `thread` is -1 for the sum of all. */
+void table_print_progress(struct table *table, int thread, const struct row *row);
+void table_print_result(struct table *table, const struct result *result);
+
+#endif

@@ -1,0 +1,36 @@
+/* The cases of a run: the command line, crossed with each batch file and with the sweep.
+ *
+ * A case is made when it is asked for, so a plan takes no more memory than its files. */
+#ifndef PERFTEST_PLAN_PLAN_H
+#define PERFTEST_PLAN_PLAN_H
+
+#include "output/table.h"
+#include "plan/batch.h"
+
+#define PLAN_CASES_MAX 100000
+
+struct plan {
+    const struct settings *settings;
+    struct spec base;
+    struct batch batches[TEXT_LIST_MAX];
+    struct name_parts titles;
+    size_t case_count;
+};
+
+struct planned_case {
+    struct spec spec;
+    struct name_parts parts;
+    char name[(BATCH_NAME_MAX + 1) * (TEXT_LIST_MAX + 1)]; /* the parts, joined by '/' */
+    struct quantity size_label;
+    const struct batch_line *lines[TEXT_LIST_MAX];
+};
+
+/* Checks every case, so nothing runs unless all make sense. Release it even after a failure. */
+bool plan_build(const struct settings *settings, const struct arguments *given, struct plan *plan,
+                struct error *error);
+void plan_release(struct plan *plan);
+
+/* The first file varies slowest, and the sweep fastest. */
+void plan_case(const struct plan *plan, size_t index, struct planned_case *planned);
+
+#endif

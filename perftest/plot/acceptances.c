@@ -1,0 +1,93 @@
+/* Sorts the records of perftest accept into runs, and sums each up. */
+#include "plot/acceptances.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool acceptances_want(const char *kind)
+{
+    return text_equal(kind, "link") || text_equal(kind, "retest") || text_equal(kind, "rank") ||
+           text_equal(kind, "verdict");
+}
+
+static struct accepted_run *begin_run(struct acceptances *acceptances, const char *id)
+{
+    acceptances->runs =
+        alloc_grow(acceptances->runs, acceptances->count, sizeof *acceptances->runs);
+    struct accepted_run *run = &acceptances->runs[acceptances->count++];
+    *run = (struct accepted_run){.id = alloc_string(id)};
+    cluster_init(&run->cluster);
+    cluster_reader_release(&acceptances->reader);
+    acceptances->reader = (struct cluster_reader){.cluster = &run->cluster};
+    return run;
+}
+
+bool acceptances_take(struct acceptances *acceptances, json_t *record, struct error *error)
+{
+    const char *id = field_text(record, "run");
+    struct accepted_run *run =
+        acceptances->count ? &acceptances->runs[acceptances->count - 1] : NULL;
+    if (!run || !text_equal(run->id, id))
+        run = begin_run(acceptances, id);
+    if (!text_equal(field_text(record, "kind"), "verdict"))
+        return cluster_reader_take(&acceptances->reader, record, 0, error);
+    json_decref(run->verdict);
+    run->verdict = json_incref(record);
+    return true;
+}
+
+void acceptances_release(struct acceptances *acceptances)
+{
+    cluster_reader_release(&acceptances->reader);
+    for (size_t i = 0; i < acceptances->count; i++) {
+        free(acceptances->runs[i].id);
+        cluster_release(&acceptances->runs[i].cluster);
+        json_decref(acceptances->runs[i].verdict);
+    }
+    free(acceptances->runs);
+}
+
+bool accepted_run_passed(const struct accepted_run *run)
+{
+    return field_flag(run->verdict, "passed");
+}
+
+struct run_text accepted_run_summary(const struct accepted_run *run)
+{
+    const struct cluster *cluster = &run->cluster;
+    struct run_text summary;
+    TEXT_COPY(summary.text, !run->verdict                           ? "NO VERDICT"
+                            : accepted_run_passed(run)              ? "PASS"
+                            : field_flag(run->verdict, "undecided") ? "UNDECIDED"
+                                                                    : "FAIL");
+    uint64_t measured = 0;
+    for (size_t i = 0; i < cluster->link_count; i++)
+        measured += cluster->links[i].state == LINK_MEASURED;
+    if (cluster->rank_count > 0)
+        TEXT_APPEND(summary.text, ": %u ranks, %" PRIu64 " of %" PRIu64 " links measured",
+                    cluster->rank_count, measured,
+                    cluster->planned > cluster->link_count ? cluster->planned
+                                                           : cluster->link_count);
+    return summary;
+}
+
+struct run_text accepted_run_part(const json_t *finding)
+{
+    const char *part = field_text(finding, "part"), *host = field_text(finding, "host");
+    struct run_text name;
+    if (text_equal(part, "link"))
+        TEXT_FORMAT(name.text, "link %" PRIu64 " %s %" PRIu64, field_count(finding, "from"),
+                    text_equal(field_text(finding, "direction"), "both") ? "<->" : "->",
+                    field_count(finding, "to"));
+    else if (text_equal(part, "rank"))
+        TEXT_FORMAT(name.text, "rank %" PRIu64 " (%s)", field_count(finding, "rank"),
+                    *host ? host : "?");
+    else
+        TEXT_FORMAT(name.text, "%s %s", part, host);
+    text_make_printable(name.text);
+    return name;
+}

@@ -1,0 +1,272 @@
+/* Sorts the records of result files into series. */
+#include "plot/dataset.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "model/spec.h"
+#include "plot/labels.h"
+#include "plot/series.h"
+#include "records/case_key.h"
+#include "records/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct reading {
+    struct survey *survey;
+    size_t source;
+    json_t *families; /* from a subject to its number */
+    json_t *last_setup;
+    json_t *indices; /* from the key of one of this file's series to its index */
+};
+
+/* The caller frees it. Takes over `value`. */
+static char *key_of(json_t *value)
+{
+    char *key = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(value);
+    return key ? key : alloc_string("");
+}
+
+/* Finds the number of `key`, or gives it `next`. */
+static size_t number_of(json_t *numbers, const char *key, size_t next)
+{
+    if (!json_object_get(numbers, key))
+        json_object_set_new_nocheck(numbers, key, json_integer((json_int_t)next));
+    return field_count(numbers, key);
+}
+
+static void start_series(struct reading *reading, const json_t *record, const char *subject,
+                         json_t *software)
+{
+    struct survey *survey = reading->survey;
+    const char *test_name = field_text(json_object_get(record, "spec"), "test");
+    const struct test *test = test_find(test_name);
+    /* A test from a later release can only be known by its name. */
+    bool is_ping_pong =
+        test ? test->pattern == PATTERN_PING_PONG : text_ends_with(test_name, "_lat");
+    survey->series = alloc_grow(survey->series, survey->series_count, sizeof *survey->series);
+    survey->series[survey->series_count] = (struct series){
+        .source = reading->source,
+        .family = number_of(reading->families, subject, json_object_size(reading->families)),
+        .arrival = survey->series_count,
+        .subject = alloc_string(subject),
+        .name = alloc_string(""),
+        .software = json_incref(software),
+        .has_latency = is_ping_pong || (test && test_measures_latency(test)),
+        .has_bandwidth = !is_ping_pong,
+    };
+    survey->series_count++;
+}
+
+/* Runs on different UCX versions or settings are never pooled, even within one file. */
+static struct series *find_series(struct reading *reading, const json_t *record)
+{
+    struct survey *survey = reading->survey;
+    char *subject = labels_subject(record);
+    json_t *software = labels_software(record);
+    char *key = key_of(json_pack("[oO]", fields_string(subject), software));
+    size_t index = number_of(reading->indices, key, survey->series_count);
+    if (index == survey->series_count)
+        start_series(reading, record, subject, software);
+    free(key);
+    json_decref(software);
+    free(subject);
+    return &survey->series[index];
+}
+
+static void add_name(struct series *series, const json_t *record)
+{
+    char *name = labels_name(record);
+    if (series->measured_count > 0 && !text_equal(series->name, name))
+        *name = '\0';
+    free(series->name);
+    series->name = name;
+}
+
+static void add_omission(struct source *source, const json_t *record, const char *status,
+                         const char *reason)
+{
+    char *identity = identity_of_case(json_object_get(record, "spec"));
+    json_t *omission = json_object();
+    field_set_text(omission, "name", field_text(record, "name"));
+    field_set_text(omission, "case", identity);
+    field_set_text(omission, "status", status);
+    char *key = key_of(json_incref(omission));
+    json_object_set_new(omission, "reasons", json_object());
+    if (!json_object_get(source->omissions, key))
+        json_object_set(source->omissions, key, omission);
+    json_decref(omission);
+
+    omission = json_object_get(source->omissions, key);
+    field_set_count(omission, "count", field_count(omission, "count") + 1);
+    if (*reason)
+        json_object_set_new(json_object_get(omission, "reasons"), reason, json_true());
+    free(key);
+    free(identity);
+}
+
+static void add_setup(struct reading *reading, const json_t *record)
+{
+    struct source *source = &reading->survey->sources[reading->source];
+    json_t *setup = json_object();
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
+        json_t *side = json_object_get(record, role_names[role]);
+        if (json_is_object(side))
+            json_object_set(setup, role_names[role], side);
+    }
+    /* Making a key is slow, and most records have the set-up of the one before. */
+    if (json_object_size(setup) > 0 && !json_equal(setup, reading->last_setup)) {
+        char *key = key_of(json_incref(setup));
+        json_object_set(source->setups, key, setup);
+        free(key);
+    }
+    json_decref(reading->last_setup);
+    reading->last_setup = setup;
+}
+
+static void add_origin(struct source *source, const json_t *record)
+{
+    const char *time = field_text(record, "time");
+    const char *kind = field_text(record, "kind");
+    source->result_count += text_equal(kind, "result") || text_equal(kind, "link");
+    json_object_set_new(source->runs, field_text(record, "run"), json_true());
+    if (*field_text(record, "version"))
+        json_object_set_new(source->versions, field_text(record, "version"), json_true());
+    if (*time && (!*source->first_time || strcmp(time, source->first_time) < 0))
+        TEXT_COPY(source->first_time, time);
+
+    const json_t *warnings = json_object_get(record, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *text = json_string_value(json_array_get(warnings, i));
+        if (text)
+            field_set_count(source->warnings, text, field_count(source->warnings, text) + 1);
+    }
+}
+
+/* A result that lacks a figure gives the others that it has, and is listed with the omissions. */
+static void add_measured(struct source *source, struct series *series, const json_t *record,
+                         size_t line)
+{
+    struct figure_names missing = series_missing_figures(series, record);
+    char reason[LABEL_SIZE] = "the record has no figures";
+    bool can_plot = series_can_plot(series, record);
+    if (can_plot) {
+        add_name(series, record);
+        series_add_result(series, record);
+    } else {
+        series_add_gap(series, record);
+    }
+    if (*missing.text)
+        TEXT_FORMAT(reason, "the result is ok, but has no number for %s", missing.text);
+    size_t omission_count = json_object_size(source->omissions);
+    if (*missing.text || !can_plot)
+        add_omission(source, record, can_plot ? "incomplete" : "unusable", reason);
+    if (missing.any_null && json_object_size(source->omissions) > omission_count)
+        log_warning("%s:%zu: %s", source->path, line, reason);
+}
+
+static bool visit(void *context, json_t *record, size_t line, struct error *error)
+{
+    struct reading *reading = context;
+    struct source *source = &reading->survey->sources[reading->source];
+    if (acceptances_want(field_text(record, "kind"))) {
+        add_origin(source, record);
+        if (text_equal(field_text(record, "kind"), "link") &&
+            text_equal(field_text(record, "status"), "ok") &&
+            field_number(record, "bytes_per_second") <= 0)
+            log_warning("%s:%zu: the link is ok, but has no number for bytes_per_second",
+                        source->path, line);
+        return acceptances_take(&source->acceptances, record, error);
+    }
+    if (!text_equal(field_text(record, "kind"), "result"))
+        return true;
+    if (!*field_text(json_object_get(record, "spec"), "test"))
+        return fail(error, STATUS_USAGE, "the result does not name its test in \"spec\"");
+
+    struct series *series = find_series(reading, record);
+    const char *status = field_text(record, "status");
+    if (text_equal(status, "ok")) {
+        add_measured(source, series, record, line);
+    } else {
+        series_add_gap(series, record);
+        add_omission(source, record, *status ? status : "unusable", field_text(record, "reason"));
+    }
+    add_origin(source, record);
+    add_setup(reading, record);
+    return true;
+}
+
+static int compare_series(const void *left, const void *right)
+{
+    const struct series *a = left, *b = right;
+    if (a->family != b->family)
+        return a->family < b->family ? -1 : 1;
+    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static bool read_source(struct reading *reading, const char *path, struct error *error)
+{
+    struct survey *survey = reading->survey;
+    reading->source = survey->source_count++;
+    survey->sources[reading->source] = (struct source){
+        .path = path,
+        .runs = json_object(),
+        .versions = json_object(),
+        .setups = json_object(),
+        .omissions = json_object(),
+        .warnings = json_object(),
+    };
+    bool ok = reader_each(path, visit, reading, error);
+    json_object_clear(reading->indices);
+    json_decref(reading->last_setup);
+    reading->last_setup = NULL;
+    return ok;
+}
+
+bool survey_read(const char *const *paths, size_t count, struct survey *survey, struct error *error)
+{
+    struct reading reading = {survey, .families = json_object(), .indices = json_object()};
+    *survey = (struct survey){.sources = alloc_zeroed(count, sizeof *survey->sources)};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = read_source(&reading, paths[i], error);
+    json_decref(reading.indices);
+    json_decref(reading.families);
+    if (!ok)
+        return false;
+
+    for (size_t i = 0; i < survey->series_count; i++)
+        series_finish(&survey->series[i]);
+    if (survey->series_count > 0)
+        qsort(survey->series, survey->series_count, sizeof *survey->series, compare_series);
+    labels_assign(survey);
+    return true;
+}
+
+void survey_release(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->series_count; i++)
+        series_release(&survey->series[i]);
+    for (size_t i = 0; i < survey->source_count; i++) {
+        struct source *source = &survey->sources[i];
+        json_decref(source->runs);
+        json_decref(source->versions);
+        json_decref(source->setups);
+        json_decref(source->omissions);
+        json_decref(source->warnings);
+        acceptances_release(&source->acceptances);
+    }
+    free(survey->series);
+    free(survey->sources);
+}
+
+size_t survey_omission_count(const struct survey *survey)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < survey->source_count; i++)
+        count += json_object_size(survey->sources[i].omissions);
+    return count;
+}

@@ -1,0 +1,16 @@
+/* The sections of the page that are tables. One with nothing to show writes nothing. */
+#ifndef PERFTEST_PLOT_TABLES_H
+#define PERFTEST_PLOT_TABLES_H
+
+#include "plot/dataset.h"
+
+#include <stdio.h>
+
+void tables_write_sources(FILE *stream, const struct survey *survey);
+void tables_write_verdicts(FILE *stream, const struct survey *survey);
+void tables_write_omissions(FILE *stream, const struct survey *survey);
+void tables_write_warnings(FILE *stream, const struct survey *survey);
+void tables_write_figures(FILE *stream, const struct survey *survey);
+void tables_write_setups(FILE *stream, const struct survey *survey);
+
+#endif

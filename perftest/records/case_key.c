@@ -1,0 +1,145 @@
+/* Writes a record's spec as text that leaves out the defaults. */
+#include "records/case_key.h"
+
+#include "base/alloc.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "options/settings.h"
+
+#include <string.h>
+
+enum part {
+    PART_NONE,
+    PART_MEASURED,
+    PART_CONDITIONS,
+};
+
+struct member {
+    struct option_label key;
+    enum part part;
+    json_t *usual; /* NULL if it is absent by default */
+};
+
+static enum part part_of(const struct option_row *row)
+{
+    static const char *const conditions[] = {"iterations", "duration", "warmup", "no-verify"};
+    /* These have code of their own below, or are not in records. */
+    static const char *const apart[] = {"test",   "size",    "window",        "header",
+                                        "layout", "timeout", "setup-timeout", "percentile"};
+    for (size_t i = 0; i < COUNT_OF(apart); i++)
+        if (text_equal(row->name, apart[i]))
+            return PART_NONE;
+    for (size_t i = 0; i < COUNT_OF(conditions); i++)
+        if (text_equal(row->name, conditions[i]))
+            return PART_CONDITIONS;
+    if (row->shorthand)
+        return PART_NONE;
+    return row->scope == SCOPE_CASE   ? PART_MEASURED
+           : row->scope == SCOPE_SIDE ? PART_CONDITIONS
+                                      : PART_NONE;
+}
+
+/* One for each option. Kept, since files hold many records. */
+static const struct member *members(void)
+{
+    static struct member *table;
+    if (table)
+        return table;
+    table = alloc_zeroed(settings_options.count, sizeof *table);
+    for (size_t i = 0; i < settings_options.count; i++) {
+        const struct option_row *row = &settings_options.rows[i];
+        enum part part = part_of(row);
+        table[i] = (struct member){spec_key(row), part,
+                                   part == PART_NONE ? NULL : option_to_json(row, spec_defaults())};
+    }
+    return table;
+}
+
+static void add_member(char text[OPTION_TEXT_MAX], const json_t *spec, const char *key,
+                       const char *usual)
+{
+    char written[OPTION_TEXT_MAX];
+    const json_t *value = json_object_get(spec, key);
+    if (!value || json_is_null(value))
+        return;
+    if (!fields_to_text(value, ",", written, sizeof written))
+        TEXT_COPY(written, "?");
+    if (text_equal(written, usual))
+        return;
+    text_join(text, OPTION_TEXT_MAX, " ", key);
+    if (!json_is_true(value))
+        text_append(text, OPTION_TEXT_MAX, "=%s", written);
+}
+
+static void add_part(char text[OPTION_TEXT_MAX], const json_t *spec, enum part part)
+{
+    const struct member *member = members();
+    for (size_t i = 0; i < settings_options.count; i++, member++) {
+        const json_t *value = member->part == part ? json_object_get(spec, member->key.text) : NULL;
+        /* The first release recorded a stride even where there were no pieces for it to part. */
+        bool is_idle = text_equal(member->key.text, "stride") && !json_object_get(spec, "pieces");
+        if (!value || is_idle || json_equal(value, member->usual))
+            continue;
+        char usual[2 * OPTION_WORD_SIZE] = "";
+        fields_to_text(member->usual, ",", usual, sizeof usual);
+        add_member(text, spec, member->key.text, usual);
+    }
+}
+
+static void add_count(char text[OPTION_TEXT_MAX], const json_t *spec, const char *key,
+                      uint64_t usual)
+{
+    if (field_count(spec, key) != usual)
+        add_member(text, spec, key, "");
+}
+
+/* Records hold these as they took effect, which depends on the test. */
+static void add_defaults_of_test(char text[OPTION_TEXT_MAX], const json_t *spec)
+{
+    static struct spec usual = {.header = OPTION_UNSET};
+    usual.test = test_find(field_text(spec, "test"));
+    bool is_uct = usual.test && test_is(usual.test, ALL_UCT);
+    add_member(text, spec, "layout", is_uct ? uct_layout_names[LAYOUT_SHORT] : "contig,contig");
+    add_count(text, spec, "window", usual.test ? spec_window(&usual) : 0);
+    add_count(text, spec, "header", usual.test ? spec_header_size(&usual) : 0);
+}
+
+static char *finish(char *text)
+{
+    text_make_printable(text);
+    return alloc_string(text);
+}
+
+static char *describe(const json_t *spec, bool with_size)
+{
+    char text[OPTION_TEXT_MAX];
+    TEXT_COPY(text, field_text(spec, "test"));
+    if (with_size)
+        TEXT_JOIN(text, " ", units_size_label(field_count(spec, "size")).text);
+    add_part(text, spec, PART_MEASURED);
+    add_defaults_of_test(text, spec);
+    size_t piece_count = json_array_size(json_object_get(spec, "pieces"));
+    if (with_size)
+        add_member(text, spec, "pieces", "");
+    else if (piece_count)
+        TEXT_APPEND(text, " pieces=%zu", piece_count);
+    return finish(text);
+}
+
+char *identity_of_case(const json_t *spec)
+{
+    return describe(spec, true);
+}
+
+char *identity_of_series(const json_t *spec)
+{
+    return describe(spec, false);
+}
+
+char *identity_of_conditions(const json_t *spec)
+{
+    char text[OPTION_TEXT_MAX];
+    *text = '\0';
+    add_part(text, spec, PART_CONDITIONS);
+    return finish(text);
+}

@@ -1,0 +1,29 @@
+/* Reads result files: JSON Lines, the same pretty-printed, or arrays of records as `jq -s` makes
+ * them, in any form that base/textfile.h takes, and concatenated at will. A file is read as a
+ * stream, so its size does not matter, and an error may come after many records were seen.
+ *
+ * A cut-off last record costs a warning. Anything else that is not a record, a newer format, and a
+ * file without records fail with STATUS_USAGE. Errors name the file and the line. */
+#ifndef PERFTEST_RECORDS_READER_H
+#define PERFTEST_RECORDS_READER_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/* Sees records of every kind, in order. `record` is borrowed, and starts on `line`. Returning false
+ * ends the reading; the reader puts "FILE:LINE: " before the error. */
+typedef bool reader_visitor(void *context, json_t *record, size_t line, struct error *error);
+
+bool reader_each(const char *path, reader_visitor *visit, void *context, struct error *error);
+/* `name` stands for the file in messages. */
+bool reader_each_in_text(const char *name, const char *text, reader_visitor *visit, void *context,
+                         struct error *error);
+
+/* The same, several times as fast: "histogram" is not parsed, and reads as an empty object. Records
+ * share their equal members, which therefore must not be changed. */
+bool reader_skim(const char *path, reader_visitor *visit, void *context, struct error *error);
+bool reader_skim_text(const char *name, const char *text, reader_visitor *visit, void *context,
+                      struct error *error);
+
+#endif

@@ -1,0 +1,14 @@
+/* Results as JSON Lines. docs/results.md and the schema beside it describe the format. */
+#ifndef PERFTEST_RECORDS_RECORD_H
+#define PERFTEST_RECORDS_RECORD_H
+
+#include "model/result.h"
+
+#define RECORD_FORMAT 1
+
+/* A new record with the members that every kind has. The run id is this process's. */
+json_t *record_create(const char *kind);
+/* `repeat` counts from 1. */
+json_t *record_of_result(const struct result *result, uint64_t repeat);
+
+#endif

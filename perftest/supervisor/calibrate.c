@@ -1,0 +1,119 @@
+/* Sizes passes and batches. */
+#include "supervisor/calibrate.h"
+
+#include <math.h>
+
+#define WARMUP_SECONDS 0.1
+/* A short pass says little about speed, so the next is at most this many times as long. */
+#define GROWTH 32
+/* Reading the clock and counting take about 10 ns, which is 1% of this. */
+#define BATCH_SECONDS 1e-6
+/* Each pass costs a round trip, so a short --duration is cut into few. */
+#define LEAST_PASS_SECONDS 0.04
+#define BATCH_MAX 1024
+#define LEAST_SAMPLES 16
+/* Fewer iterations than this time the start and the end of a stream more than the stream. */
+#define TELLING_ITERATIONS 256
+
+void pace_start(struct pace *pace, const struct spec *spec)
+{
+    *pace = (struct pace){.spec = spec, .pass = {.iterations = 1, .batch = 1, .first = true}};
+}
+
+static uint64_t iterations_for(const struct pass_request *last, double last_seconds, double seconds)
+{
+    double count = (double)last->iterations;
+    return (uint64_t)fmin(count * fmin(GROWTH, seconds / fmax(last_seconds, 1e-9)), 1e18);
+}
+
+double pace_warmup_limit(const struct spec *spec)
+{
+    return spec->length.seconds > 0 ? fmin(WARMUP_SECONDS, spec->length.seconds / 4)
+                                    : WARMUP_SECONDS;
+}
+
+static uint64_t warmup_iterations(const struct pace *pace, double last_seconds)
+{
+    const struct spec *spec = pace->spec;
+    double limit = pace_warmup_limit(spec);
+    uint64_t left = spec->warmup - pace->warm_iterations;
+    uint64_t fitting = pace->warm_seconds < 0.9 * limit
+                           ? iterations_for(&pace->pass, last_seconds, limit - pace->warm_seconds)
+                           : 0;
+    /* The first pass also set the connection up, so its time alone must not end the warm-up. */
+    if (pace->pass.first && fitting == 0)
+        fitting = 1;
+    return left < fitting ? left : fitting;
+}
+
+static uint64_t choose_batch(const struct pace *pace, double last_seconds)
+{
+    const struct spec *spec = pace->spec;
+    if (spec->test->pattern == PATTERN_PING_PONG || spec->verify_all)
+        return 1;
+    double each = last_seconds / (double)pace->pass.iterations;
+    if (pace->pass.iterations < TELLING_ITERATIONS)
+        each = fmin(each, 5e-9 + (double)spec->size.total / 50e9);
+    uint64_t most = spec->length.iterations ? spec->length.iterations / LEAST_SAMPLES : BATCH_MAX;
+    uint64_t batch = 1;
+    while ((double)batch * each < BATCH_SECONDS && 2 * batch <= most && batch < BATCH_MAX)
+        batch *= 2;
+    return batch;
+}
+
+/* Never aims at all that is left until little is, so a change of speed cannot overshoot by much. */
+static uint64_t timed_iterations(const struct pace *pace, double last_seconds)
+{
+    const struct run_length *length = &pace->spec->length;
+    if (length->seconds == 0)
+        return pace->pass.timed ? 0 : length->iterations ? length->iterations : UINT64_MAX;
+
+    double left = length->seconds - pace->timed_seconds;
+    if (left < 0.02 * length->seconds)
+        return 0;
+    double least = fmax(0.04 * length->seconds, fmin(LEAST_PASS_SECONDS, 0.4 * length->seconds));
+    uint64_t count = iterations_for(&pace->pass, last_seconds, fmin(left, fmax(left / 3, least)));
+    /* A pass that did not fill the window may have timed only the round trip. */
+    if (pace->pass.iterations < spec_window(pace->spec) && count < 2 * pace->pass.iterations &&
+        2 * last_seconds < left)
+        count = 2 * pace->pass.iterations;
+    bool one_fits = last_seconds / (double)pace->pass.iterations < 2 * left;
+    return count == 0 && (one_fits || !pace->pass.timed) ? 1 : count;
+}
+
+double pace_waiting_share(const struct pace *pace)
+{
+    double few = pace->smallest.iterations, many = pace->largest.iterations;
+    if (pace->spec->test->pattern != PATTERN_STREAM || many < 2 * few || pace->timed_seconds <= 0)
+        return 0;
+    double fixed = (pace->smallest.seconds * many - pace->largest.seconds * few) / (many - few);
+    return fmin(1, fmax(0, fixed * pace->timed_passes / pace->timed_seconds));
+}
+
+void pace_advance(struct pace *pace, double seconds)
+{
+    struct pass_request *pass = &pace->pass;
+    double count = (double)pass->iterations;
+    if (!pass->first && (pace->smallest.iterations == 0 || count < pace->smallest.iterations))
+        pace->smallest = (struct pass_time){count, seconds};
+    if (!pass->first && count > pace->largest.iterations)
+        pace->largest = (struct pass_time){count, seconds};
+    if (pass->timed) {
+        pace->timed_passes++;
+        pace->timed_iterations += pass->iterations;
+        pace->timed_seconds += seconds;
+    } else if (!pass->first) {
+        pace->warm_iterations += pass->iterations;
+        pace->warm_seconds += seconds;
+    }
+
+    uint64_t warmup = pass->timed ? 0 : warmup_iterations(pace, seconds);
+    if (warmup > 0) {
+        /* Large batches, so that the clock does not slow the passes that the batch is chosen by. */
+        *pass = (struct pass_request){.iterations = warmup, .batch = BATCH_MAX};
+        return;
+    }
+    *pass = (struct pass_request){.iterations = timed_iterations(pace, seconds),
+                                  .batch = pass->timed ? pass->batch : choose_batch(pace, seconds),
+                                  .timed = true};
+}

@@ -1,0 +1,33 @@
+/* How long each pass of a case is. The client decides, and tells the server.
+ *
+ * Both sides must know a pass's length before it starts, so whatever is limited by time (the
+ * warm-up, --duration) is made of several passes, each sized by the speed of the last. */
+#ifndef PERFTEST_SUPERVISOR_CALIBRATE_H
+#define PERFTEST_SUPERVISOR_CALIBRATE_H
+
+#include "engine/engine.h"
+
+struct pass_time {
+    double iterations, seconds;
+};
+
+struct pace {
+    const struct spec *spec;
+    struct pass_request pass; /* the current one; no iterations after the last */
+    uint64_t warm_iterations, timed_iterations;
+    double warm_seconds, timed_seconds;
+    unsigned timed_passes;
+    struct pass_time smallest, largest; /* of the passes after the first */
+};
+
+/* In seconds. */
+double pace_warmup_limit(const struct spec *spec);
+
+void pace_start(struct pace *pace, const struct spec *spec);
+/* The current pass took `seconds`. */
+void pace_advance(struct pace *pace, double seconds);
+/* Each pass of a stream ends by waiting for the receiver, which costs a round trip however long the
+ * pass is. This estimates the share of the timed run that went on that. */
+double pace_waiting_share(const struct pace *pace);
+
+#endif

@@ -1,0 +1,277 @@
+/* Takes each case from the plan to the table, the record and the exit status. */
+#include "supervisor/client.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/fields.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "output/repeats.h"
+#include "output/stdout.h"
+#include "supervisor/limits.h"
+#include "supervisor/progress.h"
+#include "supervisor/session.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define LONG_CASE_SECONDS 60
+
+struct client {
+    const struct client_start *start;
+    const struct settings *settings;
+    struct worker worker;
+    struct side side;
+    struct table table;
+    bool has_table, table_begun;
+    struct repeats repeats;
+    json_t *warned; /* topics */
+    enum status worst;
+    bool any_measured, ending_told, length_told;
+    size_t index;    /* of the current case */
+    uint64_t repeat; /* from 1 */
+    uint64_t done, total;
+    double started;
+    char last_path[800], last_size[sizeof(struct quantity)];
+    struct planned_case planned;
+    struct result result;
+};
+
+static void begin_table(struct client *client)
+{
+    const struct plan *plan = client->start->plan;
+    log_clear_status();
+    if (client->table_begun)
+        return;
+    client->table_begun = true;
+    if (client->start->prints_banner && !client->table.style.csv) {
+        json_t *banner = table_banner_lines(&plan->base, &client->settings->sweep);
+        table_print_banner(client->table.stream, banner, false);
+        json_decref(banner);
+    }
+    table_print_header(&client->table, &plan->base, &plan->titles);
+}
+
+static void tell_length(struct client *client)
+{
+    double seconds = watch_expected_seconds(client->side.watch);
+    client->length_told = seconds > LONG_CASE_SECONDS;
+    if (client->length_told)
+        log_note("%s%s%" PRIu64 " iterations will take about %s; give a smaller -n, or a time, as "
+                 "in --duration 2s",
+                 client->planned.name, *client->planned.name ? ": " : "",
+                 client->planned.spec.length.iterations, units_seconds(seconds).text);
+}
+
+static bool on_tick(void *context, struct error *error)
+{
+    const double long_plan_seconds = 1;
+    struct client *client = context;
+    double elapsed = clock_seconds() - client->started;
+    if (client->side.watch && !client->length_told)
+        tell_length(client);
+    if (client->done > 0 && client->done < client->total && elapsed > long_plan_seconds)
+        log_status(
+            "case %" PRIu64 " of %" PRIu64 ", about %s left: %s", client->done + 1, client->total,
+            units_seconds(elapsed / (double)client->done * (double)(client->total - client->done))
+                .text,
+            client->planned.name);
+    /* A reader that has all of its rows may go. */
+    return client->done == client->total || output_check_reader(error);
+}
+
+static bool on_progress(void *context, int thread, const struct row *row, struct error *error)
+{
+    struct client *client = context;
+    if (!client->has_table)
+        return true;
+    begin_table(client);
+    table_print_progress(&client->table, thread, row);
+    return output_flush(error);
+}
+
+void client_log_outcome(const struct result *result)
+{
+    const struct error *outcome = &result->outcome;
+    const struct figures *figures = &result->row.overall;
+    char label[ERROR_TEXT_MAX / 2];
+    if (*result->name)
+        TEXT_FORMAT(label, "case '%s' (%s)", result->name, result->spec->test->name);
+    else
+        TEXT_COPY(label, result->spec->test->name);
+
+    if (outcome->status == STATUS_UNSUPPORTED)
+        log_note("%s skipped: %s", label, outcome->text);
+    else if (result->interrupted && result->measured)
+        log_error("%s: %s, after %" PRIu64 " iterations at %s and %s each", label, outcome->text,
+                  figures->iterations, units_bandwidth(figures->bytes_per_second).text,
+                  units_seconds(figures->latency).text);
+    else if (outcome->status != STATUS_OK)
+        log_error("%s: %s", label, outcome->text);
+}
+
+static void tell_path(struct client *client, size_t index)
+{
+    const struct sweep *sweep = &client->settings->sweep;
+    char path[sizeof client->last_path];
+    result_describe_path(&client->result, path, sizeof path);
+    /* That is what explains a cliff in the figures. */
+    if (sweep->count && index % sweep->count && *client->last_path &&
+        !text_equal(path, client->last_path))
+        log_note("%s: the protocol changes between %s and %s, from %s to %s",
+                 client->result.spec->test->name, client->last_size,
+                 client->planned.size_label.text, client->last_path, path);
+    TEXT_COPY(client->last_path, path);
+    TEXT_COPY(client->last_size, client->planned.size_label.text);
+    if (client->start->plan->case_count == 1)
+        log_note("path: %s", path);
+    else if (client->table.style.extra && (client->table.style.csv || !client->has_table))
+        log_note("path of %s: %s", client->result.name, path);
+}
+
+static void tell_warnings(struct client *client)
+{
+    for (size_t i = 0; i < client->result.warning_count; i++) {
+        const struct warning *warning = &client->result.warnings[i];
+        if (!field_flag(client->warned, warning->topic))
+            log_warning("%s%s%s", client->result.name, *client->result.name ? ": " : "",
+                        warning->text);
+        field_set_flag(client->warned, warning->topic, true);
+    }
+}
+
+static void on_path_found(void *context)
+{
+    struct client *client = context;
+    const struct spec *spec = &client->planned.spec;
+    tell_warnings(client);
+    if (client->repeat > 1)
+        return;
+    tell_path(client, client->index);
+    if (client->result.on_gpu && !test_measures_latency(spec->test) &&
+        !test_is(spec->test, ALL_ATOMIC) && spec->size.total == spec_defaults()->size.total &&
+        client->start->plan->case_count == 1)
+        log_note("8-byte messages show the cost of a message, not the speed of the GPU's link; for "
+                 "that, add -s 4M --duration 2s");
+}
+
+static bool write_result(struct client *client, const json_t *record, struct error *error)
+{
+    const struct result *result = &client->result;
+    if (client->has_table && result->measured &&
+        (result->outcome.status == STATUS_OK || result->interrupted)) {
+        begin_table(client);
+        table_print_result(&client->table, result);
+    }
+    return file_append_record(client->start->records, record, error) && output_flush(error);
+}
+
+static void run_case(struct client *client, size_t index, uint64_t repeat)
+{
+    struct result *result = &client->result;
+    struct error error;
+    client->index = index;
+    client->repeat = repeat;
+    plan_case(client->start->plan, index, &client->planned);
+    table_begin_case(&client->table, &client->planned.parts, client->planned.name);
+    result_init(result, client->planned.name, &client->planned.spec);
+    session_measure(&client->side, result, index == 0 && repeat > 1);
+    client->ending_told = client->side.ended;
+    limits_judge(result);
+
+    json_t *record = record_of_result(result, repeat);
+    if (!write_result(client, record, &error))
+        side_end(&client->side, &error);
+    client->done++;
+    client_log_outcome(result);
+    tell_warnings(client);
+    if (!result->has_path && client->settings->sweep.count &&
+        index % client->settings->sweep.count == 0)
+        client->last_path[0] = '\0';
+    if (result->measured && !result->interrupted && client->settings->repeats > 1)
+        repeats_add(&client->repeats, index, result);
+    client->any_measured |= result->measured;
+    client->worst = status_worst(client->worst, result->outcome.status);
+    session_share_record(&client->side, &result->outcome, record);
+    json_decref(record);
+    result_release(result);
+}
+
+static enum status plan_status(const struct client *client)
+{
+    bool forgiven =
+        client->worst == STATUS_UNSUPPORTED && client->any_measured && !client->settings->strict;
+    return forgiven ? STATUS_OK : client->worst;
+}
+
+static void run_plan(struct client *client)
+{
+    struct side *side = &client->side;
+    struct error error;
+    if (!file_begin(client->start->records, &error))
+        side_end(side, &error);
+    /* Each repeat is a whole round, so a case's repeats meet the machine in different moods. */
+    for (uint64_t repeat = 1; repeat <= client->settings->repeats; repeat++)
+        for (size_t index = 0; index < client->start->plan->case_count && !side->ended; index++)
+            run_case(client, index, repeat);
+
+    log_clear_status();
+    if (client->settings->repeats > 1 && client->any_measured) {
+        bool in_table = client->has_table && !client->table.style.csv;
+        if (in_table || !client->settings->quiet)
+            repeats_print(&client->repeats, in_table ? client->table.stream : stderr);
+    }
+    if (!output_flush(&error) || !worker_stop(&client->worker, &error))
+        side_end(side, &error);
+    session_finish(side, plan_status(client));
+}
+
+static enum status run_session(struct client *client)
+{
+    const struct client_start *start = client->start;
+    const struct spec *base = &start->plan->base;
+    struct session_start session = {
+        ROLE_CLIENT,    &client->worker,       {client, on_tick, on_progress, on_path_found},
+        start->channel, start->server_address, base->timeout};
+    json_t *wishes =
+        json_pack("{sosb}", "banner", table_banner_lines(base, &client->settings->sweep), "csv",
+                  client->table.style.csv);
+    if (session_open(&client->side, &session, wishes))
+        run_plan(client);
+    json_decref(wishes);
+
+    enum status status = plan_status(client);
+    if (client->side.ended && !client->ending_told)
+        status = status_worst(status, command_failed(&client->side.ending));
+    if (client->done > 0 && client->done < client->total)
+        log_note("%" PRIu64 " of %" PRIu64 " cases were not run", client->total - client->done,
+                 client->total);
+    session_close(&client->side);
+    return status;
+}
+
+enum status client_run(const struct client_start *start)
+{
+    const struct settings *settings = start->plan->settings;
+    struct client *client = alloc_sparse(sizeof *client);
+    client->start = start;
+    client->settings = settings;
+    client->table = (struct table){.stream = output_stream(), .style = settings->style};
+    client->has_table = !start->records->is_stdout;
+    client->warned = json_object();
+    client->total = start->plan->case_count * settings->repeats;
+    client->started = clock_seconds();
+    repeats_init(&client->repeats, settings->repeats > 1 ? start->plan->case_count : 0);
+
+    struct error error;
+    struct worker_options options = {.cpus = start->cpus, .max_memory = settings->max_memory};
+    enum status status = worker_init(&client->worker, &options, &error) ? run_session(client)
+                                                                        : command_failed(&error);
+
+    worker_release(&client->worker);
+    repeats_release(&client->repeats);
+    json_decref(client->warned);
+    free(client);
+    return status;
+}

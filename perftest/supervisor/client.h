@@ -1,0 +1,24 @@
+/* The side that leads a plan, judges its results and prints them. */
+#ifndef PERFTEST_SUPERVISOR_CLIENT_H
+#define PERFTEST_SUPERVISOR_CLIENT_H
+
+#include "control/channel.h"
+#include "output/file.h"
+#include "plan/plan.h"
+#include "records/record.h"
+
+struct client_start {
+    const struct plan *plan;
+    struct output_file *records;
+    const struct cpu_list *cpus;
+    const struct channel *channel; /* taken over; NULL with -l */
+    const char *server_address;
+    bool prints_banner; /* there is no server to print it */
+};
+
+enum status client_run(const struct client_start *start);
+
+/* Says on stderr why a case was skipped or failed, in the same words on both sides. */
+void client_log_outcome(const struct result *result);
+
+#endif

@@ -1,0 +1,272 @@
+/* The supervisor's event loop, and the agreement that ends every phase. */
+#include "supervisor/event_loop.h"
+
+#include "base/clock.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "supervisor/progress.h"
+#include "supervisor/stall.h"
+
+#include <math.h>
+
+#define TICK_SECONDS 0.1
+/* Time in which we were stopped ourselves, as by Ctrl-Z, is held against nobody. */
+#define LONGEST_TICK_SECONDS 0.5
+
+void agreement_init(struct agreement *agreement, const struct side *side)
+{
+    *agreement = (struct agreement){.origin = (int)side->role};
+    agreement->data[side->role] = json_object();
+}
+
+void agreement_release(struct agreement *agreement)
+{
+    json_decref(agreement->data[ROLE_CLIENT]);
+    json_decref(agreement->data[ROLE_SERVER]);
+    agreement->data[ROLE_CLIENT] = agreement->data[ROLE_SERVER] = NULL;
+}
+
+void side_end(struct side *side, const struct error *cause)
+{
+    if (side->ended)
+        return;
+    side->ended = true;
+    side->ending = *cause;
+    /* First, so that the peer has the cause before its transport reports the effect. */
+    if (side->has_peer && !side->peer.gone)
+        peer_abort(&side->peer, cause);
+    worker_kill(side->worker);
+}
+
+/* With error handling, UCX counts each keepalive as an event, and would so keep a dead run alive
+ * for ever. A transfer that is moving at all makes more than these few in a tick. */
+#define KEEPALIVES_PER_TICK 4
+
+static void look_at_meters(struct side *side)
+{
+    uint64_t iterations = 0, events = 0;
+    for (unsigned i = 0; i < side->threads; i++) {
+        iterations += meter_read(&side->worker->meters[i].iterations);
+        events += meter_read(&side->worker->meters[i].activity);
+    }
+    uint64_t idle_events = side->has_keepalives ? KEEPALIVES_PER_TICK * side->threads : 0;
+    side->steps += iterations != side->last_iterations || events - side->last_events > idle_events;
+    side->last_iterations = iterations;
+    side->last_events = events;
+}
+
+static bool check_movement(struct side *side, double seconds, struct error *error)
+{
+    uint64_t activity = side->steps + side->peer.activity;
+    side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
+    side->last_activity = activity;
+    if (side->watch)
+        side->longest_pause = fmax(side->longest_pause, side->stalled);
+    bool waits_for_peer_to_start = side->phase <= PHASE_PREPARE && !side->working;
+    bool starved = side->stalled > 0 && !waits_for_peer_to_start &&
+                   meter_read(&side->worker->meters->memlock_failures) > 0;
+    side->starved = starved ? side->starved + seconds : 0;
+    return stall_goes_on(side, error);
+}
+
+static bool tick(struct side *side, struct error *error)
+{
+    double now = clock_seconds(), seconds = fmin(now - side->last_tick, LONGEST_TICK_SECONDS);
+    if (seconds < fmin(TICK_SECONDS, side->timeout / 4))
+        return true;
+    side->last_tick = now;
+    look_at_meters(side);
+    if (side->has_peer)
+        peer_tick(&side->peer, seconds, side->timeout, side->steps);
+    return (!side->observer.tick || side->observer.tick(side->observer.context, error)) &&
+           (!side->watch || watch_tick(side->watch, &side->observer, error)) &&
+           check_movement(side, seconds, error);
+}
+
+/* Sleeps until something may have happened. */
+static void doze(struct side *side)
+{
+    struct pollfd watched[] = {channel_pollfd(&side->worker->channel), {.fd = -1}};
+    if (side->has_peer)
+        watched[1] = channel_pollfd(&side->peer.channel);
+    double next_tick = side->last_tick + fmin(TICK_SECONDS, side->timeout / 4);
+    double before = clock_seconds();
+    poll(watched, COUNT_OF(watched), channel_poll_milliseconds(next_tick));
+    if (side->watch)
+        side->longest_pause = fmax(side->longest_pause, clock_seconds() - before - TICK_SECONDS);
+    if (side->has_peer)
+        peer_listen(&side->peer);
+}
+
+static bool goes_on(struct side *side)
+{
+    struct error cause;
+    if (!side->ended && (!process_check_interruption(&cause) || !tick(side, &cause)))
+        side_end(side, &cause);
+    if (side->has_peer && side->peer.gone)
+        side_end(side, &side->peer.departure);
+    return !side->ended;
+}
+
+static int origin_of(const json_t *report)
+{
+    return field_flag(report, "from_server") ? ROLE_SERVER : ROLE_CLIENT;
+}
+
+static void adopt_failure(const json_t *failure, struct agreement *agreement)
+{
+    field_outcome(failure, &agreement->outcome);
+    agreement->origin = origin_of(failure);
+}
+
+/* When a peer goes, its transport may fail here a moment before its control connection does. The
+ * peer's going is then the cause, and the failure only its effect. */
+static void wait_for_a_better_cause(struct side *side, struct agreement *agreement)
+{
+    const double patience = 0.2;
+    for (double deadline = clock_seconds() + patience; side->has_peer && goes_on(side) &&
+                                                       !peer_failure(&side->peer) &&
+                                                       clock_seconds() < deadline;) {
+        struct pollfd watched = channel_pollfd(&side->peer.channel);
+        poll(&watched, 1, channel_poll_milliseconds(deadline));
+        peer_listen(&side->peer);
+    }
+    if (side->has_peer && side->peer.alarm)
+        adopt_failure(side->peer.alarm, agreement);
+}
+
+static void work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
+{
+    struct error *outcome = &agreement->outcome;
+    json_t *reply = NULL;
+    if (side->ended || side->worker_died) {
+        *outcome = side->ended ? side->ending : side->death;
+        side->worker_died = false;
+        json_decref(request);
+        return;
+    }
+    if (!worker_send(side->worker, phase_name(phase), request, outcome))
+        return;
+    while (worker_receive(side->worker, &reply, outcome) && !reply && goes_on(side)) {
+        const json_t *failure = side->has_peer ? peer_failure(&side->peer) : NULL;
+        if (failure && phase_has_traffic(phase)) {
+            /* Our process would wait for ever for the other half. */
+            worker_kill(side->worker);
+            adopt_failure(failure, agreement);
+            return;
+        }
+        doze(side);
+    }
+    if (reply) {
+        field_outcome(reply, outcome);
+        json_object_update(agreement->data[side->role], json_object_get(reply, "data"));
+        json_decref(reply);
+    }
+    if (outcome->status == STATUS_BROKEN && phase_has_traffic(phase))
+        wait_for_a_better_cause(side, agreement);
+}
+
+void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
+{
+    side->phase = phase;
+    side->working = true;
+    work(side, phase, request, agreement);
+    side->working = false;
+}
+
+static json_t *outcome_frame(const struct error *outcome, int origin)
+{
+    json_t *frame = json_object();
+    field_set_outcome(frame, outcome);
+    field_set_flag(frame, "from_server", origin == ROLE_SERVER);
+    return frame;
+}
+
+/* A process that has done its part may still be serving the peer's, which must hear if it dies. */
+static void mind_idle_worker(struct side *side)
+{
+    json_t *unasked;
+    if (worker_receive(side->worker, &unasked, &side->death)) {
+        json_decref(unasked);
+        return;
+    }
+    side->worker_died = true;
+    peer_send(&side->peer, "alarm", outcome_frame(&side->death, (int)side->role));
+}
+
+static json_t *await_report(struct side *side, const char *phase)
+{
+    json_t *report;
+    while (!(report = peer_take_report(&side->peer))) {
+        if (!goes_on(side))
+            return NULL;
+        doze(side);
+        mind_idle_worker(side);
+    }
+    if (text_equal(field_text(report, "phase"), phase))
+        return report;
+    struct error cause;
+    error_set(&cause, STATUS_BROKEN, "%s is in the phase '%.20s', and we are in '%s'",
+              side->peer.name, field_text(report, "phase"), phase);
+    side_end(side, &cause);
+    json_decref(report);
+    return NULL;
+}
+
+static void name_origin(const struct side *side, int origin, struct error *error)
+{
+    error_prefix(error, "on the %s (%s): ", role_names[origin],
+                 field_text(side->descriptions[origin], "host"));
+}
+
+/* The same words on both sides: the client's failure first, each cause once. */
+static void merge_outcomes(const struct side *side, struct error outcomes[2], const int origins[2],
+                           struct error *merged)
+{
+    struct error *client = &outcomes[ROLE_CLIENT], *server = &outcomes[ROLE_SERVER];
+    bool both_failed = client->status != STATUS_OK && server->status != STATUS_OK;
+    bool same_cause = both_failed && text_equal(client->text, server->text);
+    enum role first = client->status != STATUS_OK ? ROLE_CLIENT : ROLE_SERVER;
+    *merged = outcomes[first];
+    merged->status = status_worst(client->status, server->status);
+    if (merged->status == STATUS_OK)
+        return;
+    if (same_cause && origins[ROLE_CLIENT] != origins[ROLE_SERVER])
+        error_prefix(merged, "on both sides: ");
+    else
+        name_origin(side, origins[first], merged);
+    if (both_failed && !same_cause) {
+        name_origin(side, origins[ROLE_SERVER], server);
+        error_append(merged, "; %s", server->text);
+    }
+}
+
+bool side_agree(struct side *side, const char *phase, struct agreement *agreement)
+{
+    enum role own = side->role, other = side_other(side);
+    json_t *report = NULL;
+    side->steps++;
+    text_make_printable(agreement->outcome.text);
+    if (side->has_peer && !side->ended) {
+        json_t *frame = outcome_frame(&agreement->outcome, agreement->origin);
+        field_set_text(frame, "phase", phase);
+        json_object_set(frame, "data", agreement->data[own]);
+        peer_send(&side->peer, "report", frame);
+        report = await_report(side, phase);
+    }
+    agreement->data[other] =
+        json_incref(side->has_peer ? json_object_get(report, "data") : agreement->data[own]);
+    if (report) {
+        struct error outcomes[2];
+        int origins[2];
+        outcomes[own] = agreement->outcome;
+        origins[own] = agreement->origin;
+        field_outcome(report, &outcomes[other]);
+        origins[other] = origin_of(report);
+        merge_outcomes(side, outcomes, origins, &agreement->outcome);
+        json_decref(report);
+    }
+    if (side->ended)
+        agreement->outcome = side->ending;
+    return agreement->outcome.status == STATUS_OK;
+}

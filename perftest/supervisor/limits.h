@@ -1,0 +1,11 @@
+/* Holds a result against the limits of its spec. */
+#ifndef PERFTEST_SUPERVISOR_LIMITS_H
+#define PERFTEST_SUPERVISOR_LIMITS_H
+
+#include "model/result.h"
+
+/* Turns a good outcome into a failed check that names every limit that was missed. A skipped case
+ * with a limit is not forgiven, since nothing passes for want of data. */
+void limits_judge(struct result *result);
+
+#endif

@@ -1,0 +1,136 @@
+/* A server's life outside a plan: checking itself, saying how to reach it, and waiting. */
+#include "base/log.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "control/handshake.h"
+#include "measure/query.h"
+#include "output/stdout.h"
+#include "supervisor/child.h"
+#include "supervisor/server.h"
+
+#include <string.h>
+
+static bool check_own_memory(const struct server *server, struct error *error)
+{
+    const struct spec *spec = &server->settings->spec;
+    uint64_t gpu = spec->gpu[ROLE_SERVER] == OPTION_UNSET ? 0 : spec->gpu[ROLE_SERVER];
+    for (int direction = SEND; direction <= RECEIVE; direction++) {
+        const char *type = spec->memory[direction];
+        if (!census_check_type_name(type, error))
+            return false;
+        /* Whatever the client will ask for, a server receives; the same type is checked once. */
+        bool needed =
+            direction == RECEIVE || (spec->test && spec_uses_buffer(spec, ROLE_SERVER, SEND) &&
+                                     !text_equal(type, spec->memory[RECEIVE]));
+        if (!needed || text_equal(type, HOST_MEMORY))
+            continue;
+        json_t *question = json_pack("{sssIsb}", "type", type, "gpu", (json_int_t)gpu, "ucp",
+                                     !spec->test || test_is(spec->test, ALL_UCP));
+        if (!worker_ask("memory", question, spec_setup_timeout(spec), NULL, error)) {
+            error_prefix(error, "this server cannot use %s memory: ", type);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void append_word(char *line, size_t size, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+.,:/=%@";
+    bool quoted = word[strspn(word, plain)] != '\0';
+    text_append(line, size, quoted ? " '" : " ");
+    for (; *word; word++)
+        text_append(line, size, *word == '\'' ? "'\\'%c" : "%c", *word);
+    text_append(line, size, "%s", quoted ? "'" : "");
+}
+
+static bool is_for_client_too(const struct option_row *row)
+{
+    static const char *const shared[] = {"port",   "ipv6",  "batch", "sizes",
+                                         "repeat", "final", "csv"};
+    for (size_t i = 0; i < COUNT_OF(shared); i++)
+        if (text_equal(row->name, shared[i]))
+            return true;
+    return row->scope != SCOPE_PROCESS;
+}
+
+static void tell_client_command(const struct server *server)
+{
+    const struct settings *settings = server->settings;
+    const char *bound = settings->bind_address;
+    char host[MACHINE_NAME_MAX], line[ERROR_TEXT_MAX] = "perftest";
+    machine_host_name(host);
+    bool everywhere = !bound || text_equal(bound, "0.0.0.0") || text_equal(bound, "::");
+    append_word(line, sizeof line, everywhere ? host : bound);
+    for (size_t i = 0; i < server->given->assignment_count; i++) {
+        const struct assignment *given = &server->given->assignments[i];
+        if (!is_for_client_too(given->row))
+            continue;
+        if (given->row->letter)
+            TEXT_APPEND(line, " -%c", given->row->letter);
+        else
+            TEXT_APPEND(line, " --%s", given->row->name);
+        if (given->text)
+            append_word(line, sizeof line, given->text);
+    }
+    log_note("start the client with: %s%s", line,
+             settings->spec.test || settings->batch_files.count ? "" : " -t tag_bw");
+    log_note("or add --local to run both sides on this machine with one command");
+}
+
+static bool announce(const struct server *server, const char *line, const char *detail,
+                     struct error *error)
+{
+    fprintf(server->records->is_stdout ? stderr : output_stream(), "%s%s\n", line, detail);
+    return output_flush(error);
+}
+
+static bool await_client(const struct server *server, struct door *door, struct channel *channel,
+                         struct error *error)
+{
+    json_t *introduction;
+    if (!announce(server, "Waiting for connection...", "", error))
+        return false;
+    while (!door_admit(door, 1, channel, &introduction))
+        if (!process_check_interruption(error))
+            return false;
+    json_decref(introduction);
+    struct tcp_address address = tcp_remote_address(channel->socket);
+    if (announce(server, "Accepted connection from ", tcp_label(&address).text, error))
+        return true;
+    channel_close(channel);
+    return false;
+}
+
+enum status server_listen(const struct server *server)
+{
+    const struct settings *settings = server->settings;
+    struct tcp_address address = {.port = (uint16_t)settings->port, .ipv6 = settings->ipv6};
+    struct door door;
+    struct error error;
+    const char *token;
+    TEXT_COPY(address.host, settings->bind_address ? settings->bind_address
+                            : settings->ipv6       ? "::"
+                                                   : "0.0.0.0");
+    if (!door_token_from_environment(&token, &error) || !check_own_memory(server, &error) ||
+        !door_open(&door, &address, token, &error))
+        return command_failed(&error);
+    tell_client_command(server);
+
+    enum status status;
+    do {
+        struct channel channel;
+        if (!await_client(server, &door, &channel, &error)) {
+            status = command_failed(&error);
+            break;
+        }
+        /* The port is free at once for the next server that a script starts. */
+        if (!settings->keep)
+            door_close(&door);
+        status = server_serve(server, &channel, tcp_remote_address(channel.socket).host);
+    } while (settings->keep && !process_interruption());
+    door_close(&door);
+    return status;
+}

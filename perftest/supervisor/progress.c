@@ -1,0 +1,163 @@
+/* Turns ticks into figures, away from the threads that are being timed. */
+#include "supervisor/progress.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+#define ALL_THREADS (-1)
+#define ROW_SECONDS 1
+/* With fewer windows of messages than this, those in flight distort a stretch's rate. */
+#define WINDOWS_THAT_TELL 20
+
+void watch_start(struct watch *watch, const struct meter *meters, struct result *result)
+{
+    double now = clock_seconds();
+    *watch = (struct watch){.meters = meters,
+                            .result = result,
+                            .started = now,
+                            .next_row = now + ROW_SECONDS,
+                            .next_sample = now,
+                            .sample_interval = 0.05};
+}
+
+static struct reading read_meters(const struct watch *watch, int thread)
+{
+    unsigned first = thread == ALL_THREADS ? 0 : (unsigned)thread;
+    unsigned count = thread == ALL_THREADS ? (unsigned)watch->result->spec->threads : 1;
+    double iterations = 0, ticks = 0;
+    for (unsigned i = first; i < first + count; i++) {
+        iterations += (double)meter_read(&watch->meters[i].iterations);
+        ticks = fmax(ticks, (double)meter_read(&watch->meters[i].ticks));
+    }
+    return (struct reading){iterations / count, ticks * clock_seconds_per_tick()};
+}
+
+/* The threads go on counting meanwhile, which at worst leaves out their latest samples. */
+static void gather_histogram(struct watch *watch, int thread)
+{
+    struct result *result = watch->result;
+    histogram_clear(&result->histogram);
+    for (unsigned i = 0; i < result->spec->threads; i++)
+        if (thread == ALL_THREADS || i == (unsigned)thread)
+            histogram_merge(&result->histogram, &watch->meters[i].batches);
+    result->latency_per_tick =
+        clock_seconds_per_tick() / (double)result->batch / spec_crossings(result->spec);
+}
+
+static struct row make_row(struct watch *watch, int thread, struct reading now)
+{
+    const struct spec *spec = watch->result->spec;
+    struct reading *shown = &watch->shown[thread + 1];
+    unsigned threads = thread == ALL_THREADS ? (unsigned)spec->threads : 1;
+    gather_histogram(watch, thread);
+    struct row row = {
+        .percentile = result_percentile(watch->result, spec->percentile),
+        .recent = figures_of(spec, threads, now.iterations - shown->iterations,
+                             now.seconds - shown->seconds),
+        .overall = figures_of(spec, threads, now.iterations, now.seconds),
+    };
+    if (row.recent.messages_per_second == 0)
+        row.recent = row.overall;
+    if (thread == ALL_THREADS)
+        watch->shown_before = *shown;
+    *shown = now;
+    return row;
+}
+
+/* When the array is full, every other sample goes, so memory is flat however long the run. */
+static void take_sample(struct watch *watch, double now)
+{
+    if (watch->sample_count == WATCH_SAMPLES) {
+        for (size_t i = 0; i < WATCH_SAMPLES / 2; i++)
+            watch->samples[i] = watch->samples[2 * i + 1];
+        watch->sample_count = WATCH_SAMPLES / 2;
+        watch->sample_interval *= 2;
+    }
+    watch->samples[watch->sample_count++] = read_meters(watch, ALL_THREADS);
+    watch->next_sample = now + watch->sample_interval;
+}
+
+bool watch_tick(struct watch *watch, const struct observer *observer, struct error *error)
+{
+    const struct spec *spec = watch->result->spec;
+    double now = clock_seconds();
+    if (now >= watch->next_sample)
+        take_sample(watch, now);
+    /* Only one direction is in view here, and a row would have to be the sum. */
+    if (now < watch->next_row || !observer->progress || spec->bidirectional)
+        return true;
+
+    watch->next_row = fmax(watch->next_row + ROW_SECONDS, now + ROW_SECONDS / 2.0);
+    for (int thread = ALL_THREADS; thread < (int)spec->threads; thread++) {
+        struct reading reading = read_meters(watch, thread);
+        if (reading.iterations == watch->shown[thread + 1].iterations)
+            continue;
+        struct row row = make_row(watch, thread, reading);
+        if (!observer->progress(observer->context, thread, &row, error))
+            return false;
+    }
+    return true;
+}
+
+/* Threads that take turns on a CPU each see their own latency, whatever the span of all is. */
+static double mean_latency_of_threads(const struct watch *watch)
+{
+    const struct spec *spec = watch->result->spec;
+    double seconds = 0, iterations = 0;
+    for (int thread = 0; thread < (int)spec->threads; thread++) {
+        struct reading reading = read_meters(watch, thread);
+        seconds += reading.seconds;
+        iterations += reading.iterations;
+    }
+    return figures_of(spec, 1, iterations, seconds).latency;
+}
+
+void watch_conclude(struct watch *watch, double seconds)
+{
+    struct result *result = watch->result;
+    struct reading end = read_meters(watch, ALL_THREADS);
+    if (seconds > 0)
+        end.seconds = seconds;
+    /* The last stretch also waits for a whole window, which would swamp a few messages. */
+    if (end.iterations - watch->shown[0].iterations <
+        WINDOWS_THAT_TELL * (double)(spec_window(result->spec) - 1))
+        watch->shown[0] = watch->shown_before;
+    result->row = make_row(watch, ALL_THREADS, end);
+    if (result->spec->threads > 1) {
+        result->row.overall.latency = mean_latency_of_threads(watch);
+        result->row.recent = result->row.overall;
+    }
+    result->measured = result->row.overall.messages_per_second > 0;
+}
+
+double watch_expected_seconds(const struct watch *watch)
+{
+    const struct spec *spec = watch->result->spec;
+    double elapsed = clock_seconds() - watch->started;
+    /* A window of messages is counted before any has arrived. */
+    double arrived = read_meters(watch, ALL_THREADS).iterations - (double)spec_window(spec);
+    return elapsed >= ROW_SECONDS && arrived >= 2
+               ? elapsed / arrived * (double)spec->length.iterations
+               : 0;
+}
+
+double watch_rate_shift(const struct watch *watch)
+{
+    const double least_seconds = 0.5, least_iterations = 200;
+    const struct figures *whole = &watch->result->row.overall;
+    if (whole->seconds < least_seconds)
+        return 1;
+    for (size_t i = 0; i < watch->sample_count; i++) {
+        struct reading first = watch->samples[i];
+        struct reading second = {(double)whole->iterations - first.iterations,
+                                 whole->seconds - first.seconds};
+        if (first.seconds < 0.4 * whole->seconds || second.seconds < 0.3 * whole->seconds)
+            continue;
+        if (first.iterations + second.iterations <
+            fmax(least_iterations, WINDOWS_THAT_TELL * (double)spec_window(watch->result->spec)))
+            break;
+        return second.iterations / second.seconds / (first.iterations / first.seconds);
+    }
+    return 1;
+}

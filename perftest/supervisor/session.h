@@ -1,0 +1,56 @@
+/* A plan of cases over one connection. The agreements around the cases' own are:
+ *
+ *     hello, then for each case: case, (the case), record; and at last: case, with "done"
+ *
+ * The client leads, so the server needs to know nothing of the plan. Once `side->ended` is set,
+ * every call here fails with `side->ending`. */
+#ifndef PERFTEST_SUPERVISOR_SESSION_H
+#define PERFTEST_SUPERVISOR_SESSION_H
+
+#include "supervisor/event_loop.h"
+
+/* Moves this process, and so its children, to the user's CPUs, if there are any. */
+bool session_bind_process(const struct cpu_list *cpus, struct error *error);
+/* For two sides under one command line: the first half of the list, and the second. */
+void session_share_cpus(const struct cpu_list *cpus, struct cpu_list shares[2]);
+
+struct session_start {
+    enum role role;
+    struct worker *worker;
+    struct observer observer;
+    const struct channel *channel; /* taken over; NULL with -l */
+    const char *peer_address;      /* for messages, until the peer has named itself */
+    double timeout;
+};
+
+/* `wishes` is the client's to send, and on the server is filled in; it may be NULL.
+ * Call session_close() even after a failure. */
+bool session_open(struct side *side, const struct session_start *start, json_t *wishes);
+void session_close(struct side *side);
+
+/* The client's calls. With `fresh`, both sides first replace their measuring processes. */
+void session_measure(struct side *side, struct result *result, bool fresh);
+/* Passes on the outcome as it stands after judging, and the record, which may be NULL. */
+bool session_share_record(struct side *side, const struct error *outcome, json_t *record);
+/* Returns once the server has written all that it had to. */
+bool session_finish(struct side *side, enum status status);
+
+/* The server's calls. */
+struct assignment_list {
+    const struct assignment *items;
+    size_t count;
+};
+
+struct order {
+    bool done;
+    enum status status; /* of the whole plan, if done */
+    char name[8192];
+    struct spec spec;
+};
+
+/* Of `own`, the options of scope side replace the client's. */
+bool session_take_order(struct side *side, const struct assignment_list *own, struct order *order);
+/* Follows case_run(). The caller releases `record`, which may be NULL. */
+bool session_take_record(struct side *side, struct error *outcome, json_t **record);
+
+#endif

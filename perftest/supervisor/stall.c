@@ -1,0 +1,113 @@
+/* A cause that can be seen comes first. Failing that, the phase says what is left to suspect. */
+#include "supervisor/stall.h"
+
+#include "base/fields.h"
+#include "base/machine.h"
+#include "base/ports.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <sys/wait.h>
+
+/* A side that sees no cause waits this much longer, in case its peer sees one. */
+#define PEER_FIRST_SECONDS 0.35
+
+static bool is_stopped(const struct child *child)
+{
+    siginfo_t change = {0};
+    return child->pid &&
+           waitid(P_PID, (id_t)child->pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           change.si_pid == child->pid;
+}
+
+/* Those of the path, or before that is known those that the user named. */
+static bool explain_ports(const struct side *side, char *text, size_t size)
+{
+    const struct result *result = side->result;
+    const json_t *settings = json_object_get(result->sides[side->role], "ucx_env");
+    char devices[1024];
+    if (result->has_path)
+        transports_join(&result->path.transports[side->role], NAME_DEVICE, ",", devices,
+                        sizeof devices);
+    else
+        TEXT_COPY(devices, test_is(result->spec->test, ALL_UCT)
+                               ? result->spec->device
+                               : field_text(settings, "UCX_NET_DEVICES"));
+    return ports_explain_down(*devices ? devices : NULL, text, size);
+}
+
+static bool find_cause(const struct side *side, char *text, size_t size)
+{
+    char ports[512];
+    *text = '\0';
+    if (is_stopped(&side->worker->child))
+        text_format(text, size, "the %s's measuring process (%d) is stopped, as by SIGSTOP",
+                    role_names[side->role], (int)side->worker->child.pid);
+    else if (side->result && phase_has_traffic(side->phase) &&
+             explain_ports(side, ports, sizeof ports))
+        text_format(text, size, "on the %s, %s", role_names[side->role], ports);
+    return *text != '\0';
+}
+
+static void suspect_traffic(const struct side *side, char *text, size_t size)
+{
+    const struct result *result = side->result;
+    const struct spec *spec = result->spec;
+    char transports[256];
+    transports_join(&result->path.transports[side->role], NAME_WHOLE, " and ", transports,
+                    sizeof transports);
+    if (spec->one_sided && test_is(spec->test, ALL_ONE_SIDED) && result->has_path)
+        text_copy(text, size,
+                  "this transport probably needs the responder's progress, which -o forbids");
+    else if (!result->has_path)
+        text_format(text, size,
+                    "the first messages did not get through%s. Check that the devices of "
+                    "UCX_NET_DEVICES or -d reach each other, with the same MTU",
+                    side->has_peer ? ", though the control connection works" : "");
+    else if (transports_count_among(&result->path.transports[side->role], "ib,tcp,ugni"))
+        text_format(text, size, "the data network (%s) worked at first, and has stopped delivering",
+                    transports);
+    else
+        text_format(text, size, "a call into UCX or a GPU's driver is stuck%s%s",
+                    *transports ? ", on " : "", transports);
+    text_append(text, size, ". Raise --timeout if very large messages can take that long");
+}
+
+/* When UCX cannot lock memory for its buffers, it reports no error and waits for ever. Some runs
+ * get by with the buffers that it has, so only a stall shows which kind this is. */
+static bool check_memlock(const struct side *side, struct error *error)
+{
+    if (side->starved <= side->timeout / 5)
+        return true;
+    error_set(error, STATUS_BROKEN, "nothing moves, and UCX has failed to register its buffers");
+    machine_explain_memlock(error);
+    return false;
+}
+
+bool stall_goes_on(const struct side *side, struct error *error)
+{
+    char cause[1024];
+    bool is_setup = side->result && side->phase <= PHASE_CONNECT;
+    bool has_traffic = side->result && phase_has_traffic(side->phase);
+    double limit = side->timeout;
+    if (!check_memlock(side, error))
+        return false;
+    /* A silent peer is the better explanation, and is about to be found. */
+    if (side->stalled <= fmin(limit, is_setup ? spec_setup_timeout(side->result->spec) : limit) ||
+        side->peer.silence > limit / 2)
+        return true;
+    if (!find_cause(side, cause, sizeof cause)) {
+        limit = is_setup ? spec_setup_timeout(side->result->spec) : limit;
+        if (side->stalled <= limit + (side->has_peer ? PEER_FIRST_SECONDS : 0))
+            return true;
+        if (has_traffic)
+            suspect_traffic(side, cause, sizeof cause);
+        else
+            TEXT_FORMAT(cause, "the %s is stuck%s. Raise %s if that can take longer",
+                        role_names[side->working ? side->role : side_other(side)],
+                        side->result ? " in UCX or a GPU's driver" : "",
+                        is_setup ? "--setup-timeout" : "--timeout");
+    }
+    return fail(error, STATUS_BROKEN, "nothing has moved for %g s %s: %s", limit,
+                side->result ? phase_activity(side->phase) : "between cases", cause);
+}

@@ -1,0 +1,10 @@
+/* Decides when a run in which nothing moves is given up, and finds out why it stalled. */
+#ifndef PERFTEST_SUPERVISOR_STALL_H
+#define PERFTEST_SUPERVISOR_STALL_H
+
+#include "supervisor/event_loop.h"
+
+/* Looks at `side->stalled`, and returns true while the side should wait on. */
+bool stall_goes_on(const struct side *side, struct error *error);
+
+#endif

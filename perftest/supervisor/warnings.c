@@ -1,0 +1,193 @@
+/* One small rule for each warning. */
+#include "supervisor/warnings.h"
+
+#include "base/fields.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "options/settings.h"
+
+/* Below this, copying through the host is the usual and often the fastest way. */
+#define LARGE_MESSAGE (64 * KIB)
+/* A few ticks of the scheduler: one interruption would show in the figure. */
+#define SHORT_RUN_SECONDS 0.01
+#define MARKED_SHIFT 1.25
+#define MARKED_WAITING 0.1
+#define MARKED_PAUSE 0.02
+#define MARKED_PAUSE_SECONDS 0.5
+
+void findings_from_spec(struct result *result)
+{
+    const struct spec *spec = result->spec;
+    for (size_t i = 0; i < settings_options.count; i++) {
+        const struct option_row *row = &settings_options.rows[i];
+        if (!spec_heeds(spec, row) && option_differs(row, spec, spec_defaults()))
+            result_warn(result, row->name, "%s does not apply to %s, and is ignored",
+                        option_label(row).text, spec->test->name);
+    }
+
+    struct spec acting = *spec;
+    spec_drop_idle_options(&acting);
+    if (acting.layout.uct != spec->layout.uct || acting.layout.iov[SEND] != spec->layout.iov[SEND])
+        result_warn(result, "layout", "this -D/--layout does not apply to %s, and is ignored",
+                    spec->test->name);
+    else if (acting.layout.iov[RECEIVE] != spec->layout.iov[RECEIVE])
+        result_warn(result, "layout", "the receiver's -D iov does not apply to %s, and is ignored",
+                    spec->test->name);
+    if (acting.stride != spec->stride)
+        result_warn(result, "stride",
+                    "-i is the distance between scatter-gather pieces, and this case has none; "
+                    "the number of iterations is -n");
+    if (acting.thread_mode != spec->thread_mode)
+        result_warn(result, "thread-mode", "-M/--thread-mode does not apply to %s, and is ignored",
+                    spec->test->name);
+    if (spec->verify_all && !test_has_passive_target(spec->test))
+        result_warn(
+            result, "verify-all",
+            "with -V the figures include writing and checking every message, one at a time");
+}
+
+static void check_staging(struct result *result)
+{
+    if (result->path.staging == STAGING_STAGED && result->spec->size.total >= LARGE_MESSAGE) {
+        char path[400];
+        result_describe_path(result, path, sizeof path);
+        result_warn(result, "staged",
+                    "large GPU messages were staged through the host or emulated (%.200s), so this "
+                    "is not the speed of a direct link",
+                    path);
+    }
+}
+
+static void check_gpu_path(struct result *result, const struct observations *seen)
+{
+    const struct spec *spec = result->spec;
+    if (seen->reports[ROLE_CLIENT].left_on_host || seen->reports[ROLE_SERVER].left_on_host)
+        result_warn(
+            result, "left-on-host",
+            "timed messages stayed in UCX's host buffers and never reached %s memory; use %s",
+            spec->memory[RECEIVE], test_is(spec->test, ONLY(AM)) ? "-y" : "-r recv");
+    if (spec->test->pattern == PATTERN_PING_PONG && test_is(spec->test, ALL_ONE_SIDED) &&
+        seen->on_gpu[RECEIVE])
+        result_warn(result, "polled",
+                    "%s polls GPU memory by copying from it, and that cost is inside the figure",
+                    spec->test->name);
+}
+
+static void check_places(struct result *result, const struct observations *seen)
+{
+    const struct spec *spec = result->spec;
+    const char *pci = field_text(result->sides[ROLE_CLIENT], "pci");
+    const char *other_pci = field_text(result->sides[ROLE_SERVER], "pci");
+    bool between_gpus = seen->same_machine && !spec->loopback && *pci && seen->on_gpu[SEND] &&
+                        seen->on_gpu[RECEIVE];
+    if (between_gpus && text_equal(pci, other_pci))
+        result_warn(
+            result, "same-gpu",
+            "both sides use the same GPU (%s), so no link between GPUs is measured; see --gpu",
+            pci);
+    else if (between_gpus && machine_same_package(pci, other_pci))
+        result_warn(result, "same-gpu",
+                    "the sides use two partitions of the same GPU (%s and %s), so no link between "
+                    "GPUs is measured; see --gpu",
+                    pci, other_pci);
+    if (field_flag(seen->connected[ROLE_CLIENT], "crowded") ||
+        field_flag(seen->connected[ROLE_SERVER], "crowded"))
+        result_warn(result, "same-cpu",
+                    "%s share a CPU and take turns on it, so the figures are poor; see -c",
+                    spec->threads > 1 ? "threads" : "both sides");
+}
+
+static void check_distance(struct result *result, const struct observations *seen)
+{
+    const struct spec *spec = result->spec;
+    for (int role = ROLE_CLIENT; role <= (spec->loopback ? ROLE_CLIENT : ROLE_SERVER); role++) {
+        const char *nearer = field_text(seen->ended[role], "nearer_cpus");
+        if (*nearer)
+            result_warn(result, role_names[role],
+                        "the %s ran on CPU %u, far from its %s; CPUs %.200s are near",
+                        role_names[role], (unsigned)field_count(result->sides[role], "cpu"),
+                        *field_text(result->sides[role], "pci") ? "GPU" : "NIC", nearer);
+    }
+}
+
+static void check_error_handling(struct result *result, const struct observations *seen)
+{
+    const struct path_report *report = &seen->reports[ROLE_CLIENT];
+    bool kept_shared_memory = false;
+    for (size_t i = 0; i < report->lanes.count; i++)
+        kept_shared_memory |= transport_is_among(report->lanes.items[i].transport, "mm,self");
+    if (result->spec->error_mode == ERROR_MODE_NONE)
+        return;
+    bool same_host =
+        seen->same_machine && text_equal(field_text(result->sides[ROLE_CLIENT], "host"),
+                                         field_text(result->sides[ROLE_SERVER], "host"));
+    if (same_host && report->has_shared_memory && !kept_shared_memory)
+        result_warn(result, "error-handling",
+                    "error handling (-e) moved this run off shared memory; UCX_MM_ERROR_HANDLING=y "
+                    "brings back posix and sysv, though not cma");
+    if (report->blind_to_peer_failure)
+        result_warn(result, "error-handling",
+                    "%s does not report a peer's failure, so -e changes little; the control "
+                    "connection still does",
+                    result->spec->transport);
+}
+
+static void check_directions(struct result *result)
+{
+    const double uneven = 1.1;
+    double out = result->directions[ROLE_CLIENT].seconds,
+           in = result->directions[ROLE_SERVER].seconds;
+    if (result->spec->bidirectional && (out > uneven * in || in > uneven * out))
+        result_warn(result, "uneven",
+                    "one direction took %s and the other %s, so the slower had the link alone for "
+                    "a time, and their sum reads high",
+                    units_seconds(out).text, units_seconds(in).text);
+}
+
+void findings_from_path(struct result *result, const struct observations *seen)
+{
+    check_staging(result);
+    check_gpu_path(result, seen);
+    check_places(result, seen);
+    check_error_handling(result, seen);
+}
+
+void findings_from_pause(struct result *result, double seconds)
+{
+    const struct figures *whole = &result->row.overall;
+    /* One very large message can take as long, with no sign of life meanwhile. */
+    double usual = (whole->seconds - seconds) / (double)whole->iterations;
+    if (seconds >= MARKED_PAUSE_SECONDS && seconds > MARKED_PAUSE * whole->seconds &&
+        seconds > 10 * usual && whole->iterations > 1)
+        result_warn(result, "pause",
+                    "the run stood still for about %s of its %s, as when a job is suspended or a "
+                    "link drops out, and the figures include that time",
+                    units_seconds(seconds).text, units_seconds(whole->seconds).text);
+}
+
+void findings_from_run(struct result *result, const struct observations *seen)
+{
+    double seconds = result->row.overall.seconds, shift = seen->rate_shift;
+    if (seen->path_changed) {
+        char path[400];
+        result_describe_path(result, path, sizeof path);
+        result_warn(result, "path-changed", "the path changed during the run; in all it was %.300s",
+                    path);
+    }
+    check_distance(result, seen);
+    if (seconds < SHORT_RUN_SECONDS)
+        result_warn(result, "short",
+                    "the run took only %s, which is too short to mean much; raise -n, or use "
+                    "--duration",
+                    units_seconds(seconds).text);
+    else if (seen->waiting_share > MARKED_WAITING)
+        result_warn(result, "delay",
+                    "about %.0f%% of the run went on waiting for the receiver's last word, so the "
+                    "figures read low for the link; raise -n or --duration",
+                    100 * seen->waiting_share);
+    check_directions(result);
+    if (shift > MARKED_SHIFT || shift < 1 / MARKED_SHIFT)
+        result_warn(result, "shift",
+                    "the rate shifted during the run: the second half's was %.2f times the first's",
+                    shift);
+}

@@ -1,0 +1,25 @@
+/* Warnings: whatever would make someone misread a figure that is itself correct. */
+#ifndef PERFTEST_SUPERVISOR_WARNINGS_H
+#define PERFTEST_SUPERVISOR_WARNINGS_H
+
+#include "model/result.h"
+
+struct observations {
+    json_t *const *connected, *const *ended; /* a phase's data, by role */
+    const struct path_report *reports;       /* by role */
+    bool on_gpu[2];                          /* by direction */
+    bool same_machine;
+    bool path_changed;
+    double rate_shift;
+    double waiting_share;
+};
+
+/* About options that this test takes no notice of. */
+void findings_from_spec(struct result *result);
+/* About what is known before the timed run. */
+void findings_from_path(struct result *result, const struct observations *seen);
+/* `seconds` is the longest time in which the timed run stood still. */
+void findings_from_pause(struct result *result, double seconds);
+void findings_from_run(struct result *result, const struct observations *seen);
+
+#endif

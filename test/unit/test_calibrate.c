@@ -1,0 +1,131 @@
+/* The passes of a case, on a pretend machine whose speed is known. */
+#include "unit.h"
+
+#include "options/settings.h"
+#include "supervisor/calibrate.h"
+
+#include <math.h>
+
+#define PASSES_MAX 100
+#define CONNECTION_SECONDS 0.5
+
+static struct spec spec;
+
+static void describe(const char *test, uint64_t warmup, struct run_length length)
+{
+    spec = *spec_defaults();
+    spec.test = test_find(test);
+    spec.warmup = warmup;
+    spec.length = length;
+}
+
+/* Runs to the end, and leaves the timed passes' batch in the last request. */
+static struct pace play(double warm_seconds_each, double timed_seconds_each)
+{
+    struct pace pace;
+    pace_start(&pace, &spec);
+    for (int passes = 0; pace.pass.iterations > 0; passes++) {
+        double each = pace.pass.timed ? timed_seconds_each : warm_seconds_each;
+        assert_true(passes < PASSES_MAX);
+        pace_advance(&pace,
+                     pace.pass.first ? CONNECTION_SECONDS : each * (double)pace.pass.iterations);
+    }
+    return pace;
+}
+
+static void counts_are_met_exactly(void **state)
+{
+    static const uint64_t counts[] = {1, 2, 33, 10000};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        describe("tag_bw", counts[i] - 1, (struct run_length){.iterations = counts[i]});
+        struct pace pace = play(1e-7, 1e-7);
+        assert_int_equal(pace.warm_iterations, counts[i] - 1);
+        assert_int_equal(pace.timed_iterations, counts[i]);
+    }
+}
+
+static void the_warmup_ends_after_a_tenth_of_a_second(void **state)
+{
+    (void)state;
+    describe("tag_bw", (uint64_t)1e18, (struct run_length){.iterations = 1});
+    for (int power = -9; power <= -2; power++) {
+        double each = pow(10, power);
+        assert_in_range(1000 * play(each, each).warm_seconds, 80, 110);
+    }
+    assert_int_equal(play(5, 5).warm_iterations, 1);
+}
+
+static void a_duration_is_met_though_the_speed_changes(void **state)
+{
+    static const double slowdowns[] = {0.01, 0.5, 1, 2};
+    (void)state;
+    describe("tag_bw", 10000, (struct run_length){.seconds = 2});
+    for (int power = -8; power <= -2; power++) {
+        double each = pow(10, power);
+        for (size_t i = 0; i < COUNT_OF(slowdowns); i++)
+            assert_in_range(1000 * play(each, each * slowdowns[i]).timed_seconds, 1900, 2100);
+    }
+    assert_int_equal(play(60, 60).timed_iterations, 1);
+}
+
+static void no_iterations_means_no_end(void **state)
+{
+    struct pace pace;
+    (void)state;
+    describe("tag_lat", 0, (struct run_length){0});
+    pace_start(&pace, &spec);
+    pace_advance(&pace, CONNECTION_SECONDS);
+    assert_true(pace.pass.timed && pace.pass.iterations == UINT64_MAX);
+}
+
+static void only_short_streamed_operations_share_a_clock_reading(void **state)
+{
+    static const struct {
+        const char *test;
+        uint64_t iterations;
+        double each;
+        uint64_t least, most;
+    } rows[] = {
+        {"tag_lat", 1000000, 1e-8, 1, 1},
+        {"tag_bw", 1000000, 1e-8, 100, 200},
+        {"tag_bw", 1000000, 5e-6, 1, 1},
+        {"tag_bw", 64, 1e-8, 1, 4},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        describe(rows[i].test, 10000, (struct run_length){.iterations = rows[i].iterations});
+        assert_in_range(play(rows[i].each, rows[i].each).pass.batch, rows[i].least, rows[i].most);
+    }
+}
+
+static struct pace play_with_delay(double round_trip, double each)
+{
+    struct pace pace;
+    describe("tag_bw", 10000, (struct run_length){.seconds = 0.1});
+    for (pace_start(&pace, &spec); pace.pass.iterations > 0;)
+        pace_advance(&pace, round_trip + each * (double)pace.pass.iterations);
+    return pace;
+}
+
+static void a_short_duration_pays_few_round_trips_and_knows_their_cost(void **state)
+{
+    (void)state;
+    struct pace near = play_with_delay(1e-3, 1e-5), far = play_with_delay(20e-3, 1e-5);
+    assert_true((double)near.timed_iterations * 1e-5 / near.timed_seconds > 0.95);
+    assert_true(pace_waiting_share(&near) < 0.05);
+    assert_true(pace_waiting_share(&far) > 0.9);
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        cmocka_unit_test(counts_are_met_exactly),
+        cmocka_unit_test(the_warmup_ends_after_a_tenth_of_a_second),
+        cmocka_unit_test(a_duration_is_met_though_the_speed_changes),
+        cmocka_unit_test(a_short_duration_pays_few_round_trips_and_knows_their_cost),
+        cmocka_unit_test(no_iterations_means_no_end),
+        cmocka_unit_test(only_short_streamed_operations_share_a_clock_reading),
+    };
+    return cmocka_run_group_tests(cases, NULL, NULL);
+}

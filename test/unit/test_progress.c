@@ -1,0 +1,69 @@
+/* Rows from meters that are filled by hand. */
+#include "unit.h"
+
+#include "base/clock.h"
+#include "options/settings.h"
+#include "supervisor/progress.h"
+
+#include <math.h>
+
+static struct spec spec;
+static struct meter meter;
+static struct result result;
+static struct watch watch;
+
+static bool ignore_row(void *context, int thread, const struct row *row, struct error *error)
+{
+    (void)context;
+    (void)thread;
+    (void)row;
+    (void)error;
+    return true;
+}
+
+static void count(uint64_t iterations, double seconds)
+{
+    meter_count(&meter.iterations, iterations);
+    meter_count(&meter.ticks, (uint64_t)(seconds / clock_seconds_per_tick()));
+}
+
+/* The final row's rate after one progress row of 1000 messages a second. */
+static double final_rate(uint64_t last_iterations, double last_seconds)
+{
+    struct error error;
+    spec = *spec_defaults();
+    spec.test = test_find("tag_bw");
+    meter.iterations = meter.ticks = 0;
+    result_init(&result, "", &spec);
+    result.batch = 1;
+    watch_start(&watch, &meter, &result);
+    count(1000, 1);
+    watch.next_row = 0;
+    assert_true(watch_tick(&watch, &(struct observer){.progress = ignore_row}, &error));
+    count(last_iterations, last_seconds);
+    watch_conclude(&watch, 0);
+    result_release(&result);
+    return result.row.recent.messages_per_second;
+}
+
+static void the_average_covers_the_time_since_the_last_row(void **state)
+{
+    (void)state;
+    assert_true(fabs(final_rate(1000, 0.5) - 2000) < 20);
+}
+
+static void a_last_stretch_that_only_drains_the_window_joins_the_one_before(void **state)
+{
+    (void)state;
+    assert_true(fabs(final_rate(1, 0.032) - 1001 / 1.032) < 10);
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        cmocka_unit_test(the_average_covers_the_time_since_the_last_row),
+        cmocka_unit_test(a_last_stretch_that_only_drains_the_window_joins_the_one_before),
+    };
+    clock_init();
+    return cmocka_run_group_tests(cases, NULL, NULL);
+}
