@@ -10,12 +10,12 @@
 
 bool clock_counter_is_steady;
 
-struct reading {
+struct clock_pair {
     uint64_t ticks;
     uint64_t nanoseconds;
 };
 
-static struct reading origin;
+static struct clock_pair origin;
 
 uint64_t clock_nanoseconds(void)
 {
@@ -42,9 +42,9 @@ static bool kernel_trusts_counter(void)
 }
 
 /* Of several tries, keeps the one that was least disturbed. */
-static struct reading read_both(void)
+static struct clock_pair read_both(void)
 {
-    struct reading best = {0, 0};
+    struct clock_pair best = {0, 0};
     uint64_t narrowest = UINT64_MAX;
     for (int attempt = 0; attempt < 8; attempt++) {
         uint64_t before = clock_ticks();
@@ -52,7 +52,7 @@ static struct reading read_both(void)
         uint64_t width = clock_ticks() - before;
         if (width < narrowest) {
             narrowest = width;
-            best = (struct reading){before + width / 2, nanoseconds};
+            best = (struct clock_pair){before + width / 2, nanoseconds};
         }
     }
     return best;
@@ -66,7 +66,7 @@ void clock_init(void)
 
 double clock_seconds_per_tick(void)
 {
-    struct reading now;
+    struct clock_pair now;
     do
         now = read_both();
     while (now.nanoseconds - origin.nanoseconds < CALIBRATION_NANOSECONDS);

@@ -102,9 +102,9 @@ void process_die_if_interrupted(void)
     raise(noted_signal);
 }
 
-static bool wait_for_exit(pid_t pid, double patience, bool interruptible, int *how)
+static bool wait_for_exit(pid_t pid, double timeout, bool interruptible, int *how)
 {
-    double deadline = clock_seconds() + patience;
+    double deadline = clock_seconds() + timeout;
     for (useconds_t pause = 50;; pause += pause < 5000 ? pause / 4 : 0) {
         if (waitpid(pid, how, WNOHANG) == pid)
             return true;
@@ -117,10 +117,10 @@ static bool wait_for_exit(pid_t pid, double patience, bool interruptible, int *h
 static void end_child(pid_t pid)
 {
     /* A process stuck in a driver ignores even SIGKILL, and must not take us with it. */
-    const double patience_after_kill = 5;
+    const double timeout_after_kill = 5;
     if (kill(pid, SIGTERM) == 0 && !wait_for_exit(pid, ENDING_SECONDS, false, NULL)) {
         kill(pid, SIGKILL);
-        wait_for_exit(pid, patience_after_kill, false, NULL);
+        wait_for_exit(pid, timeout_after_kill, false, NULL);
     }
 }
 
@@ -220,14 +220,14 @@ static bool other_thread_is_awake(void)
  * UCX's lock on memory events, the child would deadlock in ucp_init. Once asleep, it holds none. */
 static void let_library_threads_settle(void)
 {
-    const double patience = 1;
-    for (double deadline = clock_seconds() + patience;
+    const double timeout = 1;
+    for (double deadline = clock_seconds() + timeout;
          other_thread_is_awake() && clock_seconds() < deadline;)
         usleep(100);
 }
 
 bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
-                  struct child *child, struct error *error)
+                  struct process *process, struct error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -255,18 +255,18 @@ bool process_fork(enum status (*body)(int socket, void *argument), void *argumen
         exit(status_exit_code(body(ends[1], argument)));
     }
     close(ends[1]);
-    *child = (struct child){pid, ends[0]};
+    *process = (struct process){pid, ends[0]};
     return true;
 }
 
-bool process_reap(struct child *child, double patience, struct error *error)
+bool process_reap(struct process *process, double timeout, struct error *error)
 {
-    pid_t pid = child->pid;
+    pid_t pid = process->pid;
     int how = 0;
-    child->pid = 0;
+    process->pid = 0;
     if (pid == 0)
         return true;
-    if (!wait_for_exit(pid, patience, true, &how)) {
+    if (!wait_for_exit(pid, timeout, true, &how)) {
         end_child(pid);
         return fail(error, STATUS_BROKEN, "did not exit and was killed");
     }

@@ -20,7 +20,7 @@ bool process_check_interruption(struct error *error);
 /* Ends the process by the noted signal, if there is one, so that the shell sees it as such. */
 void process_die_if_interrupted(void);
 
-struct child {
+struct process {
     pid_t pid; /* 0 if there is none */
     int socket;
 };
@@ -29,11 +29,11 @@ struct child {
  * child keeps no other descriptor that is marked close-on-exec. It heeds none of the three signals
  * from anyone else, since the parent decides how it ends. */
 bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
-                  struct child *child, struct error *error);
+                  struct process *process, struct error *error);
 
 /* Gives the child `patience` seconds to exit, then kills it; it leaves no shared memory behind.
  * Returns whether it exited with 0; otherwise `error` says how it ended, as in "exited with status
  * 1". */
-bool process_reap(struct child *child, double patience, struct error *error);
+bool process_reap(struct process *process, double timeout, struct error *error);
 
 #endif

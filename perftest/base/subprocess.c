@@ -64,18 +64,18 @@ static bool read_streams(struct pollfd streams[STREAM_COUNT], int milliseconds,
 }
 
 /* The pipes may outlive the program, in something that it left running, so both are watched. */
-static bool follow(struct child *child, struct pollfd streams[STREAM_COUNT], double deadline,
+static bool follow(struct process *process, struct pollfd streams[STREAM_COUNT], double deadline,
                    struct subprocess_result *result, struct error *error)
 {
     /* Waking often would disturb the measurement. */
     const int pause_while_open = 100, pause_when_closed = 1;
     for (int how = 0;;) {
         bool is_open = streams[0].fd >= 0 || streams[1].fd >= 0;
-        int pause = !child->pid ? 0 : is_open ? pause_while_open : pause_when_closed;
-        if (!read_streams(streams, pause, result) && !child->pid)
+        int pause = !process->pid ? 0 : is_open ? pause_while_open : pause_when_closed;
+        if (!read_streams(streams, pause, result) && !process->pid)
             return true;
-        if (child->pid && waitpid(child->pid, &how, WNOHANG) == child->pid) {
-            child->pid = 0;
+        if (process->pid && waitpid(process->pid, &how, WNOHANG) == process->pid) {
+            process->pid = 0;
             result->exit_code =
                 WIFSIGNALED(how) ? EXIT_BY_SIGNAL + WTERMSIG(how) : WEXITSTATUS(how);
         }
@@ -89,18 +89,18 @@ static bool follow(struct child *child, struct pollfd streams[STREAM_COUNT], dou
 }
 
 /* Politely first, so that a launcher can end its job on other machines. */
-static void end_group(pid_t group, struct child *child)
+static void end_group(pid_t group, struct process *process)
 {
-    const double patience = 2;
+    const double timeout = 2;
     const useconds_t pause = 5000;
     struct error ignored;
     kill(-group, SIGTERM);
-    for (double deadline = clock_seconds() + patience;
+    for (double deadline = clock_seconds() + timeout;
          kill(-group, 0) == 0 && clock_seconds() < deadline; usleep(pause))
-        if (child->pid && waitpid(child->pid, NULL, WNOHANG) == child->pid)
-            child->pid = 0;
+        if (process->pid && waitpid(process->pid, NULL, WNOHANG) == process->pid)
+            process->pid = 0;
     kill(-group, SIGKILL);
-    process_reap(child, patience, &ignored);
+    process_reap(process, timeout, &ignored);
 }
 
 bool subprocess_run(const char *const *words, const char *input, double deadline,
@@ -120,12 +120,12 @@ bool subprocess_run(const char *const *words, const char *input, double deadline
             close(pipes[i][1]);
     }
     if (ran) {
-        struct child child = {pid, -1};
+        struct process process = {pid, -1};
         /* The child does this too, since either of us may run first. */
         setpgid(pid, pid);
-        ran = follow(&child, streams, deadline, result, error);
+        ran = follow(&process, streams, deadline, result, error);
         if (!ran)
-            end_group(pid, &child);
+            end_group(pid, &process);
     }
     for (int i = 0; i < STREAM_COUNT; i++)
         if (streams[i].fd >= 0)

@@ -44,16 +44,16 @@ static bool take_record(void *context, json_t *record, size_t line, struct error
     (void)line;
     /* A command may hold several runs of perftest, and is one piece of evidence all the same. */
     TEXT_FORMAT(pair, "%zu", trial->pair_count);
-    return evidence_add(&trial->gate.evidence, trial->arm, pair, record, error);
+    return samples_add(&trial->gate.set, trial->arm, pair, record, error);
 }
 
 static bool take_output(struct trial *trial, const struct capture *out, struct error *error)
 {
-    const struct evidence *evidence = &trial->gate.evidence;
-    size_t count_before = evidence->count;
+    const struct sample_set *set = &trial->gate.set;
+    size_t count_before = set->count;
     if (!reader_skim_text("stdout", out->bytes, take_record, trial, error))
         return false;
-    return evidence->count > count_before || fail(error, STATUS_USAGE, "stdout holds no results");
+    return set->count > count_before || fail(error, STATUS_USAGE, "stdout holds no results");
 }
 
 static bool save_output(struct output_file *file, const struct capture *out, struct error *error)
@@ -79,7 +79,7 @@ static void show_last_lines(const char *option_name, char *text)
 static bool take_result(struct trial *trial, const struct subprocess_result *result,
                         struct error *error)
 {
-    const size_t *counts = trial->gate.evidence.state_counts[trial->arm];
+    const size_t *counts = trial->gate.set.state_counts[trial->arm];
     size_t measured_before = counts[SAMPLE_MEASURED];
     bool taken = take_output(trial, &result->out, error);
     if (taken && !save_output(&trial->saved[trial->arm], &result->out, error))
@@ -128,14 +128,14 @@ static enum arm draw_arm(void)
 static bool run_pair(struct trial *trial, struct error *error)
 {
     double started = clock_seconds();
-    size_t sample_count = trial->gate.evidence.count;
+    size_t sample_count = trial->gate.set.count;
     enum arm first = draw_arm();
     log_status("pair %zu, at most %s left", trial->pair_count + 1,
                units_seconds(trial->started + trial->settings->budget - started).text);
     if (!run_arm(trial, first, error) ||
         !run_arm(trial, first == ARM_BASE ? ARM_NEW : ARM_BASE, error)) {
         /* Half a pair would read as missing cases. */
-        trial->gate.evidence.count = sample_count;
+        trial->gate.set.count = sample_count;
         return false;
     }
     trial->longest_pair = fmax(trial->longest_pair, clock_seconds() - started);
@@ -143,12 +143,12 @@ static bool run_pair(struct trial *trial, struct error *error)
     return true;
 }
 
-static enum status look(struct trial *trial, double share)
+static enum status analyse(struct trial *trial, double share)
 {
     const struct gate_settings *settings = &trial->settings->gate;
     struct criteria criteria = {settings->threshold, settings->confidence, true, share};
     comparison_release(&trial->comparison);
-    comparison_make(&trial->gate.evidence, &criteria, &trial->comparison);
+    comparison_make(&trial->gate.set, &criteria, &trial->comparison);
     return comparison_status(&trial->comparison);
 }
 
@@ -161,25 +161,25 @@ static bool another_pair_fits(const struct trial *trial)
 /* Leaves the deciding look in the trial. */
 static bool run_pairs(struct trial *trial, struct error *error)
 {
-    const size_t *candidate_counts = trial->gate.evidence.state_counts[ARM_NEW];
+    const size_t *candidate_counts = trial->gate.set.state_counts[ARM_NEW];
     if (!run_pair(trial, error))
         return false;
     /* One pair gives no interval, so this spends nothing. It counts the cases, and finds those
      * that are missing. */
-    if (look(trial, SEQUENCE_LAST_SHARE) == STATUS_CHECK_FAILED)
+    if (analyse(trial, ALPHA_SPENDING_LAST_SHARE) == STATUS_CHECK_FAILED)
         return true;
-    struct sequence sequence = sequence_start(trial->comparison.tail);
+    struct alpha_spending sequence = alpha_spending_start(trial->comparison.tail);
     while (another_pair_fits(trial) && candidate_counts[SAMPLE_FAILED] == 0) {
         if (!run_pair(trial, error)) {
             if (process_interruption())
                 break;
             return false;
         }
-        double share = sequence_look(&sequence, trial->pair_count);
-        if (share > 0 && look(trial, share) != STATUS_UNDECIDED)
+        double share = alpha_spending_share(&sequence, trial->pair_count);
+        if (share > 0 && analyse(trial, share) != STATUS_UNDECIDED)
             return true;
     }
-    look(trial, SEQUENCE_LAST_SHARE);
+    analyse(trial, ALPHA_SPENDING_LAST_SHARE);
     return true;
 }
 

@@ -70,9 +70,9 @@ static bool make_spec(const struct accept_settings *settings, struct spec *spec,
         spec->size.total == 0)
         return fail(error, STATUS_USAGE,
                     "the probe must be a UCP bandwidth test such as tag_bw, of 1 byte or more");
-    return census_check_type_name(spec->memory[SEND], error) &&
-           census_check_type_name(spec->memory[RECEIVE], error) &&
-           worker_check_transport_names(settings->criteria.path.transport, error);
+    return query_check_type_name(spec->memory[SEND], error) &&
+           query_check_type_name(spec->memory[RECEIVE], error) &&
+           child_check_transport_names(settings->criteria.path.transport, error);
 }
 
 static bool load_baseline(struct job *job, struct error *error)
@@ -143,7 +143,7 @@ static enum status conclude(struct job *job)
     struct verdict verdict;
     struct error error;
     warn_of_staging(&job->cluster);
-    verdict_reach(&job->cluster, &job->criteria, &verdict);
+    localize_faults(&job->cluster, &job->criteria, &verdict);
     bool stdout_is_taken = job->records.is_stdout || job->junit.is_stdout;
     verdict_print(stdout_is_taken ? stderr : output_stream(), &job->cluster, &job->criteria,
                   &verdict);
@@ -160,19 +160,19 @@ static enum status conclude(struct job *job)
     return status;
 }
 
-static enum status run_rounds(struct job *job, struct acceptance *run)
+static enum status run_rounds(struct job *job, struct coordinator *run)
 {
     const struct accept_settings *settings = job->settings;
     struct error error;
-    if (!seating_assign(&run->roster, &job->spec, settings->nic == NIC_NEAREST, &error))
+    if (!registration_run(&run->members, &job->spec, settings->nic == NIC_NEAREST, &error))
         return give_up(job, &error);
     run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
     if (settings->dry_run) {
-        acceptance_print_schedule(run, output_stream());
+        coordinator_print_schedule(run, output_stream());
         return output_flush(&error) ? STATUS_OK : command_failed(&error);
     }
     /* What was measured before a signal still gets its verdict, which cannot be a pass. */
-    if (acceptance_measure(run, &error))
+    if (coordinator_measure(run, &error))
         return conclude(job);
     if (!process_interruption())
         return give_up(job, &error);
@@ -181,49 +181,50 @@ static enum status run_rounds(struct job *job, struct acceptance *run)
 }
 
 /* `launch` is NULL with --local. */
-static enum status coordinate(struct job *job, struct launch *launch)
+static enum status coordinate(struct job *job, struct bootstrap *bootstrap)
 {
     const struct accept_settings *settings = job->settings;
-    struct acceptance run = {&job->spec, &job->criteria, &job->cluster, .records = &job->records,
-                             .serial = settings->serial};
-    struct tcp_address own = launch ? tcp_local_address(launch->door.listener)
-                                    : (struct tcp_address){.host = "127.0.0.1"};
+    struct coordinator run = {&job->spec, &job->criteria, &job->cluster, .records = &job->records,
+                              .serial = settings->serial};
+    struct tcp_address own = bootstrap ? tcp_local_address(bootstrap->listener.socket)
+                                       : (struct tcp_address){.host = "127.0.0.1"};
     struct error error;
     if (text_equal(own.host, "0.0.0.0"))
         *own.host = '\0';
-    unsigned size = launch ? launch->size : (unsigned)settings->local;
-    roster_init(&run.roster, &job->cluster, size, job->spec.timeout);
+    unsigned size = bootstrap ? bootstrap->size : (unsigned)settings->local;
+    members_init(&run.members, &job->cluster, size, job->spec.timeout);
     bool gathered =
-        roster_fork(&run.roster, launch ? 1 : size, own.host, settings->connect_timeout, &error) &&
-        (!launch || roster_gather(&run.roster, launch, settings->connect_timeout, &error));
-    if (launch)
-        launch_close(launch);
+        members_fork(&run.members, bootstrap ? 1 : size, own.host, settings->connect_timeout,
+                     &error) &&
+        (!bootstrap || members_gather(&run.members, bootstrap, settings->connect_timeout, &error));
+    if (bootstrap)
+        bootstrap_close(bootstrap);
     enum status status = gathered ? run_rounds(job, &run) : give_up(job, &error);
-    roster_dismiss(&run.roster, status);
+    members_shut_down(&run.members, status);
     return status;
 }
 
-static enum status follow(const struct job *job, const struct launch *launch)
+static enum status follow(const struct job *job, const struct bootstrap *bootstrap)
 {
     struct channel channel;
     struct error error;
-    if (!launch_join(launch, job->settings->connect_timeout, &channel, &error))
+    if (!bootstrap_join(bootstrap, job->settings->connect_timeout, &channel, &error))
         return command_failed(&error);
     /* Partners come the way that rank 0 sees us; on its own machine, any way that it listens. */
     struct tcp_address own = tcp_local_address(channel.socket);
-    bool beside_rank_0 = launch_is_loopback(own.host) && !job->settings->bind_address &&
-                         (launch->by_pmix || !launch_is_loopback(launch->address.host));
-    return rank_run(&channel,
-                    &(struct rank_start){beside_rank_0 ? "" : own.host, launch->address.host,
-                                         job->settings->connect_timeout, false});
+    bool beside_rank_0 = bootstrap_is_loopback(own.host) && !job->settings->bind_address &&
+                         (bootstrap->by_pmix || !bootstrap_is_loopback(bootstrap->address.host));
+    return agent_run(&channel,
+                     &(struct agent_start){beside_rank_0 ? "" : own.host, bootstrap->address.host,
+                                           job->settings->connect_timeout, false});
 }
 
 static enum status run_launched(struct job *job)
 {
     const struct accept_settings *settings = job->settings;
-    struct launch_options options = {settings->rendezvous, settings->bind_address, DEFAULT_PORT,
-                                     settings->connect_timeout};
-    struct launch launch;
+    struct bootstrap_options options = {settings->rendezvous, settings->bind_address, DEFAULT_PORT,
+                                        settings->connect_timeout};
+    struct bootstrap bootstrap;
     struct error error;
     if (!options.rendezvous && !pmix_is_present() && getenv("MASTER_ADDR"))
         options.rendezvous = getenv("MASTER_ADDR");
@@ -233,20 +234,20 @@ static enum status run_launched(struct job *job)
                   "--rendezvous HOST or --local=N");
         return command_failed(&error);
     }
-    bool identified = launch_identify(&options, &launch, &error);
+    bool identified = bootstrap_identify(&options, &bootstrap, &error);
     /* This may be rank 0, whose outputs must not keep an earlier run's verdict. */
     if (!identified && error.status != STATUS_USAGE)
         open_files(job, &(struct error){0});
     bool ready = identified &&
-                 ((launch.size >= 2 && launch.size <= CLUSTER_RANKS_MAX) ||
+                 ((bootstrap.size >= 2 && bootstrap.size <= CLUSTER_RANKS_MAX) ||
                   fail(&error, STATUS_USAGE, "accept needs 2 to %d ranks, and the job has %u",
-                       CLUSTER_RANKS_MAX, launch.size)) &&
-                 (launch.rank != 0 || open_files(job, &error)) &&
-                 launch_open(&options, &launch, &error);
-    enum status status = !ready             ? give_up(job, &error)
-                         : launch.rank == 0 ? coordinate(job, &launch)
-                                            : follow(job, &launch);
-    launch_close(&launch);
+                       CLUSTER_RANKS_MAX, bootstrap.size)) &&
+                 (bootstrap.rank != 0 || open_files(job, &error)) &&
+                 bootstrap_open(&options, &bootstrap, &error);
+    enum status status = !ready                ? give_up(job, &error)
+                         : bootstrap.rank == 0 ? coordinate(job, &bootstrap)
+                                               : follow(job, &bootstrap);
+    bootstrap_close(&bootstrap);
     return status;
 }
 

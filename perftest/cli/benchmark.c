@@ -99,21 +99,21 @@ static enum status serve_locally(int socket, void *argument)
 
 static enum status run_locally(struct benchmark *benchmark)
 {
-    struct child child;
+    struct process process;
     struct channel channel;
     struct error error;
     session_share_cpus(&benchmark->settings->cpus, benchmark->cpus);
-    if (!process_fork(serve_locally, benchmark, &child, &error))
+    if (!process_fork(serve_locally, benchmark, &process, &error))
         return command_failed(&error);
-    channel_open(&channel, child.socket);
+    channel_open(&channel, process.socket);
     enum status status = session_bind_process(&benchmark->cpus[ROLE_CLIENT], &error)
                              ? client_run(&(struct client_start){
                                    &benchmark->plan, &benchmark->records,
                                    &benchmark->cpus[ROLE_CLIENT], &channel, "local", true})
                              : command_failed(&error);
     /* If the run broke, the server may be the reason, and is not worth waiting for. */
-    double patience = status == STATUS_BROKEN ? 0.3 : LOCAL_SERVER_EXIT_SECONDS;
-    if (!process_reap(&child, patience, &error) && status == STATUS_OK) {
+    double timeout = status == STATUS_BROKEN ? 0.3 : LOCAL_SERVER_EXIT_SECONDS;
+    if (!process_reap(&process, timeout, &error) && status == STATUS_OK) {
         error_prefix(&error, "the local server ");
         status = command_failed(&error);
     }
@@ -128,8 +128,8 @@ static enum status run_against(struct benchmark *benchmark, const char *host)
     struct error error;
     const char *token;
     TEXT_COPY(address.host, host);
-    if (!door_token_from_environment(&token, &error) ||
-        !door_knock(&address, token, NULL, settings->connect_timeout, &channel, &error))
+    if (!handshake_token_from_environment(&token, &error) ||
+        !handshake_connect(&address, token, NULL, settings->connect_timeout, &channel, &error))
         return command_failed(&error);
     return client_run(&(struct client_start){&benchmark->plan, &benchmark->records, &settings->cpus,
                                              &channel, host, false});
@@ -145,7 +145,7 @@ static struct server server_of(struct benchmark *benchmark, struct output_file *
                            &settings->cpus, max_memory,       silent};
 }
 
-static enum status serve_rank(struct benchmark *benchmark, struct launch *launch)
+static enum status serve_rank(struct benchmark *benchmark, struct bootstrap *bootstrap)
 {
     struct output_file nowhere = {0};
     struct server server = server_of(benchmark, &nowhere, true);
@@ -153,39 +153,39 @@ static enum status serve_rank(struct benchmark *benchmark, struct launch *launch
     struct error error;
     bool joined[2] = {false, false};
     unsigned rank;
-    double patience = benchmark->settings->connect_timeout, deadline = clock_seconds() + patience;
+    double timeout = benchmark->settings->connect_timeout, deadline = clock_seconds() + timeout;
     server.cpus = &benchmark->cpus[ROLE_SERVER];
-    while (!launch_admit(launch, joined, &rank, &channel))
+    while (!bootstrap_accept(bootstrap, joined, &rank, &channel))
         if (!process_check_interruption(&error) ||
             (clock_seconds() > deadline &&
-             !fail(&error, STATUS_BROKEN, "rank 1 never arrived, in %g s", patience)))
+             !fail(&error, STATUS_BROKEN, "rank 1 never arrived, in %g s", timeout)))
             return command_failed(&error);
-    launch_close(launch);
+    bootstrap_close(bootstrap);
     return server_serve(&server, &channel, "rank 1");
 }
 
 /* Both ranks have the same command line, as with --local. The last one prints. */
-static enum status run_paired(struct benchmark *benchmark, const struct launch_options *options,
-                              struct launch *launch)
+static enum status run_paired(struct benchmark *benchmark, const struct bootstrap_options *options,
+                              struct bootstrap *bootstrap)
 {
     const struct settings *settings = benchmark->settings;
-    enum role role = launch->rank == 0 ? ROLE_SERVER : ROLE_CLIENT;
+    enum role role = bootstrap->rank == 0 ? ROLE_SERVER : ROLE_CLIENT;
     struct channel channel;
     struct error error;
-    launch->address.ipv6 = settings->ipv6;
+    bootstrap->address.ipv6 = settings->ipv6;
     session_share_cpus(&settings->cpus, benchmark->cpus);
-    if ((launch->size != 2 &&
+    if ((bootstrap->size != 2 &&
          !fail(&error, STATUS_USAGE,
                "a test pairs two ranks, and this job has %u; see perftest accept, or -P 0",
-               launch->size)) ||
+               bootstrap->size)) ||
         !plan_build(settings, benchmark->given, &benchmark->plan, &error) ||
-        !launch_open(options, launch, &error) ||
+        !bootstrap_open(options, bootstrap, &error) ||
         !session_bind_process(&benchmark->cpus[role], &error))
         return command_failed(&error);
     if (role == ROLE_SERVER)
-        return serve_rank(benchmark, launch);
+        return serve_rank(benchmark, bootstrap);
     if (!file_open(&benchmark->records, settings->json_path, NULL, 0, &error) ||
-        !launch_join(launch, options->patience, &channel, &error))
+        !bootstrap_join(bootstrap, options->timeout, &channel, &error))
         return command_failed(&error);
     return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
                                              &benchmark->cpus[role], &channel, "rank 0", true});
@@ -195,17 +195,17 @@ static enum status run_paired(struct benchmark *benchmark, const struct launch_o
 static bool run_if_launched(struct benchmark *benchmark, enum status *status)
 {
     const struct settings *settings = benchmark->settings;
-    struct launch_options options = {settings->rendezvous, settings->bind_address,
-                                     (uint16_t)settings->port, settings->connect_timeout};
-    struct launch launch;
+    struct bootstrap_options options = {settings->rendezvous, settings->bind_address,
+                                        (uint16_t)settings->port, settings->connect_timeout};
+    struct bootstrap bootstrap;
     struct error error;
     if (!settings->rendezvous && (!settings->use_launcher || !pmix_is_present()))
         return false;
-    bool identified = launch_identify(&options, &launch, &error);
-    bool launched = !identified || settings->rendezvous || launch.size > 1;
+    bool identified = bootstrap_identify(&options, &bootstrap, &error);
+    bool launched = !identified || settings->rendezvous || bootstrap.size > 1;
     if (launched)
-        *status = identified ? run_paired(benchmark, &options, &launch) : command_failed(&error);
-    launch_close(&launch);
+        *status = identified ? run_paired(benchmark, &options, &bootstrap) : command_failed(&error);
+    bootstrap_close(&bootstrap);
     return launched;
 }
 
@@ -240,7 +240,7 @@ static enum status run_benchmark(void *options, const struct arguments *given)
 {
     const struct settings *settings = options;
     if (settings->version) {
-        fprintf(output_stream(), "perftest %s (UCX %s)\n", PACKAGE_VERSION, census_ucx_version());
+        fprintf(output_stream(), "perftest %s (UCX %s)\n", PACKAGE_VERSION, query_ucx_version());
         return STATUS_OK;
     }
     log_set_quiet(settings->quiet);

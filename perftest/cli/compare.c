@@ -5,7 +5,7 @@
 #include "records/reader.h"
 
 struct intake {
-    struct evidence *evidence;
+    struct sample_set *set;
     enum arm arm;
 };
 
@@ -13,27 +13,27 @@ static bool take_record(void *context, json_t *record, size_t line, struct error
 {
     const struct intake *intake = context;
     (void)line;
-    return evidence_add(intake->evidence, intake->arm, NULL, record, error);
+    return samples_add(intake->set, intake->arm, NULL, record, error);
 }
 
-static bool read_files(const char *const paths[ARM_COUNT], struct evidence *evidence,
+static bool read_files(const char *const paths[ARM_COUNT], struct sample_set *set,
                        struct error *error)
 {
-    if (!reader_skim(paths[ARM_BASE], take_record, &(struct intake){evidence, ARM_BASE}, error))
+    if (!reader_skim(paths[ARM_BASE], take_record, &(struct intake){set, ARM_BASE}, error))
         return false;
-    if (evidence->state_counts[ARM_BASE][SAMPLE_MEASURED] == 0)
+    if (set->state_counts[ARM_BASE][SAMPLE_MEASURED] == 0)
         return fail(error, STATUS_USAGE, "%s holds no measured result, so it is no baseline",
                     paths[ARM_BASE]);
-    return reader_skim(paths[ARM_NEW], take_record, &(struct intake){evidence, ARM_NEW}, error);
+    return reader_skim(paths[ARM_NEW], take_record, &(struct intake){set, ARM_NEW}, error);
 }
 
-static bool new_starts_with_base(const struct evidence *evidence)
+static bool new_starts_with_base(const struct sample_set *set)
 {
-    const struct sample *samples = evidence->samples;
+    const struct sample *samples = set->samples;
     size_t base_count = 0;
-    while (base_count < evidence->count && samples[base_count].arm == ARM_BASE)
+    while (base_count < set->count && samples[base_count].arm == ARM_BASE)
         base_count++;
-    bool same = evidence->count > 2 * base_count;
+    bool same = set->count > 2 * base_count;
     for (size_t i = 0; same && i < base_count; i++)
         same = samples[i].run == samples[base_count + i].run &&
                samples[i].figure == samples[base_count + i].figure;
@@ -44,15 +44,15 @@ static enum status judge_files(const struct gate_settings *settings,
                                const char *const paths[ARM_COUNT], struct gate *gate)
 {
     struct error error;
-    if (!read_files(paths, &gate->evidence, &error))
+    if (!read_files(paths, &gate->set, &error))
         return gate_report_error(gate, &error);
-    if (new_starts_with_base(&gate->evidence))
+    if (new_starts_with_base(&gate->set))
         log_warning(
             "%s starts with the records of %s, as after >>; they dilute whatever has changed",
             paths[ARM_NEW], paths[ARM_BASE]);
     struct comparison comparison;
     struct criteria criteria = {settings->threshold, settings->confidence, .share = 1};
-    comparison_make(&gate->evidence, &criteria, &comparison);
+    comparison_make(&gate->set, &criteria, &comparison);
     enum status status = gate_report(gate, &comparison);
     comparison_release(&comparison);
     return status;

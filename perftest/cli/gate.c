@@ -15,7 +15,7 @@ bool gate_open(struct gate *gate, const struct gate_settings *settings,
     const char *taken[] = {record_paths[ARM_BASE], record_paths[ARM_NEW], settings->junit_path};
     *gate = (struct gate){0};
     log_set_quiet(settings->quiet);
-    evidence_init(&gate->evidence, (enum metric)settings->metric);
+    samples_init(&gate->set, (enum metric)settings->metric);
     return file_open(&gate->junit, settings->junit_path, taken, ARM_COUNT, error) &&
            file_open(&gate->markdown, settings->markdown_path, taken, COUNT_OF(taken), error);
 }
@@ -24,7 +24,7 @@ static bool commit_markdown_error(struct gate *gate, const char *message, struct
 {
     FILE *stream = file_draft(&gate->markdown);
     fputs("### perftest ERROR\n\nNo verdict: ", stream);
-    markup_write_markdown(stream, message);
+    escape_write_markdown(stream, message);
     fputc('\n', stream);
     return file_commit(&gate->markdown, error);
 }
@@ -47,16 +47,16 @@ static enum status write_report(struct output_file *file, const struct compariso
 
 enum status gate_report(struct gate *gate, const struct comparison *comparison)
 {
-    json_t *warnings = wording_warnings(comparison);
+    json_t *warnings = summary_warnings(comparison);
     log_clear_status();
     for (size_t i = 0; i < json_array_size(warnings); i++)
         log_warning("%s", json_string_value(json_array_get(warnings, i)));
     json_decref(warnings);
 
-    enum status junit = write_report(&gate->junit, comparison, rulings_write_junit);
-    enum status markdown = write_report(&gate->markdown, comparison, rulings_write_markdown);
+    enum status junit = write_report(&gate->junit, comparison, comparison_write_junit);
+    enum status markdown = write_report(&gate->markdown, comparison, comparison_write_markdown);
     if (!gate->junit.is_stdout && !gate->markdown.is_stdout)
-        rulings_write_table(output_stream(), comparison);
+        comparison_write_table(output_stream(), comparison);
     return status_worst(comparison_status(comparison), status_worst(junit, markdown));
 }
 
@@ -78,6 +78,6 @@ enum status gate_close(struct gate *gate, enum status status)
         status = status_worst(status, command_failed(&error));
     if (!file_close(&gate->markdown, &error))
         status = status_worst(status, command_failed(&error));
-    evidence_release(&gate->evidence);
+    samples_release(&gate->set);
     return status;
 }

@@ -34,7 +34,7 @@ struct gate_settings {
 /* clang-format on */
 
 struct gate {
-    struct evidence evidence;
+    struct sample_set set;
     struct output_file junit, markdown;
 };
 

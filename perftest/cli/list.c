@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PATIENCE_SECONDS 60
+#define TIMEOUT_SECONDS 60
 
 static void print_type(const char *name, const char *description, const char *missing)
 {
@@ -41,8 +41,8 @@ static void list_module(const char *module, json_t *devices)
     struct error reason;
     json_t *answer, *entry;
     size_t i;
-    if (!worker_ask("module", json_pack("{ss}", "module", module), PATIENCE_SECONDS, &answer,
-                    &reason)) {
+    if (!child_ask("module", json_pack("{ss}", "module", module), TIMEOUT_SECONDS, &answer,
+                   &reason)) {
         print_missing_module(module, &reason);
         return;
     }
@@ -100,9 +100,9 @@ static bool list_transports(struct error *error)
 {
     json_t *answer, *entry;
     size_t i;
-    if (!worker_ask("transports", NULL, PATIENCE_SECONDS, &answer, error))
+    if (!child_ask("transports", NULL, TIMEOUT_SECONDS, &answer, error))
         return false;
-    fprintf(output_stream(), "\nTransports of UCX %s, and their devices:\n", census_ucx_version());
+    fprintf(output_stream(), "\nTransports of UCX %s, and their devices:\n", query_ucx_version());
     json_array_foreach (json_object_get(answer, "transports"), i, entry)
         fprintf(output_stream(), "  %-20s  %s%s\n", field_text(entry, "transport"),
                 json_object_get(entry, "missing") ? "missing: " : field_text(entry, "device"),
@@ -119,7 +119,7 @@ static enum status run_list(void *settings, const struct arguments *arguments)
         error_set(&error, STATUS_USAGE, "list takes no arguments");
         return command_failed(&error);
     }
-    json_t *modules = census_module_names(), *devices = json_array();
+    json_t *modules = query_module_names(), *devices = json_array();
     fputs("Memory types:\n", output_stream());
     for (size_t i = 0; i < json_array_size(modules); i++)
         list_module(json_string_value(json_array_get(modules, i)), devices);

@@ -27,7 +27,7 @@ enum format {
 struct report {
     enum format format;
     double timeout;
-    struct survey survey;
+    struct dataset dataset;
     struct panels panels;
     char *content;
     size_t length;
@@ -50,17 +50,17 @@ static bool choose_format(const char *path, enum format *format, struct error *e
 
 static bool check_content(const struct report *report, struct error *error)
 {
-    size_t omitted = survey_omission_count(&report->survey);
+    size_t omitted = dataset_omission_count(&report->dataset);
     if (report->panels.count == 0 && omitted == 0)
         return fail(error, STATUS_USAGE,
                     "there is nothing to draw: no record is a result or a link");
     if (report->format == FORMAT_PNG && report->panels.count > SCRIPT_PNG_PANELS_MAX)
         return fail(error, STATUS_USAGE, "%zu plots are too many for one .png; ask for .html",
                     report->panels.count);
-    for (size_t i = 0; i < report->survey.source_count; i++)
-        if (report->survey.sources[i].result_count == 0 &&
-            report->survey.sources[i].acceptances.count == 0)
-            log_warning("%s holds no results", report->survey.sources[i].path);
+    for (size_t i = 0; i < report->dataset.source_count; i++)
+        if (report->dataset.sources[i].result_count == 0 &&
+            report->dataset.sources[i].acceptances.count == 0)
+            log_warning("%s holds no results", report->dataset.sources[i].path);
     if (omitted > 0)
         log_warning("%zu skipped or failed case%s listed, not plotted", omitted,
                     omitted == 1 ? " is" : "s are");
@@ -71,7 +71,7 @@ static bool render(struct report *report, struct error *error)
 {
     enum terminal terminal = report->format == FORMAT_PNG ? TERMINAL_PNG : TERMINAL_SVG;
     if (report->format == FORMAT_SCRIPT) {
-        report->content = script_of_picture(&report->survey, &report->panels, terminal);
+        report->content = script_of_picture(&report->dataset, &report->panels, terminal);
         report->length = strlen(report->content);
         return true;
     }
@@ -80,11 +80,11 @@ static bool render(struct report *report, struct error *error)
         return false;
     if (report->format == FORMAT_HTML) {
         FILE *stream = alloc_stream(&report->content, &report->length);
-        bool ok = page_write(stream, &report->survey, &report->panels, &gnuplot, error);
+        bool ok = page_write(stream, &report->dataset, &report->panels, &gnuplot, error);
         alloc_stream_close(stream);
         return ok;
     }
-    char *script = script_of_picture(&report->survey, &report->panels, terminal);
+    char *script = script_of_picture(&report->dataset, &report->panels, terminal);
     report->content = gnuplot_run(&gnuplot, script, &report->length, error);
     free(script);
     return report->content;
@@ -93,9 +93,9 @@ static bool render(struct report *report, struct error *error)
 static bool write_report(struct report *report, const struct arguments *arguments,
                          struct output_file *document, struct error *error)
 {
-    if (!survey_read(arguments->operands, arguments->operand_count, &report->survey, error))
+    if (!dataset_read(arguments->operands, arguments->operand_count, &report->dataset, error))
         return false;
-    panels_make(&report->survey, &report->panels);
+    panels_make(&report->dataset, &report->panels);
     if (!check_content(report, error) || !render(report, error))
         return false;
     fwrite(report->content, 1, report->length, file_draft(document));
@@ -124,7 +124,7 @@ static enum status run_report(void *settings, const struct arguments *arguments)
         status = status_worst(status, command_failed(&error));
     free(report.content);
     panels_release(&report.panels);
-    survey_release(&report.survey);
+    dataset_release(&report.dataset);
     return status;
 }
 

@@ -22,17 +22,17 @@
 /* The coordinator is silent while it judges, which for millions of links takes a while. */
 #define JUDGING_SECONDS 120
 
-struct rank_state {
-    const struct rank_start *start;
+struct agent {
+    const struct agent_start *start;
     struct channel coordinator;
-    double last_heard, last_beat, silence_limit;
+    double last_heard, last_heartbeat, silence_limit;
     json_t *waiting_order;
     struct error loss; /* of the coordinator */
-    char token[DOOR_TOKEN_MAX];
-    struct door door;
+    char token[HANDSHAKE_TOKEN_MAX];
+    struct listener listener;
     struct spec spec, latency_spec;
     struct cpu_list no_cpus;
-    struct worker worker;
+    struct child child;
     struct side side;
     struct order order;
     struct result result;
@@ -41,12 +41,12 @@ struct rank_state {
 /* Sends a beat if one is due, and takes in what the coordinator has sent. */
 static bool keep_in_touch(void *context, struct error *error)
 {
-    struct rank_state *rank = context;
+    struct agent *rank = context;
     double now = clock_seconds();
     json_t *frame = NULL;
-    if (now - rank->last_beat >= RANK_BEAT_SECONDS) {
+    if (now - rank->last_heartbeat >= HEARTBEAT_SECONDS) {
         channel_send(&rank->coordinator, json_pack("{sb}", "beat", true));
-        rank->last_beat = now;
+        rank->last_heartbeat = now;
     }
     while (rank->loss.status == STATUS_OK && !rank->waiting_order &&
            channel_receive(&rank->coordinator, &frame, &rank->loss) && frame) {
@@ -66,24 +66,23 @@ static bool keep_in_touch(void *context, struct error *error)
 /* An order in the middle of a task can only be the end of the run. */
 static bool task_goes_on(void *context, struct error *error)
 {
-    const struct rank_state *rank = context;
+    const struct agent *rank = context;
     return keep_in_touch(context, error) &&
            (!rank->waiting_order || fail(error, STATUS_BROKEN, "rank 0 ended the run"));
 }
 
-static json_t *await_order(struct rank_state *rank, struct error *error)
+static json_t *await_order(struct agent *rank, struct error *error)
 {
     while (keep_in_touch(rank, error) && !rank->waiting_order) {
         struct pollfd watched = channel_pollfd(&rank->coordinator);
-        poll(&watched, 1, 1000 * RANK_BEAT_SECONDS / 2);
+        poll(&watched, 1, 1000 * HEARTBEAT_SECONDS / 2);
     }
     json_t *order = rank->waiting_order;
     rank->waiting_order = NULL;
     return order;
 }
 
-static bool say_hello(struct rank_state *rank, const json_t *order, json_t *answer,
-                      struct error *error)
+static bool say_hello(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
 {
     char text[MACHINE_NAME_MAX];
     (void)rank;
@@ -96,22 +95,21 @@ static bool say_hello(struct rank_state *rank, const json_t *order, json_t *answ
     return true;
 }
 
-static bool take_site(struct rank_state *rank, const json_t *order, json_t *answer,
-                      struct error *error)
+static bool take_site(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
 {
     struct tcp_address address = {.port = 0};
     json_t *site;
     TEXT_COPY(address.host, rank->start->listen_host);
     TEXT_COPY(rank->token, field_text(order, "token"));
-    door_close(&rank->door);
+    listener_close(&rank->listener);
     if (!spec_from_json(json_object_get(order, "spec"), &rank->spec, error) ||
-        !door_open(&rank->door, &address, rank->token, error))
+        !listener_open(&rank->listener, &address, rank->token, error))
         return false;
-    field_set_count(answer, "port", tcp_local_address(rank->door.listener).port);
-    rank->silence_limit = rank_silence_limit(rank->spec.timeout) + JUDGING_SECONDS;
+    field_set_count(answer, "port", tcp_local_address(rank->listener.socket).port);
+    rank->silence_limit = agent_silence_limit(rank->spec.timeout) + JUDGING_SECONDS;
 
-    if (!worker_ask_while("site", json_deep_copy(order), spec_setup_timeout(&rank->spec),
-                          &(struct waiter){task_goes_on, rank}, &site, error))
+    if (!child_ask_while("site", json_deep_copy(order), spec_setup_timeout(&rank->spec),
+                         &(struct waiter){task_goes_on, rank}, &site, error))
         return false;
     json_object_update(answer, site);
     if (*field_text(site, "nic"))
@@ -126,17 +124,17 @@ static bool take_site(struct rank_state *rank, const json_t *order, json_t *answ
     return true;
 }
 
-static bool open_session(struct rank_state *rank, const json_t *order, enum role role,
+static bool open_session(struct agent *rank, const json_t *order, enum role role,
                          const struct channel *channel)
 {
-    struct worker_options *options = &rank->worker.options;
+    struct child_options *options = &rank->child.options;
     struct tcp_address partner = tcp_remote_address(channel->socket);
-    options->crowded = field_flag(order, "crowded");
+    options->oversubscribed = field_flag(order, "crowded");
     options->share = (unsigned)field_count(order, "share");
-    options->shares = options->crowded ? 0 : (unsigned)field_count(order, "shares");
+    options->shares = options->oversubscribed ? 0 : (unsigned)field_count(order, "shares");
     return session_open(&rank->side,
                         &(struct session_start){role,
-                                                &rank->worker,
+                                                &rank->child,
                                                 {rank, task_goes_on, NULL, NULL},
                                                 channel,
                                                 partner.host,
@@ -144,14 +142,14 @@ static bool open_session(struct rank_state *rank, const json_t *order, enum role
                         NULL);
 }
 
-static bool await_partner(struct rank_state *rank, const json_t *order, struct channel *channel,
+static bool await_partner(struct agent *rank, const json_t *order, struct channel *channel,
                           struct error *error)
 {
     double deadline =
-        clock_seconds() + fmin(CONNECT_SECONDS, rank->spec.timeout) + RANK_BEAT_SECONDS;
+        clock_seconds() + fmin(CONNECT_SECONDS, rank->spec.timeout) + HEARTBEAT_SECONDS;
     while (task_goes_on(rank, error)) {
         json_t *introduction;
-        if (door_admit(&rank->door, 1, channel, &introduction)) {
+        if (listener_accept(&rank->listener, 1, channel, &introduction)) {
             bool expected = field_count(introduction, "task") == field_count(order, "task");
             json_decref(introduction);
             if (expected)
@@ -165,14 +163,14 @@ static bool await_partner(struct rank_state *rank, const json_t *order, struct c
 }
 
 /* How the link did is the client's to report. */
-static bool serve(struct rank_state *rank, const json_t *order, json_t *answer, struct error *error)
+static bool serve(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
 {
     struct channel channel;
     (void)answer;
     if (!await_partner(rank, order, &channel, error))
         return false;
     open_session(rank, order, ROLE_SERVER, &channel);
-    while (session_take_order(&rank->side, &(struct assignment_list){NULL, 0}, &rank->order) &&
+    while (session_receive_case(&rank->side, &(struct assignment_list){NULL, 0}, &rank->order) &&
            !rank->order.done) {
         rank->order.spec.gpu[ROLE_SERVER] = rank->spec.gpu[ROLE_SERVER];
         result_init(&rank->result, "", &rank->order.spec);
@@ -183,7 +181,7 @@ static bool serve(struct rank_state *rank, const json_t *order, json_t *answer, 
     return true;
 }
 
-static bool measure_case(struct rank_state *rank, const struct spec *spec, json_t *answer,
+static bool measure_case(struct agent *rank, const struct spec *spec, json_t *answer,
                          struct error *error)
 {
     struct result *result = &rank->result;
@@ -200,16 +198,15 @@ static bool measure_case(struct rank_state *rank, const struct spec *spec, json_
     return error->status == STATUS_OK;
 }
 
-static bool measure(struct rank_state *rank, const json_t *order, json_t *answer,
-                    struct error *error)
+static bool measure(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
 {
     struct tcp_address address = {.port = (uint16_t)field_count(order, "port")};
     struct channel channel;
     const char *host = field_text(order, "host");
     TEXT_COPY(address.host, *host ? host : rank->start->coordinator_host);
-    if (!door_knock(&address, rank->token,
-                    json_pack("{sO*}", "task", json_object_get(order, "task")),
-                    fmin(CONNECT_SECONDS, rank->spec.timeout), &channel, error))
+    if (!handshake_connect(&address, rank->token,
+                           json_pack("{sO*}", "task", json_object_get(order, "task")),
+                           fmin(CONNECT_SECONDS, rank->spec.timeout), &channel, error))
         return false;
     open_session(rank, order, ROLE_CLIENT, &channel);
     bool measured =
@@ -220,12 +217,11 @@ static bool measure(struct rank_state *rank, const json_t *order, json_t *answer
     return measured;
 }
 
-static void obey(struct rank_state *rank, const json_t *order)
+static void handle_request(struct agent *rank, const json_t *order)
 {
     static const struct {
         const char *name;
-        bool (*run)(struct rank_state *rank, const json_t *order, json_t *answer,
-                    struct error *error);
+        bool (*run)(struct agent *rank, const json_t *order, json_t *answer, struct error *error);
     } orders[] = {
         {"hello", say_hello}, {"site", take_site}, {"serve", serve}, {"measure", measure}};
     struct error outcome;
@@ -243,38 +239,38 @@ static void obey(struct rank_state *rank, const json_t *order)
         channel_send(&rank->coordinator, answer);
 }
 
-enum status rank_run(const struct channel *channel, const struct rank_start *start)
+enum status agent_run(const struct channel *channel, const struct agent_start *start)
 {
-    struct rank_state *rank = alloc_zeroed(1, sizeof *rank);
+    struct agent *rank = alloc_zeroed(1, sizeof *rank);
     rank->start = start;
     rank->coordinator = *channel;
     rank->last_heard = clock_seconds();
-    rank->silence_limit = rank_silence_limit(start->patience);
-    rank->door.listener = -1;
+    rank->silence_limit = agent_silence_limit(start->timeout);
+    rank->listener.socket = -1;
 
     struct error error;
-    struct worker_options options = {.cpus = &rank->no_cpus, .max_memory = OPTION_UNSET};
+    struct child_options options = {.cpus = &rank->no_cpus, .max_memory = OPTION_UNSET};
     json_t *order = NULL;
-    if (worker_init(&rank->worker, &options, &error))
+    if (child_init(&rank->child, &options, &error))
         for (;
              (order = await_order(rank, &error)) && !text_equal(field_text(order, "order"), "done");
              json_decref(order))
-            obey(rank, order);
+            handle_request(rank, order);
     enum status status = order ? status_from_name(field_text(order, "status")) : error.status;
     if (!order && !start->is_forked)
         log_error("%s", error.text);
 
     json_decref(order);
     channel_close(&rank->coordinator);
-    worker_stop(&rank->worker, &error);
-    worker_release(&rank->worker);
-    door_close(&rank->door);
+    child_stop(&rank->child, &error);
+    child_release(&rank->child);
+    listener_close(&rank->listener);
     free(rank);
     return status;
 }
 
-double rank_seconds_per_link(const struct spec *spec)
+double agent_seconds_per_link(const struct spec *spec)
 {
     double timed = spec->length.seconds;
-    return timed + pace_warmup_limit(spec) + fmin(LATENCY_SECONDS, timed) + SETUP_SECONDS;
+    return timed + calibration_warmup_limit(spec) + fmin(LATENCY_SECONDS, timed) + SETUP_SECONDS;
 }

@@ -15,25 +15,25 @@
 #include "control/channel.h"
 #include "model/spec.h"
 
-#define RANK_BEAT_SECONDS 1
+#define HEARTBEAT_SECONDS 1
 
-struct rank_start {
+struct agent_start {
     const char *listen_host;      /* "" for every interface */
     const char *coordinator_host; /* as this rank reaches it */
-    double patience;              /* for the first order */
+    double timeout;               /* for the first order */
     bool is_forked;               /* by the coordinator, which then says all there is to say */
 };
 
 /* Takes over `channel`. Returns the status of the whole run, once its verdict is written. */
-enum status rank_run(const struct channel *channel, const struct rank_start *start);
+enum status agent_run(const struct channel *channel, const struct agent_start *start);
 
 /* An estimate: warm-up, latency and setting up come on top of the timed run. */
-double rank_seconds_per_link(const struct spec *spec);
+double agent_seconds_per_link(const struct spec *spec);
 
 /* Either end may be blocked for a whole `timeout` while it connects. */
-static inline double rank_silence_limit(double timeout)
+static inline double agent_silence_limit(double timeout)
 {
-    return 2 * timeout + 5 * RANK_BEAT_SECONDS;
+    return 2 * timeout + 5 * HEARTBEAT_SECONDS;
 }
 
 #endif

@@ -15,9 +15,9 @@ typedef uint32_t text_id;
 
 struct rank {
     text_id host, pci, nic;
-    uint32_t place; /* on its host: its GPU's number, or without GPUs its local rank */
-    text_id fault;  /* why it could not take part, or not to the end; 0 if it could */
-    bool crowded;   /* its machine has fewer CPUs than ranks */
+    uint32_t place;      /* on its host: its GPU's number, or without GPUs its local rank */
+    text_id fault;       /* why it could not take part, or not to the end; 0 if it could */
+    bool oversubscribed; /* its machine has fewer CPUs than ranks */
 };
 
 enum link_state {

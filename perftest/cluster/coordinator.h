@@ -8,19 +8,19 @@
 #include "output/file.h"
 #include "records/record.h"
 
-struct acceptance {
+struct coordinator {
     const struct spec *spec;
     const struct link_criteria *criteria;
     struct cluster *cluster;
-    struct roster roster;
+    struct members members;
     struct output_file *records;
     unsigned rounds;
     bool serial;
     struct error write_failure;
 };
 
-void acceptance_print_schedule(const struct acceptance *run, FILE *stream);
+void coordinator_print_schedule(const struct coordinator *run, FILE *stream);
 /* Measures the planned links, then retests the suspects. Records are written as it goes. */
-bool acceptance_measure(struct acceptance *run, struct error *error);
+bool coordinator_measure(struct coordinator *run, struct error *error);
 
 #endif

@@ -11,7 +11,7 @@ struct entry {
     float value;
 };
 
-struct court {
+struct link_check {
     const struct cluster *cluster;
     const struct link_criteria *criteria;
     struct assessment *assessments;
@@ -34,26 +34,26 @@ static inline bool is_worse(enum link_metric metric, double figure, double expec
 static inline bool is_comparable(const struct cluster *cluster, const struct link *link,
                                  enum link_metric metric)
 {
-    return links_figure(link, metric) > 0 &&
-           (metric == LINK_BANDWIDTH ||
-            (!cluster->ranks[link->from].crowded && !cluster->ranks[link->to].crowded));
+    return link_figure(link, metric) > 0 &&
+           (metric == LINK_BANDWIDTH || (!cluster->ranks[link->from].oversubscribed &&
+                                         !cluster->ranks[link->to].oversubscribed));
 }
 
-static inline void hold_against(struct court *court, uint32_t index, enum link_metric metric,
+static inline void hold_against(struct link_check *check, uint32_t index, enum link_metric metric,
                                 enum basis basis, double expected, double tolerance)
 {
-    struct assessment *assessment = &court->assessments[index];
+    struct assessment *assessment = &check->assessments[index];
     if (assessment->flaws & 1U << metric)
         return;
     assessment->bases[metric] = (uint8_t)basis;
     assessment->expected[metric] = (float)expected;
-    if (is_worse(metric, links_figure(&court->cluster->links[index], metric), expected, tolerance))
+    if (is_worse(metric, link_figure(&check->cluster->links[index], metric), expected, tolerance))
         assessment->flaws |= 1U << metric;
 }
 
-static inline bool has_figures(const struct court *court, size_t index)
+static inline bool has_figures(const struct link_check *check, size_t index)
 {
-    return !(court->assessments[index].flaws & (FLAW_FAILED | FLAW_UNMEASURED));
+    return !(check->assessments[index].flaws & (FLAW_FAILED | FLAW_UNMEASURED));
 }
 
 #endif

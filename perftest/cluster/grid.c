@@ -22,9 +22,9 @@ static void assign_lines(const struct cluster *cluster, unsigned side_max, unsig
         unsigned number = grid->by_rank ? rank : grid->line_of[rank];
         struct grid_line *line = &grid->lines[number / each];
         grid->line_of[rank] = number / each;
-        if (line->members == 0)
+        if (line->items == 0)
             *line =
-                (struct grid_line){rank, .members = count - number < each ? count - number : each};
+                (struct grid_line){rank, .items = count - number < each ? count - number : each};
     }
 }
 
@@ -34,8 +34,8 @@ static void label_lines(const struct cluster *cluster, struct grid *grid)
         TEXT_FORMAT(line->label, "%.255s", cluster_host_name(cluster, line->first_rank));
         if (grid->by_rank)
             TEXT_APPEND(line->label, " · %u", line->first_rank);
-        if (line->members > 1)
-            TEXT_APPEND(line->label, " +%u", line->members - 1);
+        if (line->items > 1)
+            TEXT_APPEND(line->label, " +%u", line->items - 1);
     }
 }
 
@@ -59,7 +59,7 @@ static void blame_lines(const struct cluster *cluster, const json_t *verdict, st
 
 static void add_link(struct grid_cell *cell, const struct link *link)
 {
-    double figure = links_figure(link, LINK_BANDWIDTH);
+    double figure = link_figure(link, LINK_BANDWIDTH);
     /* As in the verdict, a retest overrules the first try, but not a wrong payload. */
     enum link_state last =
         link->retest == LINK_PLANNED || link->state == LINK_CORRUPT ? link->state : link->retest;

@@ -7,14 +7,14 @@
 
 #include <stdlib.h>
 
-double links_figure(const struct link *link, enum link_metric metric)
+double link_figure(const struct link *link, enum link_metric metric)
 {
     double alone = speed_of(&link->alone, metric);
     return link->retest == LINK_MEASURED && alone > 0 ? alone : speed_of(&link->speed, metric);
 }
 
-void links_check_path(const struct cluster *cluster, const struct link *link,
-                      const struct path_demands *demands, char *misses, size_t size)
+void link_check_path(const struct cluster *cluster, const struct link *link,
+                     const struct path_demands *demands, char *misses, size_t size)
 {
     struct transports used;
     used.count = 0;
@@ -23,10 +23,10 @@ void links_check_path(const struct cluster *cluster, const struct link *link,
     path_check(&used, link->staging, demands, misses, size);
 }
 
-static void judge_by_state_and_limits(struct court *court, uint32_t index)
+static void judge_by_state_and_limits(struct link_check *check, uint32_t index)
 {
-    const struct link *link = &court->cluster->links[index];
-    struct assessment *assessment = &court->assessments[index];
+    const struct link *link = &check->cluster->links[index];
+    struct assessment *assessment = &check->assessments[index];
     /* A retest can forgive slowness, but not a crash, a hang or a wrong payload. */
     enum link_state state =
         link->retest == LINK_PLANNED || link->state != LINK_MEASURED ? link->state : link->retest;
@@ -36,14 +36,14 @@ static void judge_by_state_and_limits(struct court *court, uint32_t index)
         return;
     }
     char misses[2] = "";
-    links_check_path(court->cluster, link, &court->criteria->path, misses, sizeof misses);
+    link_check_path(check->cluster, link, &check->criteria->path, misses, sizeof misses);
     assessment->flaws = *misses ? FLAW_PATH : 0;
-    enum reach reach = links_reach(court->cluster, link);
+    enum reach reach = link_reach(check->cluster, link);
     for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
-        double limit = court->criteria->limits[reach][metric];
+        double limit = check->criteria->limits[reach][metric];
         if (limit > 0)
-            hold_against(court, index, metric, BASIS_LIMIT, limit, 0);
-        if (limit > 0 && links_figure(link, metric) == 0)
+            hold_against(check, index, metric, BASIS_LIMIT, limit, 0);
+        if (limit > 0 && link_figure(link, metric) == 0)
             assessment->flaws |= FLAW_UNMEASURED;
     }
 }
@@ -61,13 +61,13 @@ static uint64_t ends_key(const struct cluster *cluster, const struct link *link,
     return key;
 }
 
-static void judge_by_baseline(struct court *court)
+static void judge_by_baseline(struct link_check *check)
 {
-    const struct cluster *cluster = court->cluster, *baseline = court->criteria->baseline;
+    const struct cluster *cluster = check->cluster, *baseline = check->criteria->baseline;
     struct entry *entries = alloc_zeroed(baseline->link_count, sizeof *entries);
     size_t count = 0;
     for (uint32_t i = 0; i < baseline->link_count; i++)
-        if (links_figure(&baseline->links[i], LINK_BANDWIDTH) > 0)
+        if (link_figure(&baseline->links[i], LINK_BANDWIDTH) > 0)
             entries[count++] =
                 (struct entry){ends_key(baseline, &baseline->links[i], baseline), i, 0};
     qsort(entries, count, sizeof *entries, compare_keys);
@@ -76,36 +76,37 @@ static void judge_by_baseline(struct court *court)
         const struct link *link = &cluster->links[i];
         struct entry wanted = {ends_key(cluster, link, baseline), 0, 0};
         const struct entry *found = bsearch(&wanted, entries, count, sizeof *entries, compare_keys);
-        court->assessments[i].in_baseline = found != NULL;
-        for (int metric = 0; found && has_figures(court, i) && metric < LINK_METRIC_COUNT;
+        check->assessments[i].in_baseline = found != NULL;
+        for (int metric = 0; found && has_figures(check, i) && metric < LINK_METRIC_COUNT;
              metric++) {
             const struct link *earlier = &baseline->links[found->link];
             if (is_comparable(cluster, link, metric) && is_comparable(baseline, earlier, metric))
-                hold_against(court, i, metric, BASIS_BASELINE, links_figure(earlier, metric),
-                             court->criteria->tolerances[metric]);
+                hold_against(check, i, metric, BASIS_BASELINE, link_figure(earlier, metric),
+                             check->criteria->tolerances[metric]);
         }
     }
     free(entries);
 }
 
-struct assessment *links_assess(const struct cluster *cluster, const struct link_criteria *criteria)
+struct assessment *link_check_all(const struct cluster *cluster,
+                                  const struct link_criteria *criteria)
 {
-    struct court court = {cluster, criteria,
-                          alloc_zeroed(cluster->link_count, sizeof(struct assessment))};
+    struct link_check check = {cluster, criteria,
+                               alloc_zeroed(cluster->link_count, sizeof(struct assessment))};
     for (uint32_t i = 0; i < cluster->link_count; i++)
-        judge_by_state_and_limits(&court, i);
+        judge_by_state_and_limits(&check, i);
     if (criteria->baseline)
-        judge_by_baseline(&court);
-    peers_judge(&court);
+        judge_by_baseline(&check);
+    outliers_check(&check);
 
     for (size_t i = 0; i < cluster->link_count; i++)
-        if (has_figures(&court, i) && court.assessments[i].bases[LINK_BANDWIDTH] == BASIS_NONE)
-            court.assessments[i].flaws |= FLAW_UNJUDGED;
-    return court.assessments;
+        if (has_figures(&check, i) && check.assessments[i].bases[LINK_BANDWIDTH] == BASIS_NONE)
+            check.assessments[i].flaws |= FLAW_UNJUDGED;
+    return check.assessments;
 }
 
-bool links_retest_clears(const struct link *link, const struct assessment *assessment,
-                         const struct link_criteria *criteria)
+bool link_retest_clears(const struct link *link, const struct assessment *assessment,
+                        const struct link_criteria *criteria)
 {
     if (link->retest != LINK_MEASURED)
         return false;

@@ -57,14 +57,14 @@ struct assessment {
 };
 
 /* One for each link; the caller frees the array. A retest's figures replace the first ones. */
-struct assessment *links_assess(const struct cluster *cluster,
-                                const struct link_criteria *criteria);
+struct assessment *link_check_all(const struct cluster *cluster,
+                                  const struct link_criteria *criteria);
 
 /* Whether a retest so far already matches both what was expected and its reference. */
-bool links_retest_clears(const struct link *link, const struct assessment *assessment,
-                         const struct link_criteria *criteria);
+bool link_retest_clears(const struct link *link, const struct assessment *assessment,
+                        const struct link_criteria *criteria);
 
-static inline enum reach links_reach(const struct cluster *cluster, const struct link *link)
+static inline enum reach link_reach(const struct cluster *cluster, const struct link *link)
 {
     return cluster_same_host(cluster, link->from, link->to) ? REACH_INTRA : REACH_INTER;
 }
@@ -75,10 +75,10 @@ static inline double speed_of(const struct speed *speed, enum link_metric metric
 }
 
 /* Appends "; " and a reason for each demand that the link's path does not meet. */
-void links_check_path(const struct cluster *cluster, const struct link *link,
-                      const struct path_demands *demands, char *misses, size_t size);
+void link_check_path(const struct cluster *cluster, const struct link *link,
+                     const struct path_demands *demands, char *misses, size_t size);
 
 /* The figure that counts: the retest's if there is one. 0 if there is none. */
-double links_figure(const struct link *link, enum link_metric metric);
+double link_figure(const struct link *link, enum link_metric metric);
 
 #endif

@@ -35,8 +35,8 @@ struct verdict {
     uint64_t unjudged, disagreeing, retested, cleared;
 };
 
-void verdict_reach(const struct cluster *cluster, const struct link_criteria *criteria,
-                   struct verdict *verdict);
+void localize_faults(const struct cluster *cluster, const struct link_criteria *criteria,
+                     struct verdict *verdict);
 void verdict_release(struct verdict *verdict);
 
 #endif

@@ -40,7 +40,7 @@ void verdict_print_matrix(FILE *stream, const struct cluster *cluster,
     for (size_t i = 0; i < cluster->link_count; i++) {
         const struct link *link = &cluster->links[i];
         flaws[grid->line_of[link->from]][grid->line_of[link->to]] |= verdict->assessments[i].flaws;
-        in_gigabytes |= links_figure(link, LINK_BANDWIDTH) >= 1e9;
+        in_gigabytes |= link_figure(link, LINK_BANDWIDTH) >= 1e9;
     }
     char labels[SIDE_MAX][LABEL_SIZE];
     int width = 0;

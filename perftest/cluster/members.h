@@ -9,8 +9,8 @@
 
 struct member {
     struct channel channel;
-    struct child child; /* if it was forked here */
-    char host[64];      /* where it listens; "" for this machine */
+    struct process process; /* if it was forked here */
+    char host[64];          /* where it listens; "" for this machine */
     uint16_t port;
     unsigned share, shares; /* of the CPUs near it */
     bool busy;              /* it owes an answer */
@@ -18,38 +18,38 @@ struct member {
     double silence;
 };
 
-struct roster {
+struct members {
     struct cluster *cluster;
-    struct member *members; /* by rank */
+    struct member *items; /* by rank */
     struct pollfd *watched;
-    double timeout, last_look, last_beat;
+    double timeout, last_poll, last_heartbeat;
     uint64_t tasks;
     /* Called when a rank gets a fault. */
     void (*on_fault)(void *context, unsigned rank);
     void *context;
 };
 
-void roster_init(struct roster *roster, struct cluster *cluster, unsigned size, double timeout);
+void members_init(struct members *members, struct cluster *cluster, unsigned size, double timeout);
 /* Tells every rank how the run ended, and waits for those that were forked here. */
-void roster_dismiss(struct roster *roster, enum status status);
+void members_shut_down(struct members *members, enum status status);
 
 /* Forks ranks 0 to `count` - 1, which listen on `listen_host`. */
-bool roster_fork(struct roster *roster, unsigned count, const char *listen_host, double patience,
-                 struct error *error);
+bool members_fork(struct members *members, unsigned count, const char *listen_host, double timeout,
+                  struct error *error);
 /* Waits for the other ranks. One that has not come after `patience` seconds gets a fault. */
-bool roster_gather(struct roster *roster, struct launch *launch, double patience,
-                   struct error *error);
+bool members_gather(struct members *members, struct bootstrap *bootstrap, double timeout,
+                    struct error *error);
 
-static inline bool roster_is_fit(const struct roster *roster, unsigned rank)
+static inline bool members_is_fit(const struct members *members, unsigned rank)
 {
-    return roster->cluster->ranks[rank].fault == 0;
+    return members->cluster->ranks[rank].fault == 0;
 }
 
-void roster_set_fault(struct roster *roster, unsigned rank, const char *text);
+void members_set_fault(struct members *members, unsigned rank, const char *text);
 /* Takes over `order`. The answer replaces the member's last. */
-void roster_order(struct roster *roster, unsigned rank, const char *name, json_t *order);
+void members_request(struct members *members, unsigned rank, const char *name, json_t *order);
 /* Returns when no rank owes an answer. One that dies meanwhile gets a fault, and has none. Fails
  * only on a signal. */
-bool roster_await(struct roster *roster, struct error *error);
+bool members_wait(struct members *members, struct error *error);
 
 #endif

@@ -4,6 +4,6 @@
 
 #include "cluster/expectation.h"
 
-void peers_judge(struct court *court);
+void outliers_check(struct link_check *check);
 
 #endif

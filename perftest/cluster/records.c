@@ -96,7 +96,7 @@ json_t *cluster_rank_record(const struct cluster *cluster, unsigned number)
     field_set_count(record, "place", rank->place);
     field_set_text(record, "pci", cluster_text(cluster, rank->pci));
     field_set_text(record, "nic", cluster_text(cluster, rank->nic));
-    field_set_flag(record, "crowded", rank->crowded);
+    field_set_flag(record, "crowded", rank->oversubscribed);
     field_set_text(record, "status", rank->fault ? "failed" : "ok");
     if (rank->fault)
         field_set_text(record, "reason", cluster_text(cluster, rank->fault));
@@ -129,7 +129,7 @@ static bool take_rank(struct cluster *cluster, const json_t *record, struct erro
         .nic = cluster_intern(cluster, field_text(record, "nic")),
         .place = (uint16_t)field_count(record, "place"),
         .fault = ok ? 0 : cluster_intern(cluster, *reason ? reason : "it failed"),
-        .crowded = field_flag(record, "crowded"),
+        .oversubscribed = field_flag(record, "crowded"),
     };
     return true;
 }

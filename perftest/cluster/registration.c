@@ -36,11 +36,11 @@ static const char *machine_of(const struct headcount *headcount, unsigned rank)
     return json_string_value(json_array_get(headcount->machines, rank));
 }
 
-static void order_site(struct roster *roster, struct headcount *headcount, unsigned rank,
+static void order_site(struct members *members, struct headcount *headcount, unsigned rank,
                        const json_t *common)
 {
-    struct cluster *cluster = roster->cluster;
-    const json_t *hello = roster->members[rank].answer;
+    struct cluster *cluster = members->cluster;
+    const json_t *hello = members->items[rank].answer;
     const char *host = field_text(hello, "host");
     json_array_append_new(headcount->machines, fields_string(field_text(hello, "machine")));
     if (!hello)
@@ -49,7 +49,7 @@ static void order_site(struct roster *roster, struct headcount *headcount, unsig
     cluster->ranks[rank].place = count_up(headcount->ranks_on_host, host, "");
     json_t *order = json_copy((json_t *)common);
     field_set_count(order, "local_rank", cluster->ranks[rank].place);
-    roster_order(roster, rank, "site", order);
+    members_request(members, rank, "site", order);
 }
 
 struct package {
@@ -63,15 +63,15 @@ static struct package package_of(const char *pci)
     return package;
 }
 
-static void take_site(struct roster *roster, struct headcount *headcount, unsigned number)
+static void take_site(struct members *members, struct headcount *headcount, unsigned number)
 {
-    struct cluster *cluster = roster->cluster;
-    struct member *member = &roster->members[number];
+    struct cluster *cluster = members->cluster;
+    struct member *member = &members->items[number];
     struct rank *rank = &cluster->ranks[number];
     const char *pci = field_text(member->answer, "pci"), *host = cluster_text(cluster, rank->host);
     struct error outcome;
     if (!field_outcome(member->answer, &outcome)) {
-        roster_set_fault(roster, number, outcome.text);
+        members_set_fault(members, number, outcome.text);
         return;
     }
     member->port = (uint16_t)field_count(member->answer, "port");
@@ -85,15 +85,15 @@ static void take_site(struct roster *roster, struct headcount *headcount, unsign
         count_up(headcount->ranks_on_package, host, package_of(pci).text);
 }
 
-static void settle_rank(struct roster *roster, struct headcount *headcount, unsigned number)
+static void settle_rank(struct members *members, struct headcount *headcount, unsigned number)
 {
-    struct cluster *cluster = roster->cluster;
-    struct member *member = &roster->members[number];
+    struct cluster *cluster = members->cluster;
+    struct member *member = &members->items[number];
     struct rank *rank = &cluster->ranks[number];
     const char *pci = cluster_text(cluster, rank->pci), *host = cluster_text(cluster, rank->host);
     member->shares = counted(headcount->ranks_on_cpus, machine_of(headcount, number),
                              field_text(member->answer, "cpus"));
-    rank->crowded = member->shares > field_count(member->answer, "cpu_count");
+    rank->oversubscribed = member->shares > field_count(member->answer, "cpu_count");
     if (!*pci)
         return;
     bool shares = counted(headcount->ranks_on_package, host, package_of(pci).text) > 1;
@@ -112,10 +112,10 @@ static void settle_rank(struct roster *roster, struct headcount *headcount, unsi
     headcount->warned_of_isolation |= isolated;
 }
 
-bool seating_assign(struct roster *roster, const struct spec *spec, bool nearest_nic,
-                    struct error *error)
+bool registration_run(struct members *members, const struct spec *spec, bool nearest_nic,
+                      struct error *error)
 {
-    unsigned size = roster->cluster->rank_count;
+    unsigned size = members->cluster->rank_count;
     struct headcount headcount = {
         .machines = json_array(),
         .ranks_on_host = json_object(),
@@ -130,16 +130,16 @@ bool seating_assign(struct roster *roster, const struct spec *spec, bool nearest
         json_pack("{sosssb}", "spec", spec_to_json(spec), "token", token, "nic", nearest_nic);
 
     for (unsigned rank = 0; rank < size; rank++)
-        roster_order(roster, rank, "hello", NULL);
-    bool placed = roster_await(roster, error);
+        members_request(members, rank, "hello", NULL);
+    bool placed = members_wait(members, error);
     for (unsigned rank = 0; placed && rank < size; rank++)
-        order_site(roster, &headcount, rank, common);
-    placed = placed && roster_await(roster, error);
+        order_site(members, &headcount, rank, common);
+    placed = placed && members_wait(members, error);
     for (unsigned rank = 0; placed && rank < size; rank++)
-        take_site(roster, &headcount, rank);
+        take_site(members, &headcount, rank);
     for (unsigned rank = 0; placed && rank < size; rank++)
-        if (roster_is_fit(roster, rank))
-            settle_rank(roster, &headcount, rank);
+        if (members_is_fit(members, rank))
+            settle_rank(members, &headcount, rank);
 
     json_t *owned[] = {common,
                        headcount.machines,

@@ -7,7 +7,7 @@
 
 /* Learns each rank's host, and gives it a GPU and a core. A rank that cannot use the memory gets a
  * fault. Warns of ranks that share a GPU or cannot see each other's. */
-bool seating_assign(struct roster *roster, const struct spec *spec, bool nearest_nic,
-                    struct error *error);
+bool registration_run(struct members *members, const struct spec *spec, bool nearest_nic,
+                      struct error *error);
 
 #endif

@@ -57,14 +57,14 @@ static void append_flaw(struct sentence *sentence, const struct cluster *cluster
         struct quantity (*show)(double) =
             metric == LINK_BANDWIDTH ? units_bandwidth : units_seconds;
         if (assessment->flaws & 1U << metric)
-            TEXT_APPEND(flaws, "; %s against %s %s", show(links_figure(link, metric)).text,
+            TEXT_APPEND(flaws, "; %s against %s %s", show(link_figure(link, metric)).text,
                         bases[assessment->bases[metric]], show(assessment->expected[metric]).text);
     }
     if (assessment->flaws & FLAW_TRANSPORT)
         TEXT_APPEND(flaws, "; over %s, where its peers use %s", text,
                     cluster_text(cluster, assessment->usual_transports));
     if (assessment->flaws & FLAW_PATH) {
-        links_check_path(cluster, link, &verdict->criteria->path, flaws, sizeof flaws);
+        link_check_path(cluster, link, &verdict->criteria->path, flaws, sizeof flaws);
         if (*text)
             TEXT_APPEND(flaws, " (%s%s%s)", cluster_text(cluster, link->protocol),
                         link->protocol ? " over " : "over ", text);

@@ -10,12 +10,13 @@
 #define ENOUGH_FOR_HOST 12
 #define ENOUGH_FOR_ALL 64
 
-void triage_init(struct triage *triage, const struct cluster *cluster, const bool *suspects)
+void retest_plan_init(struct retest_plan *retest_plan, const struct cluster *cluster,
+                      const bool *suspects)
 {
-    *triage = (struct triage){.cluster = cluster,
-                              .ailing = alloc_zeroed(cluster->rank_count, sizeof(bool)),
-                              .host_streaks =
-                                  alloc_zeroed(json_array_size(cluster->texts), sizeof(unsigned))};
+    *retest_plan = (struct retest_plan){
+        .cluster = cluster,
+        .degraded = alloc_zeroed(cluster->rank_count, sizeof(bool)),
+        .host_streaks = alloc_zeroed(json_array_size(cluster->texts), sizeof(unsigned))};
     /* Over a third, since a rank that is slow one way has half of its links sound. */
     int *balances = alloc_zeroed(cluster->rank_count, sizeof *balances);
     for (size_t i = 0; i < cluster->link_count; i++) {
@@ -23,42 +24,43 @@ void triage_init(struct triage *triage, const struct cluster *cluster, const boo
         balances[cluster->links[i].to] += suspects[i] ? 2 : -1;
     }
     for (uint32_t rank = 0; rank < cluster->rank_count; rank++)
-        triage->ailing[rank] = balances[rank] > 0;
+        retest_plan->degraded[rank] = balances[rank] > 0;
     free(balances);
 }
 
-void triage_release(struct triage *triage)
+void retest_plan_release(struct retest_plan *retest_plan)
 {
-    free(triage->host_streaks);
-    free(triage->ailing);
+    free(retest_plan->host_streaks);
+    free(retest_plan->degraded);
 }
 
-static unsigned *host_streak(const struct triage *triage, unsigned rank)
+static unsigned *host_streak(const struct retest_plan *retest_plan, unsigned rank)
 {
-    return &triage->host_streaks[triage->cluster->ranks[rank].host];
+    return &retest_plan->host_streaks[retest_plan->cluster->ranks[rank].host];
 }
 
-static bool has_ailing_end(const struct triage *triage, const struct link *link)
+static bool has_degraded_end(const struct retest_plan *retest_plan, const struct link *link)
 {
-    return triage->ailing[link->from] || triage->ailing[link->to];
+    return retest_plan->degraded[link->from] || retest_plan->degraded[link->to];
 }
 
-static bool is_settled(const struct triage *triage, unsigned rank)
+static bool is_settled(const struct retest_plan *retest_plan, unsigned rank)
 {
-    return triage->ailing[rank] && *host_streak(triage, rank) >= ENOUGH_FOR_HOST;
+    return retest_plan->degraded[rank] && *host_streak(retest_plan, rank) >= ENOUGH_FOR_HOST;
 }
 
-bool triage_wants(const struct triage *triage, const struct link *link)
+bool retest_plan_wants(const struct retest_plan *retest_plan, const struct link *link)
 {
-    return triage->streaks[has_ailing_end(triage, link)] < ENOUGH_FOR_ALL &&
-           (cluster_same_host(triage->cluster, link->from, link->to) ||
-            (!is_settled(triage, link->from) && !is_settled(triage, link->to)));
+    return retest_plan->streaks[has_degraded_end(retest_plan, link)] < ENOUGH_FOR_ALL &&
+           (cluster_same_host(retest_plan->cluster, link->from, link->to) ||
+            (!is_settled(retest_plan, link->from) && !is_settled(retest_plan, link->to)));
 }
 
-void triage_note(struct triage *triage, const struct link *link, bool cleared)
+void retest_plan_note(struct retest_plan *retest_plan, const struct link *link, bool cleared)
 {
-    unsigned *streaks[] = {&triage->streaks[has_ailing_end(triage, link)],
-                           host_streak(triage, link->from), host_streak(triage, link->to)};
+    unsigned *streaks[] = {&retest_plan->streaks[has_degraded_end(retest_plan, link)],
+                           host_streak(retest_plan, link->from),
+                           host_streak(retest_plan, link->to)};
     for (size_t i = 0; i < COUNT_OF(streaks); i++)
         *streaks[i] = cleared ? 0 : *streaks[i] + 1;
 }

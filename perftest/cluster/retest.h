@@ -5,18 +5,19 @@
 
 #include "cluster/cluster.h"
 
-struct triage {
+struct retest_plan {
     const struct cluster *cluster;
-    bool *ailing;           /* by rank: a large share of its links are suspects */
+    bool *degraded;         /* by rank: a large share of its links are suspects */
     unsigned *host_streaks; /* by host: retests confirmed in a row */
     unsigned streaks[2];    /* the same for all scattered suspects, and for those of ailing ranks */
 };
 
 /* `suspects` has a flag for each link. */
-void triage_init(struct triage *triage, const struct cluster *cluster, const bool *suspects);
-void triage_release(struct triage *triage);
+void retest_plan_init(struct retest_plan *retest_plan, const struct cluster *cluster,
+                      const bool *suspects);
+void retest_plan_release(struct retest_plan *retest_plan);
 
-bool triage_wants(const struct triage *triage, const struct link *link);
-void triage_note(struct triage *triage, const struct link *link, bool cleared);
+bool retest_plan_wants(const struct retest_plan *retest_plan, const struct link *link);
+void retest_plan_note(struct retest_plan *retest_plan, const struct link *link, bool cleared);
 
 #endif

@@ -3,11 +3,12 @@
 
 #include "base/fields.h"
 
-static json_t *task_for(const struct roster *roster, unsigned rank)
+static json_t *task_for(const struct members *members, unsigned rank)
 {
-    const struct member *member = &roster->members[rank];
-    return json_pack("{sIsisisb}", "task", (json_int_t)roster->tasks, "share", member->share,
-                     "shares", member->shares, "crowded", roster->cluster->ranks[rank].crowded);
+    const struct member *member = &members->items[rank];
+    return json_pack("{sIsisisb}", "task", (json_int_t)members->tasks, "share", member->share,
+                     "shares", member->shares, "crowded",
+                     members->cluster->ranks[rank].oversubscribed);
 }
 
 static text_id intern_names(struct cluster *cluster, const struct transports *used,
@@ -28,51 +29,51 @@ static void take_path(struct cluster *cluster, const struct path *path, struct l
         link->devices[role] = intern_names(cluster, &path->transports[role], NAME_DEVICE);
 }
 
-static void take_figures(struct roster *roster, struct link *link)
+static void take_figures(struct members *members, struct link *link)
 {
-    const json_t *answer = roster->members[link->from].answer;
+    const json_t *answer = members->items[link->from].answer;
     struct error outcome;
     struct path path;
     if (!field_outcome(answer, &outcome) ||
         !wire_decode(path_wire, json_object_get(answer, "path"), &path, &outcome)) {
         link->state = outcome.status == STATUS_CHECK_FAILED ? LINK_CORRUPT : LINK_FAILED;
-        link->text = cluster_intern(roster->cluster, outcome.text);
+        link->text = cluster_intern(members->cluster, outcome.text);
         return;
     }
     link->state = LINK_MEASURED;
-    take_path(roster->cluster, &path, link);
+    take_path(members->cluster, &path, link);
     link->speed = (struct speed){(float)field_number(answer, "bytes_per_second"),
                                  (float)field_number(answer, "latency")};
 }
 
-static bool ends_are_fit(const struct roster *roster, const struct link *link)
+static bool ends_are_fit(const struct members *members, const struct link *link)
 {
-    return roster_is_fit(roster, link->from) && roster_is_fit(roster, link->to);
+    return members_is_fit(members, link->from) && members_is_fit(members, link->to);
 }
 
-bool rounds_measure(struct roster *roster, struct link *links, size_t count, size_t step,
+bool rounds_measure(struct members *members, struct link *links, size_t count, size_t step,
                     bool with_latency, struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         const struct link *link = &links[i * step];
-        if (!ends_are_fit(roster, link))
+        if (!ends_are_fit(members, link))
             continue;
-        roster->tasks++;
-        json_t *order = task_for(roster, link->from);
-        field_set_text(order, "host", roster->members[link->to].host);
-        field_set_count(order, "port", roster->members[link->to].port);
+        members->tasks++;
+        json_t *order = task_for(members, link->from);
+        field_set_text(order, "host", members->items[link->to].host);
+        field_set_count(order, "port", members->items[link->to].port);
         field_set_flag(order, "latency", with_latency);
-        roster_order(roster, link->to, "serve", task_for(roster, link->to));
-        roster_order(roster, link->from, "measure", order);
+        members_request(members, link->to, "serve", task_for(members, link->to));
+        members_request(members, link->from, "measure", order);
     }
-    if (!roster_await(roster, error))
+    if (!members_wait(members, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         struct link *link = &links[i * step];
-        if (ends_are_fit(roster, link))
-            take_figures(roster, link);
+        if (ends_are_fit(members, link))
+            take_figures(members, link);
         else
-            link->text = cluster_intern(roster->cluster, "one of its ranks could not take part");
+            link->text = cluster_intern(members->cluster, "one of its ranks could not take part");
     }
     return true;
 }

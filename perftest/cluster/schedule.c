@@ -61,10 +61,12 @@ static void add_round(struct planner *planner, unsigned round, bool only_uncover
     struct cluster *cluster = planner->cluster;
     size_t before = cluster->link_count;
     for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
-        const struct seat *seat = &planner->seats[rank];
-        if (round >= rounds_for(seat->size))
+        const struct seat *register_member = &planner->seats[rank];
+        if (round >= rounds_for(register_member->size))
             continue;
-        unsigned other = planner->order[seat->first + opponent(seat->index, seat->size, round)];
+        unsigned other =
+            planner->order[register_member->first +
+                           opponent(register_member->index, register_member->size, round)];
         if (other <= rank ||
             (planner->scope == LINKS_INTER && cluster_same_host(cluster, rank, other)) ||
             (only_uncovered && planner->covered[rank] && planner->covered[other]))

@@ -23,7 +23,7 @@ static const struct {
     {"SLURM_PROCID", "SLURM_NTASKS"},
 };
 
-static bool read_variables(struct launch *launch, struct error *error)
+static bool read_variables(struct bootstrap *bootstrap, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *rank_text = getenv(variables[i].rank), *size_text = getenv(variables[i].size);
@@ -36,8 +36,8 @@ static bool read_variables(struct launch *launch, struct error *error)
                         "%s=%.20s and %s=%.20s are not a rank and a job's size of up to %d",
                         variables[i].rank, rank_text, variables[i].size, size_text,
                         CLUSTER_RANKS_MAX);
-        launch->rank = (unsigned)rank;
-        launch->size = (unsigned)size;
+        bootstrap->rank = (unsigned)rank;
+        bootstrap->size = (unsigned)size;
         return true;
     }
     return fail(
@@ -69,103 +69,107 @@ static bool parse_address(const char *text, struct tcp_address *address, struct 
            fail(error, STATUS_USAGE, "--rendezvous names no host, and MASTER_ADDR is not set");
 }
 
-bool launch_identify(const struct launch_options *options, struct launch *launch,
-                     struct error *error)
+bool bootstrap_identify(const struct bootstrap_options *options, struct bootstrap *bootstrap,
+                        struct error *error)
 {
-    *launch = (struct launch){
-        .address.port = options->port, .door.listener = -1, .by_pmix = !options->rendezvous};
+    *bootstrap = (struct bootstrap){
+        .address.port = options->port, .listener.socket = -1, .by_pmix = !options->rendezvous};
     if (!options->rendezvous)
-        return pmix_start(&launch->rank, &launch->size, error);
+        return pmix_start(&bootstrap->rank, &bootstrap->size, error);
     const char *token;
-    if (!parse_address(options->rendezvous, &launch->address, error) ||
-        !read_variables(launch, error) || !door_token_from_environment(&token, error))
+    if (!parse_address(options->rendezvous, &bootstrap->address, error) ||
+        !read_variables(bootstrap, error) || !handshake_token_from_environment(&token, error))
         return false;
-    TEXT_COPY(launch->token, token ? token : "");
+    TEXT_COPY(bootstrap->token, token ? token : "");
     return true;
 }
 
-bool launch_is_loopback(const char *host)
+bool bootstrap_is_loopback(const char *host)
 {
     return text_starts_with(host, "127.") || text_equal(host, "::1") ||
            text_equal(host, "localhost");
 }
 
 /* The name that others use for this host may not be an address of its own, as behind a service. */
-static bool open_door(const struct launch_options *options, struct launch *launch,
-                      struct error *error)
+static bool open_listener(const struct bootstrap_options *options, struct bootstrap *bootstrap,
+                          struct error *error)
 {
-    struct tcp_address address = launch->address;
+    struct tcp_address address = bootstrap->address;
     if (options->bind_address)
         TEXT_COPY(address.host, options->bind_address);
-    else if (!launch_is_loopback(address.host))
+    else if (!bootstrap_is_loopback(address.host))
         *address.host = '\0';
-    return door_open(&launch->door, &address, *launch->token ? launch->token : NULL, error);
+    return listener_open(&bootstrap->listener, &address,
+                         *bootstrap->token ? bootstrap->token : NULL, error);
 }
 
-static bool open_by_pmix(const struct launch_options *options, struct launch *launch,
+static bool open_by_pmix(const struct bootstrap_options *options, struct bootstrap *bootstrap,
                          struct error *error)
 {
     char shared[TOKEN_DIGITS + sizeof(struct tcp_label)] = "", own_name[MACHINE_NAME_MAX];
     machine_host_name(own_name);
-    if (launch->rank == 0) {
-        machine_random_text(launch->token, TOKEN_DIGITS + 1);
-        launch->address.port = 0;
-        if (!open_door(options, launch, error))
+    if (bootstrap->rank == 0) {
+        machine_random_text(bootstrap->token, TOKEN_DIGITS + 1);
+        bootstrap->address.port = 0;
+        if (!open_listener(options, bootstrap, error))
             return false;
-        launch->address.port = tcp_local_address(launch->door.listener).port;
-        TEXT_COPY(launch->address.host, options->bind_address ? options->bind_address : own_name);
-        TEXT_FORMAT(shared, "%s%s", launch->token, tcp_label(&launch->address).text);
+        bootstrap->address.port = tcp_local_address(bootstrap->listener.socket).port;
+        TEXT_COPY(bootstrap->address.host,
+                  options->bind_address ? options->bind_address : own_name);
+        TEXT_FORMAT(shared, "%s%s", bootstrap->token, tcp_label(&bootstrap->address).text);
     }
-    if (!pmix_broadcast(shared, sizeof shared, options->patience, error))
+    if (!pmix_broadcast(shared, sizeof shared, options->timeout, error))
         return false;
-    text_copy(launch->token, TOKEN_DIGITS + 1, shared);
-    if (!parse_address(shared + strlen(launch->token), &launch->address, error))
+    text_copy(bootstrap->token, TOKEN_DIGITS + 1, shared);
+    if (!parse_address(shared + strlen(bootstrap->token), &bootstrap->address, error))
         return false;
     /* A host's own name need not resolve on it. */
-    if (!options->bind_address && text_equal(launch->address.host, own_name))
-        TEXT_COPY(launch->address.host, launch->address.ipv6 ? "::1" : "127.0.0.1");
+    if (!options->bind_address && text_equal(bootstrap->address.host, own_name))
+        TEXT_COPY(bootstrap->address.host, bootstrap->address.ipv6 ? "::1" : "127.0.0.1");
     return true;
 }
 
-bool launch_open(const struct launch_options *options, struct launch *launch, struct error *error)
+bool bootstrap_open(const struct bootstrap_options *options, struct bootstrap *bootstrap,
+                    struct error *error)
 {
-    if (launch->by_pmix) {
-        bool opened = open_by_pmix(options, launch, error);
+    if (bootstrap->by_pmix) {
+        bool opened = open_by_pmix(options, bootstrap, error);
         pmix_stop();
         return opened;
     }
-    if (launch->rank != 0)
+    if (bootstrap->rank != 0)
         return true;
-    if (!*launch->token)
+    if (!*bootstrap->token)
         log_warning("PERFTEST_TOKEN is not set, so whoever first claims a rank number is admitted");
-    return open_door(options, launch, error);
+    return open_listener(options, bootstrap, error);
 }
 
-void launch_close(struct launch *launch)
+void bootstrap_close(struct bootstrap *bootstrap)
 {
     pmix_stop();
-    door_close(&launch->door);
+    listener_close(&bootstrap->listener);
 }
 
-bool launch_join(const struct launch *launch, double patience, struct channel *channel,
-                 struct error *error)
+bool bootstrap_join(const struct bootstrap *bootstrap, double timeout, struct channel *channel,
+                    struct error *error)
 {
-    if (door_knock(&launch->address, *launch->token ? launch->token : NULL,
-                   json_pack("{sisi}", "rank", launch->rank, "size", launch->size), patience,
-                   channel, error))
+    if (handshake_connect(&bootstrap->address, *bootstrap->token ? bootstrap->token : NULL,
+                          json_pack("{sisi}", "rank", bootstrap->rank, "size", bootstrap->size),
+                          timeout, channel, error))
         return true;
-    error_prefix(error, "rank %u cannot join rank 0: ", launch->rank);
+    error_prefix(error, "rank %u cannot join rank 0: ", bootstrap->rank);
     return false;
 }
 
-bool launch_admit(struct launch *launch, bool *joined, unsigned *rank, struct channel *channel)
+bool bootstrap_accept(struct bootstrap *bootstrap, bool *joined, unsigned *rank,
+                      struct channel *channel)
 {
     json_t *introduction;
-    if (!door_admit(&launch->door, 1, channel, &introduction))
+    if (!listener_accept(&bootstrap->listener, 1, channel, &introduction))
         return false;
     uint64_t claimed = field_count(introduction, "rank"), size = field_count(introduction, "size");
     json_decref(introduction);
-    if (size == launch->size && claimed > 0 && claimed < size && !joined[claimed]) {
+    if (size == bootstrap->size && claimed > 0 && claimed < size && !joined[claimed]) {
         *rank = (unsigned)claimed;
         joined[claimed] = true;
         return true;

@@ -15,15 +15,16 @@
 /* "perftest-control 0001\n". Every version must keep this form, so that any two can tell. */
 #define GREETING_NAME "perftest-control "
 #define GREETING_SIZE (sizeof GREETING_NAME - 1 + 5)
-#define STRANGER_FRAME_MAX 8192
-#define STRANGER_SECONDS 30
+#define HANDSHAKE_FRAME_MAX 8192
+#define HANDSHAKE_SECONDS 30
 
-bool door_token_from_environment(const char **token, struct error *error)
+bool handshake_token_from_environment(const char **token, struct error *error)
 {
     const char *value = getenv("PERFTEST_TOKEN");
     *token = value && *value ? value : NULL;
-    return !*token || strlen(*token) < DOOR_TOKEN_MAX ||
-           fail(error, STATUS_USAGE, "PERFTEST_TOKEN is longer than %d bytes", DOOR_TOKEN_MAX - 1);
+    return !*token || strlen(*token) < HANDSHAKE_TOKEN_MAX ||
+           fail(error, STATUS_USAGE, "PERFTEST_TOKEN is longer than %d bytes",
+                HANDSHAKE_TOKEN_MAX - 1);
 }
 
 static void send_greeting(struct channel *channel)
@@ -61,11 +62,11 @@ static bool check_version(long version, struct error *error)
 }
 
 /* Takes the same time wherever the first difference is. */
-static bool token_matches(const char *token, const json_t *knock)
+static bool token_matches(const char *token, const json_t *hello)
 {
-    char expected[DOOR_TOKEN_MAX] = "";
+    char expected[HANDSHAKE_TOKEN_MAX] = "";
     TEXT_COPY(expected, token);
-    char *offered = field_bytes(knock, "token", sizeof expected);
+    char *offered = field_bytes(hello, "token", sizeof expected);
     unsigned difference = !offered;
     for (size_t i = 0; offered && i < sizeof expected; i++)
         difference |= (unsigned char)(offered[i] ^ expected[i]);
@@ -73,106 +74,108 @@ static bool token_matches(const char *token, const json_t *knock)
     return difference == 0;
 }
 
-bool door_open(struct door *door, const struct tcp_address *address, const char *token,
-               struct error *error)
+bool listener_open(struct listener *listener, const struct tcp_address *address, const char *token,
+                   struct error *error)
 {
-    *door = (struct door){.listener = -1, .token = token};
-    if (!tcp_listen(address, &door->listener, error))
+    *listener = (struct listener){.socket = -1, .token = token};
+    if (!tcp_listen(address, &listener->socket, error))
         return false;
-    door->callers = alloc_zeroed(DOOR_CALLERS_MAX, sizeof *door->callers);
+    listener->pending = alloc_zeroed(LISTENER_PENDING_MAX, sizeof *listener->pending);
     return true;
 }
 
-void door_close(struct door *door)
+void listener_close(struct listener *listener)
 {
-    for (size_t i = 0; i < door->caller_count; i++)
-        channel_close(&door->callers[i].channel);
-    if (door->listener >= 0)
-        close(door->listener);
-    free(door->callers);
-    *door = (struct door){.listener = -1};
+    for (size_t i = 0; i < listener->pending_count; i++)
+        channel_close(&listener->pending[i].channel);
+    if (listener->socket >= 0)
+        close(listener->socket);
+    free(listener->pending);
+    *listener = (struct listener){.socket = -1};
 }
 
-static void remove_caller(struct door *door, size_t index)
+static void remove_pending(struct listener *listener, size_t index)
 {
-    door->caller_count--;
-    memmove(&door->callers[index], &door->callers[index + 1],
-            (door->caller_count - index) * sizeof *door->callers);
+    listener->pending_count--;
+    memmove(&listener->pending[index], &listener->pending[index + 1],
+            (listener->pending_count - index) * sizeof *listener->pending);
 }
 
-static void drop_caller(struct door *door, size_t index, const char *reason)
+static void drop_pending(struct listener *listener, size_t index, const char *reason)
 {
     log_note("dropped a connection from %s, which %s",
-             tcp_label(&door->callers[index].address).text, reason);
-    channel_close(&door->callers[index].channel);
-    remove_caller(door, index);
+             tcp_label(&listener->pending[index].address).text, reason);
+    channel_close(&listener->pending[index].channel);
+    remove_pending(listener, index);
 }
 
-static void accept_caller(struct door *door)
+static void accept_pending(struct listener *listener)
 {
-    int socket = tcp_accept(door->listener);
+    int socket = tcp_accept(listener->socket);
     if (socket < 0)
         return;
-    if (door->caller_count == DOOR_CALLERS_MAX)
-        drop_caller(door, 0, "was the oldest of too many that said nothing");
-    struct caller *caller = &door->callers[door->caller_count++];
-    *caller = (struct caller){.address = tcp_remote_address(socket),
-                              .deadline = clock_seconds() + STRANGER_SECONDS};
-    channel_open(&caller->channel, socket);
-    caller->channel.frame_limit = STRANGER_FRAME_MAX;
+    if (listener->pending_count == LISTENER_PENDING_MAX)
+        drop_pending(listener, 0, "was the oldest of too many that said nothing");
+    struct pending_connection *pending = &listener->pending[listener->pending_count++];
+    *pending = (struct pending_connection){.address = tcp_remote_address(socket),
+                                           .deadline = clock_seconds() + HANDSHAKE_SECONDS};
+    channel_open(&pending->channel, socket);
+    pending->channel.frame_limit = HANDSHAKE_FRAME_MAX;
 }
 
 /* `knock` stays NULL until the caller has said everything. */
-static bool hear_caller(const struct door *door, struct caller *caller, json_t **knock,
-                        struct error *error)
+static bool read_pending(const struct listener *listener, struct pending_connection *pending,
+                         json_t **hello, struct error *error)
 {
-    *knock = NULL;
-    if (!caller->greeted) {
+    *hello = NULL;
+    if (!pending->greeted) {
         long version;
-        if (!receive_greeting(&caller->channel, &version, error))
+        if (!receive_greeting(&pending->channel, &version, error))
             return false;
         if (version == 0)
             return true;
-        send_greeting(&caller->channel);
-        caller->greeted = true;
+        send_greeting(&pending->channel);
+        pending->greeted = true;
         return check_version(version, error);
     }
-    if (!channel_receive(&caller->channel, knock, error))
+    if (!channel_receive(&pending->channel, hello, error))
         return false;
-    if (!*knock)
+    if (!*hello)
         return true;
 
-    bool admitted = !door->token || token_matches(door->token, *knock);
-    channel_send(&caller->channel, json_pack("{sb}", "admitted", admitted));
+    bool admitted = !listener->token || token_matches(listener->token, *hello);
+    channel_send(&pending->channel, json_pack("{sb}", "admitted", admitted));
     if (admitted)
         return true;
-    json_decref(*knock);
+    json_decref(*hello);
     return fail(error, STATUS_BROKEN, "did not have the right PERFTEST_TOKEN");
 }
 
-bool door_admit(struct door *door, double seconds, struct channel *admitted, json_t **introduction)
+bool listener_accept(struct listener *listener, double seconds, struct channel *admitted,
+                     json_t **introduction)
 {
-    struct pollfd watched[DOOR_CALLERS_MAX + 1] = {{door->listener, POLLIN, 0}};
-    for (size_t i = 0; i < door->caller_count; i++)
-        watched[i + 1] = channel_pollfd(&door->callers[i].channel);
-    poll(watched, door->caller_count + 1, channel_poll_milliseconds(clock_seconds() + seconds));
-    accept_caller(door);
+    struct pollfd watched[LISTENER_PENDING_MAX + 1] = {{listener->socket, POLLIN, 0}};
+    for (size_t i = 0; i < listener->pending_count; i++)
+        watched[i + 1] = channel_pollfd(&listener->pending[i].channel);
+    poll(watched, listener->pending_count + 1,
+         channel_poll_milliseconds(clock_seconds() + seconds));
+    accept_pending(listener);
 
-    for (size_t i = 0; i < door->caller_count; i++) {
-        struct caller *caller = &door->callers[i];
+    for (size_t i = 0; i < listener->pending_count; i++) {
+        struct pending_connection *pending = &listener->pending[i];
         struct error error;
-        json_t *knock;
-        if (!hear_caller(door, caller, &knock, &error)) {
-            drop_caller(door, i--, error.text);
-        } else if (knock) {
-            *admitted = caller->channel;
+        json_t *hello;
+        if (!read_pending(listener, pending, &hello, &error)) {
+            drop_pending(listener, i--, error.text);
+        } else if (hello) {
+            *admitted = pending->channel;
             admitted->frame_limit = CHANNEL_FRAME_MAX;
-            *introduction = json_incref(json_object_get(knock, "introduction"));
-            json_decref(knock);
-            remove_caller(door, i);
+            *introduction = json_incref(json_object_get(hello, "introduction"));
+            json_decref(hello);
+            remove_pending(listener, i);
             return true;
-        } else if (clock_seconds() > caller->deadline) {
-            drop_caller(door, i--, "said nothing");
+        } else if (clock_seconds() > pending->deadline) {
+            drop_pending(listener, i--, "said nothing");
         }
     }
     return false;
@@ -207,29 +210,29 @@ static bool await_admission(struct channel *channel, double deadline, struct err
                             "turned us away; set PERFTEST_TOKEN to the same value on both ends");
 }
 
-bool door_knock(const struct tcp_address *address, const char *token, json_t *introduction,
-                double patience, struct channel *channel, struct error *error)
+bool handshake_connect(const struct tcp_address *address, const char *token, json_t *introduction,
+                       double timeout, struct channel *channel, struct error *error)
 {
-    json_t *knock = json_pack("{so*}", "introduction", introduction);
+    json_t *hello = json_pack("{so*}", "introduction", introduction);
     if (token)
-        field_set_bytes(knock, "token", token, strlen(token));
+        field_set_bytes(hello, "token", token, strlen(token));
     int socket;
-    if (!tcp_connect(address, patience, &socket, error)) {
-        json_decref(knock);
+    if (!tcp_connect(address, timeout, &socket, error)) {
+        json_decref(hello);
         return false;
     }
 
     /* A little less than all, so that with a server that is up the whole call keeps the limit. */
-    double deadline = clock_seconds() + 0.8 * patience;
+    double deadline = clock_seconds() + 0.8 * timeout;
     channel_open(channel, socket);
     send_greeting(channel);
     /* The token goes only to something that has answered as perftest. */
     bool admitted = await_greeting(channel, deadline, error);
     if (admitted) {
-        channel_send(channel, json_incref(knock));
-        admitted = await_admission(channel, deadline + 0.1 * patience, error);
+        channel_send(channel, json_incref(hello));
+        admitted = await_admission(channel, deadline + 0.1 * timeout, error);
     }
-    json_decref(knock);
+    json_decref(hello);
     if (admitted)
         return true;
     channel_close(channel);

@@ -23,11 +23,11 @@ void peer_open(struct peer *peer, const struct channel *channel, const char *nam
 /* Closing with unread frames would reset the connection, and could lose our last words. */
 static void hang_up(struct peer *peer)
 {
-    const double patience = 0.2;
+    const double timeout = 0.2;
     struct error ignored;
     json_t *frame;
     shutdown(peer->channel.socket, SHUT_WR);
-    for (double deadline = clock_seconds() + patience;
+    for (double deadline = clock_seconds() + timeout;
          clock_seconds() < deadline && channel_await(&peer->channel, deadline, &frame, &ignored);)
         json_decref(frame);
 }

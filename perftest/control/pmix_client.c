@@ -71,13 +71,13 @@ bool pmix_start(unsigned *rank, unsigned *size, struct error *error)
     return true;
 }
 
-bool pmix_broadcast(char *text, size_t size, double patience, struct error *error)
+bool pmix_broadcast(char *text, size_t size, double timeout, struct error *error)
 {
     pmix_key_t key = KEY;
     pmix_value_t own = {.type = PMIX_STRING, .data.string = text}, *value;
     pmix_info_t directives[] = {
         {.key = PMIX_COLLECT_DATA, .value = {.type = PMIX_BOOL, .data.flag = true}},
-        {.key = PMIX_TIMEOUT, .value = {.type = PMIX_INT, .data.integer = (int)ceil(patience)}},
+        {.key = PMIX_TIMEOUT, .value = {.type = PMIX_INT, .data.integer = (int)ceil(timeout)}},
     };
     if (self.rank == 0 && !check(CALL(PMIx_Put, PMIX_GLOBAL, key, &own), "share an address", error))
         return false;
@@ -114,9 +114,9 @@ bool pmix_start(unsigned *rank, unsigned *size, struct error *error)
     return refuse(error);
 }
 
-bool pmix_broadcast(char *text, size_t size, double patience, struct error *error)
+bool pmix_broadcast(char *text, size_t size, double timeout, struct error *error)
 {
-    (void)patience;
+    (void)timeout;
     text_copy(text, size, "");
     return refuse(error);
 }

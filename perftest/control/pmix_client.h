@@ -12,7 +12,7 @@ bool pmix_is_present(void);
 
 bool pmix_start(unsigned *rank, unsigned *size, struct error *error);
 /* Gives every rank the `text` of rank 0. All ranks must call it. */
-bool pmix_broadcast(char *text, size_t size, double patience, struct error *error);
+bool pmix_broadcast(char *text, size_t size, double timeout, struct error *error);
 /* Call it before forking: the library has a thread of its own. */
 void pmix_stop(void);
 

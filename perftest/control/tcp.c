@@ -138,13 +138,13 @@ static int try_addresses(const struct addrinfo *list, double until, double deadl
     }
 }
 
-bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
+bool tcp_connect(const struct tcp_address *address, double timeout, int *socket,
                  struct error *error)
 {
     /* Under Kubernetes a name appears, or moves, as its pod starts. Asking more often than this
      * would flood the name server in a large job. */
     const double lookup_seconds = 1;
-    double deadline = clock_seconds() + patience;
+    double deadline = clock_seconds() + timeout;
     bool noted = false;
     do {
         struct addrinfo *list;
@@ -158,14 +158,14 @@ bool tcp_connect(const struct tcp_address *address, double patience, int *socket
             continue;
         }
         if (!noted)
-            log_note("%s; trying again for up to %g s", error->text, patience);
+            log_note("%s; trying again for up to %g s", error->text, timeout);
         noted = true;
         while (clock_seconds() < next_lookup && !process_interruption())
             poll(NULL, 0, channel_poll_milliseconds(next_lookup));
     } while (clock_seconds() < deadline && !process_interruption());
     if (process_check_interruption(error))
         error_prefix(error, "cannot connect to %s after trying for %g s: ", tcp_label(address).text,
-                     patience);
+                     timeout);
     return false;
 }
 

@@ -26,7 +26,7 @@ bool tcp_listen(const struct tcp_address *address, int *listener, struct error *
 int tcp_accept(int listener);
 /* Keeps trying for `patience` seconds, since the other side may not be listening yet, and its name
  * may not resolve yet. */
-bool tcp_connect(const struct tcp_address *address, double patience, int *socket,
+bool tcp_connect(const struct tcp_address *address, double timeout, int *socket,
                  struct error *error);
 
 struct tcp_address tcp_local_address(int socket);

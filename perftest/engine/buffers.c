@@ -3,21 +3,21 @@
 
 #include "base/text.h"
 
-static void release(struct flow *flow, enum direction direction)
+static void release(struct connection *conn, enum direction direction)
 {
-    struct region *region = &flow->regions[direction];
-    if (!region->address)
+    struct buffer *buffer = &conn->buffers[direction];
+    if (!buffer->address)
         return;
-    flow->backend->unmap(flow, direction);
-    if (!region->from_ucx)
-        memory_release(&region->memory, region->address);
-    region->address = NULL;
+    conn->backend->unmap(conn, direction);
+    if (!buffer->from_ucx)
+        memory_release(&buffer->memory, buffer->address);
+    buffer->address = NULL;
 }
 
-void regions_release(struct flow *flow)
+void buffers_release(struct connection *conn)
 {
-    release(flow, RECEIVE);
-    release(flow, SEND);
+    release(conn, RECEIVE);
+    release(conn, SEND);
 }
 
 static bool is_plain_host(const struct memory *memory)
@@ -26,45 +26,45 @@ static bool is_plain_host(const struct memory *memory)
 }
 
 /* UCX must not quietly give us another kind of memory, or another GPU's. */
-static bool check_ucx_can_allocate(struct flow *flow, const struct memory *memory)
+static bool check_ucx_can_allocate(struct connection *conn, const struct memory *memory)
 {
     const char *name = memory->kind->name;
     uint32_t memory_class = memory->kind->memory_class;
     if (is_plain_host(memory))
         return true;
     if (memory_class == PERFTEST_CLASS_HOST || memory_class == PERFTEST_CLASS_ROCM_MANAGED)
-        return flow_fail(flow, STATUS_UNAVAILABLE,
-                         "UCX cannot allocate %s memory; use --alloc module", name);
+        return connection_fail(conn, STATUS_UNAVAILABLE,
+                               "UCX cannot allocate %s memory; use --alloc module", name);
     if (memory_class == PERFTEST_CLASS_ROCM && memory->device_index != 0)
-        return flow_fail(
-            flow, STATUS_UNAVAILABLE,
+        return connection_fail(
+            conn, STATUS_UNAVAILABLE,
             "UCX allocates %s memory on GPU 0 only, not on GPU %u; use --alloc module, "
             "or --gpu 0",
             name, memory->device_index);
-    if (memory_class == PERFTEST_CLASS_ROCM && test_is(flow->spec->test, ALL_ONE_SIDED))
-        return flow_fail(
-            flow, STATUS_UNAVAILABLE,
+    if (memory_class == PERFTEST_CLASS_ROCM && test_is(conn->spec->test, ALL_ONE_SIDED))
+        return connection_fail(
+            conn, STATUS_UNAVAILABLE,
             "UCX cannot make a key for %s memory that it allocated; use --alloc module", name);
     return true;
 }
 
-static bool fits(const struct region *region, const struct region *wanted)
+static bool fits(const struct buffer *buffer, const struct buffer *wanted)
 {
-    return region->address && region->size >= wanted->size &&
-           region->memory.kind == wanted->memory.kind &&
-           region->memory.device_index == wanted->memory.device_index &&
-           region->numa_node == wanted->numa_node && region->from_ucx == wanted->from_ucx &&
-           region->nonblocking == wanted->nonblocking;
+    return buffer->address && buffer->size >= wanted->size &&
+           buffer->memory.kind == wanted->memory.kind &&
+           buffer->memory.device_index == wanted->memory.device_index &&
+           buffer->numa_node == wanted->numa_node && buffer->from_ucx == wanted->from_ucx &&
+           buffer->nonblocking == wanted->nonblocking;
 }
 
-static struct region wanted_region(const struct flow *flow, enum direction direction)
+static struct buffer wanted_buffer(const struct connection *conn, enum direction direction)
 {
-    const struct spec *spec = flow->spec;
-    const struct memory *memory = &flow->run->memory[direction];
-    return (struct region){
+    const struct spec *spec = conn->spec;
+    const struct memory *memory = &conn->run->memory[direction];
+    return (struct buffer){
         .memory = *memory,
         .size = shape_buffer_size(spec, direction),
-        .numa_node = spec->numa_node[flow->run->role],
+        .numa_node = spec->numa_node[conn->run->role],
         .from_ucx = spec->allocator == ALLOCATOR_UCX ||
                     (spec->allocator == ALLOCATOR_AUTO && is_plain_host(memory)),
         .nonblocking = spec->nonblocking_map,
@@ -72,43 +72,44 @@ static struct region wanted_region(const struct flow *flow, enum direction direc
 }
 
 /* Pages that were never written all map to one page of zeroes, and flatter every figure. */
-static bool fill(struct flow *flow, const struct region *region)
+static bool fill(struct connection *conn, const struct buffer *buffer)
 {
-    struct shape whole = {.pieces = &region->size, .piece_count = 1};
-    struct payload payload = {&region->memory, region->address, &whole, region->size, flow->meter};
-    return flow_adopt(flow, payload_write(&payload, 0, &flow->error));
+    struct shape whole = {.pieces = &buffer->size, .piece_count = 1};
+    struct payload payload = {&buffer->memory, buffer->address, &whole, buffer->size,
+                              conn->counters};
+    return connection_note(conn, payload_write(&payload, 0, &conn->error));
 }
 
-static bool provide(struct flow *flow, enum direction direction)
+static bool provide(struct connection *conn, enum direction direction)
 {
-    struct region *region = &flow->regions[direction];
+    struct buffer *buffer = &conn->buffers[direction];
     void *address = NULL;
-    *region = wanted_region(flow, direction);
-    if (region->from_ucx ? !check_ucx_can_allocate(flow, &region->memory)
-                         : !flow_adopt(flow, memory_allocate(&region->memory, region->size,
-                                                             &address, &flow->error)))
+    *buffer = wanted_buffer(conn, direction);
+    if (buffer->from_ucx ? !check_ucx_can_allocate(conn, &buffer->memory)
+                         : !connection_note(conn, memory_allocate(&buffer->memory, buffer->size,
+                                                                  &address, &conn->error)))
         return false;
-    region->address = address;
-    if (flow->backend->map(flow, direction) && fill(flow, region))
+    buffer->address = address;
+    if (conn->backend->map(conn, direction) && fill(conn, buffer))
         return true;
-    release(flow, direction);
+    release(conn, direction);
     return false;
 }
 
-bool regions_provide(struct flow *flow)
+bool buffers_provide(struct connection *conn)
 {
     /* Everything old goes before anything new comes, so that two cases' memory never adds up. */
     for (int direction = SEND; direction <= RECEIVE; direction++) {
-        if (flow->run->memory[direction].module) {
-            struct region wanted = wanted_region(flow, direction);
-            if (fits(&flow->regions[direction], &wanted))
+        if (conn->run->memory[direction].module) {
+            struct buffer wanted = wanted_buffer(conn, direction);
+            if (fits(&conn->buffers[direction], &wanted))
                 continue;
         }
-        release(flow, direction);
+        release(conn, direction);
     }
     for (int direction = SEND; direction <= RECEIVE; direction++)
-        if (flow->run->memory[direction].module && !flow->regions[direction].address &&
-            !provide(flow, direction))
+        if (conn->run->memory[direction].module && !conn->buffers[direction].address &&
+            !provide(conn, direction))
             return false;
     return true;
 }

@@ -1,4 +1,4 @@
-/* The parts of a flow that are not on the fast path. */
+/* The parts of a connection that are not on the fast path. */
 #include "engine/connection.h"
 
 #include "base/clock.h"
@@ -9,134 +9,137 @@
 #include <string.h>
 
 /* More empty polls than a round trip through shared memory takes. */
-#define POLLS_BETWEEN_RESTS 256
+#define POLLS_BETWEEN_IDLE_CALLS 256
 /* Long enough that a yield is lost in the wait, short enough to let a neighbour in. */
 #define YIELD_AFTER_NANOSECONDS 200000
 
-void flow_set_error(struct flow *flow, enum status status, const char *format, ...)
+void connection_set_error(struct connection *conn, enum status status, const char *format, ...)
 {
-    if (flow->failed)
+    if (conn->failed)
         return;
-    flow->failed = true;
-    flow->error.status = status;
+    conn->failed = true;
+    conn->error.status = status;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(flow->error.text, sizeof flow->error.text, format, arguments);
+    vsnprintf(conn->error.text, sizeof conn->error.text, format, arguments);
     va_end(arguments);
 }
 
-bool flow_adopt(struct flow *flow, bool succeeded)
+bool connection_note(struct connection *conn, bool succeeded)
 {
-    flow->failed |= !succeeded;
+    conn->failed |= !succeeded;
     return succeeded;
 }
 
-void flow_begin_case(struct flow *flow, const struct engine_case *run)
+void connection_begin_case(struct connection *conn, const struct engine_case *run)
 {
-    flow->run = run;
-    flow->spec = &run->spec;
-    flow->meter = &run->meters[flow->index];
-    flow->size = run->spec.size.total;
-    flow->send_window = flow->receive_window = (int64_t)spec_window(&run->spec);
-    flow->send_credits = flow->receive_credits = flow->send_window;
-    flow->failed = flow->checking = flow->left_on_host = false;
-    flow->signals = 0;
-    flow->stamps = (struct stamps){0};
-    flow->remote_first = flow->remote_step = 0;
+    conn->run = run;
+    conn->spec = &run->spec;
+    conn->counters = &run->counters[conn->index];
+    conn->size = run->spec.size.total;
+    conn->send_window = conn->receive_window = (int64_t)spec_window(&run->spec);
+    conn->send_credits = conn->receive_credits = conn->send_window;
+    conn->failed = conn->checking = conn->left_on_host = false;
+    conn->signals = 0;
+    conn->polling = (struct rma_poll){0};
+    conn->remote_first = conn->remote_step = 0;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         /* What an earlier case left in a buffer must not pass for this one's pattern. */
-        flow->sequence[direction] = run->serial << 40;
-        flow->shapes[direction] = shape_of(&run->spec, direction);
-        flow->slots[direction] = (struct slots){0};
+        conn->sequence[direction] = run->serial << 40;
+        conn->shapes[direction] = shape_of(&run->spec, direction);
+        conn->rings[direction] = (struct buffer_ring){0};
     }
     /* This also takes the page faults that would otherwise land in the timed loop. */
-    histogram_clear(&flow->meter->batches);
-    histogram_clear(&flow->untimed.batches);
-    flow->meter->iterations = flow->meter->ticks = 0;
+    histogram_clear(&conn->counters->batches);
+    histogram_clear(&conn->untimed.batches);
+    conn->counters->iterations = conn->counters->ticks = 0;
 }
 
-void flow_set_crowded(struct flow *flow, bool crowded)
+void connection_set_oversubscribed(struct connection *conn, bool oversubscribed)
 {
-    bool sleeps = flow->spec->wait_mode == WAIT_SLEEP && test_is(flow->spec->test, ALL_UCP);
-    flow->crowded = crowded;
-    flow->rest_mask = crowded || sleeps ? 0 : POLLS_BETWEEN_RESTS - 1;
+    bool sleeps = conn->spec->wait_mode == WAIT_SLEEP && test_is(conn->spec->test, ALL_UCP);
+    conn->oversubscribed = oversubscribed;
+    conn->idle_mask = oversubscribed || sleeps ? 0 : POLLS_BETWEEN_IDLE_CALLS - 1;
 }
 
-bool flow_rest(struct flow *flow)
+bool connection_idle(struct connection *conn)
 {
-    if (flow->failed || flow->backend->idle(flow))
-        return !flow->failed;
+    if (conn->failed || conn->backend->idle(conn))
+        return !conn->failed;
     uint64_t now = clock_nanoseconds();
-    if (flow->idle_polls == flow->rest_mask + 1)
-        flow->idle_since = now;
-    if (flow->crowded || now - flow->idle_since > YIELD_AFTER_NANOSECONDS) {
+    if (conn->idle_polls == conn->idle_mask + 1)
+        conn->idle_since = now;
+    if (conn->oversubscribed || now - conn->idle_since > YIELD_AFTER_NANOSECONDS) {
         sched_yield();
-        flow->idle_since = now;
+        conn->idle_since = now;
     }
-    return !flow->failed;
+    return !conn->failed;
 }
 
-void flow_aim(struct flow *flow, enum direction direction, void *first, uint64_t step)
+void connection_set_buffer(struct connection *conn, enum direction direction, void *first,
+                           uint64_t step)
 {
-    flow->slots[direction] = (struct slots){first, step, 0};
-    flow_rewind(flow);
+    conn->rings[direction] = (struct buffer_ring){first, step, 0};
+    connection_rewind(conn);
 }
 
-void flow_rewind(struct flow *flow)
+void connection_rewind(struct connection *conn)
 {
-    flow->slots[SEND].index = flow->slots[RECEIVE].index = 0;
-    flow->outgoing.source = flow->slots[SEND].first;
-    flow->target = flow->slots[RECEIVE].first;
-    flow->outgoing.remote_address = flow->remote_first;
+    conn->rings[SEND].index = conn->rings[RECEIVE].index = 0;
+    conn->outgoing.source = conn->rings[SEND].first;
+    conn->target = conn->rings[RECEIVE].first;
+    conn->outgoing.remote_address = conn->remote_first;
 }
 
-bool flow_read_word(struct flow *flow, enum direction direction, const char *at, uint64_t *word)
+bool connection_read_word(struct connection *conn, enum direction direction, const char *at,
+                          uint64_t *word)
 {
     uint32_t narrow = 0;
-    bool is_narrow = flow->size == sizeof narrow;
-    bool read = memory_read(&flow->regions[direction].memory, is_narrow ? (void *)&narrow : word,
-                            at, flow->size, &flow->error);
+    bool is_narrow = conn->size == sizeof narrow;
+    bool read = memory_read(&conn->buffers[direction].memory, is_narrow ? (void *)&narrow : word,
+                            at, conn->size, &conn->error);
     if (is_narrow)
         *word = narrow;
-    return flow_adopt(flow, read);
+    return connection_note(conn, read);
 }
 
-bool flow_write_word(struct flow *flow, enum direction direction, char *at, uint64_t word)
+bool connection_write_word(struct connection *conn, enum direction direction, char *at,
+                           uint64_t word)
 {
     uint32_t narrow = (uint32_t)word;
-    const void *bytes = flow->size == sizeof narrow ? (const void *)&narrow : &word;
-    return flow_adopt(
-        flow, memory_write(&flow->regions[direction].memory, at, bytes, flow->size, &flow->error));
+    const void *bytes = conn->size == sizeof narrow ? (const void *)&narrow : &word;
+    return connection_note(
+        conn, memory_write(&conn->buffers[direction].memory, at, bytes, conn->size, &conn->error));
 }
 
 /* UCT takes them by value. UCP takes the comparand as its argument, the new value in the reply. */
-bool flow_set_operands(struct flow *flow, uint64_t operand, uint64_t comparand)
+bool connection_set_operands(struct connection *conn, uint64_t operand, uint64_t comparand)
 {
-    char *argument = flow->regions[SEND].address;
-    bool compares = test_is(flow->spec->test, ALL_CSWAP);
-    flow->operand = operand;
-    flow->comparand = comparand;
-    return flow_write_word(flow, SEND, argument, compares ? comparand : operand) &&
-           flow_write_word(flow, SEND, argument + ATOMIC_REPLY_OFFSET, operand);
+    char *argument = conn->buffers[SEND].address;
+    bool compares = test_is(conn->spec->test, ALL_CSWAP);
+    conn->operand = operand;
+    conn->comparand = comparand;
+    return connection_write_word(conn, SEND, argument, compares ? comparand : operand) &&
+           connection_write_word(conn, SEND, argument + ATOMIC_REPLY_OFFSET, operand);
 }
 
-struct payload flow_payload(struct flow *flow, enum direction direction)
+struct payload connection_payload(struct connection *conn, enum direction direction)
 {
-    const struct region *region = &flow->regions[direction];
-    const struct shape *shape = &flow->shapes[direction];
-    bool last_byte_is_stamp = flow->stamps.incoming != NULL;
-    return (struct payload){&region->memory,
-                            region->address + flow->slots[direction].index * shape->step, shape,
-                            flow->size - last_byte_is_stamp, flow->meter};
+    const struct buffer *buffer = &conn->buffers[direction];
+    const struct shape *shape = &conn->shapes[direction];
+    bool last_byte_is_stamp = conn->polling.incoming != NULL;
+    return (struct payload){&buffer->memory,
+                            buffer->address + conn->rings[direction].index * shape->step, shape,
+                            conn->size - last_byte_is_stamp, conn->counters};
 }
 
-bool flow_copy_in(struct flow *flow, uint64_t offset, const void *bytes, size_t size)
+bool connection_copy_in(struct connection *conn, uint64_t offset, const void *bytes, size_t size)
 {
-    struct payload payload = flow_payload(flow, RECEIVE);
+    struct payload payload = connection_payload(conn, RECEIVE);
     if (payload.shape->piece_count == 1 && memory_is_cpu_accessible(payload.memory) &&
         offset + size <= payload.length && size > 0) {
         memcpy(payload.address + offset, bytes, size);
         return true;
     }
-    return flow_adopt(flow, payload_copy_in(&payload, offset, bytes, size, &flow->error));
+    return connection_note(conn, payload_copy_in(&payload, offset, bytes, size, &conn->error));
 }

@@ -1,4 +1,4 @@
-/* Keeps links from case to case, and takes all their flows through the steps of one. */
+/* Keeps links from case to case, and takes all their connections through the steps of one. */
 #include "engine/engine.h"
 
 #include "backend/ucp/backend.h"
@@ -17,34 +17,34 @@
 #include <string.h>
 
 /* A context with its threads, workers and endpoints. */
-struct link {
+struct cached_context {
     struct engine_case origin; /* the case that it was made for */
     const struct backend *backend;
-    void *context;
-    struct crew *crew; /* NULL if the link is not open */
-    struct flow *flows[SPEC_THREADS_MAX];
+    void *handle;
+    struct threads *threads; /* NULL if the link is not open */
+    struct connection *connections[SPEC_THREADS_MAX];
 };
 
 /* A context's features decide which lanes UCX picks, so each family of tests has its own link, and
  * a case reads the same in a batch as alone. */
 enum {
-    FAMILY_UCT = PROTOCOL_FAMILY_COUNT,
+    FAMILY_UCT = FEATURE_SET_COUNT,
     FAMILY_COUNT
 };
 
 struct engine {
-    struct link links[FAMILY_COUNT];
-    struct link *current;
+    struct cached_context contexts[FAMILY_COUNT];
+    struct cached_context *current;
     /* The arguments of jobs, which may outlive the call that posted them. */
     const struct engine_case *run;
     struct pass_request request;
     json_t *pieces; /* one for each thread */
-    bool crowded;
+    bool oversubscribed;
 };
 
 static ptrdiff_t family_of(const struct spec *spec)
 {
-    return test_is(spec->test, ALL_UCT) ? FAMILY_UCT : protocol_family_of(spec) - protocol_families;
+    return test_is(spec->test, ALL_UCT) ? FAMILY_UCT : feature_set_of(spec) - feature_sets;
 }
 
 static bool same_device(const struct memory *a, const struct memory *b)
@@ -56,95 +56,99 @@ static bool same_device(const struct memory *a, const struct memory *b)
 
 bool engine_can_reuse(const struct engine *engine, const struct engine_case *next)
 {
-    const struct link *link = &engine->links[family_of(&next->spec)];
-    const struct spec *a = &link->origin.spec, *b = &next->spec;
-    return link->crew && link->origin.role == next->role && a->threads == b->threads &&
+    const struct cached_context *context = &engine->contexts[family_of(&next->spec)];
+    const struct spec *a = &context->origin.spec, *b = &next->spec;
+    return context->threads && context->origin.role == next->role && a->threads == b->threads &&
            a->loopback == b->loopback && a->thread_mode == b->thread_mode &&
            a->error_mode == b->error_mode && a->async_mode == b->async_mode &&
            a->wakeup == b->wakeup && a->wait_mode == b->wait_mode &&
            a->numa_node[next->role] == b->numa_node[next->role] &&
            text_equal(a->transport, b->transport) && text_equal(a->device, b->device) &&
-           same_device(&link->origin.memory[SEND], &next->memory[SEND]) &&
-           same_device(&link->origin.memory[RECEIVE], &next->memory[RECEIVE]);
+           same_device(&context->origin.memory[SEND], &next->memory[SEND]) &&
+           same_device(&context->origin.memory[RECEIVE], &next->memory[RECEIVE]);
 }
 
-static bool release_job(struct flow *flow, void *argument)
+static bool release_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    flow->backend->end_case(flow);
-    regions_release(flow);
+    conn->backend->end_case(conn);
+    buffers_release(conn);
     return true;
 }
 
 /* The peer makes no progress now and does the same, so endpoints need no orderly farewell. */
-static bool close_job(struct flow *flow, void *argument)
+static bool close_job(struct connection *conn, void *argument)
 {
-    flow->duty = DUTY_NONE;
-    release_job(flow, argument);
-    flow->backend->close_flow(flow);
+    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+    release_job(conn, argument);
+    conn->backend->close_connection(conn);
     return true;
 }
 
-static void close_link(struct link *link)
+static void close_context(struct cached_context *context)
 {
     struct error ignored;
-    if (link->crew) {
-        crew_run(link->crew, close_job, NULL, &ignored);
-        crew_stop(link->crew);
+    if (context->threads) {
+        threads_run(context->threads, close_job, NULL, &ignored);
+        threads_stop(context->threads);
     }
-    for (size_t i = 0; i < COUNT_OF(link->flows); i++)
-        free(link->flows[i]);
-    if (link->context)
-        link->backend->close(link->context);
-    memset(link, 0, sizeof *link);
+    for (size_t i = 0; i < COUNT_OF(context->connections); i++)
+        free(context->connections[i]);
+    if (context->handle)
+        context->backend->close(context->handle);
+    memset(context, 0, sizeof *context);
 }
 
-static bool settle_in(struct flow *flow, const struct engine_case *run)
+static bool begin_case(struct connection *conn, const struct engine_case *run)
 {
-    flow_begin_case(flow, run);
-    return flow_adopt(flow, run->place_thread(run->place_context, flow->index, &flow->error) &&
-                                memory_bind_thread(&run->memory[SEND], &flow->error) &&
-                                memory_bind_thread(&run->memory[RECEIVE], &flow->error));
+    connection_begin_case(conn, run);
+    return connection_note(conn, run->place_thread(run->place_context, conn->index, &conn->error) &&
+                                     memory_bind_thread(&run->memory[SEND], &conn->error) &&
+                                     memory_bind_thread(&run->memory[RECEIVE], &conn->error));
 }
 
-static bool open_job(struct flow *flow, void *argument)
+static bool open_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
-    return settle_in(flow, engine->run) && flow->backend->open_flow(flow, engine->current->context);
+    return begin_case(conn, engine->run) &&
+           conn->backend->open_connection(conn, engine->current->handle);
 }
 
-static bool open_link(struct engine *engine, struct link *link, struct error *error)
+static bool open_context(struct engine *engine, struct cached_context *context, struct error *error)
 {
     const struct engine_case *run = engine->run;
-    link->origin = *run;
-    link->backend = test_is(run->spec.test, ALL_UCT) ? &transport_backend : &protocol_backend;
+    context->origin = *run;
+    context->backend = test_is(run->spec.test, ALL_UCT) ? &uct_backend : &ucp_backend;
     for (unsigned i = 0; i < run->spec.threads; i++) {
-        link->flows[i] = alloc_aligned(_Alignof(struct flow), link->backend->flow_size);
-        link->flows[i]->backend = link->backend;
-        link->flows[i]->index = i;
+        context->connections[i] =
+            alloc_aligned(_Alignof(struct connection), context->backend->connection_size);
+        context->connections[i]->backend = context->backend;
+        context->connections[i]->index = i;
     }
-    if ((!link->backend->open || link->backend->open(run, &link->context, error)) &&
-        crew_start(link->flows, (unsigned)run->spec.threads, &link->crew, error) &&
-        crew_run(link->crew, open_job, engine, error))
+    if ((!context->backend->open || context->backend->open(run, &context->handle, error)) &&
+        threads_start(context->connections, (unsigned)run->spec.threads, &context->threads,
+                      error) &&
+        threads_run(context->threads, open_job, engine, error))
         return true;
-    close_link(link);
+    close_context(context);
     return false;
 }
 
-static bool prepare_job(struct flow *flow, void *argument)
+static bool prepare_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
     const struct spec *spec = &engine->run->spec;
-    json_t *offer = json_array_get(engine->pieces, flow->index);
-    flow->backend->end_case(flow);
-    if (!settle_in(flow, engine->run) || !flow->backend->admit(flow) || !regions_provide(flow) ||
-        !stamps_begin_case(flow) || !flow->backend->offer(flow, offer))
+    json_t *offer = json_array_get(engine->pieces, conn->index);
+    conn->backend->end_case(conn);
+    if (!begin_case(conn, engine->run) || !conn->backend->check_caps(conn) ||
+        !buffers_provide(conn) || !rma_poll_begin_case(conn) || !conn->backend->offer(conn, offer))
         return false;
-    if (test_is(spec->test, ALL_ONE_SIDED) && flow_receives(flow))
-        field_set_count(offer, "buffer", (uintptr_t)flow->regions[RECEIVE].address);
-    if (test_is(spec->test, ALL_ATOMIC) && flow_sends(flow) && !flow_set_operands(flow, 1, 0))
+    if (test_is(spec->test, ALL_ONE_SIDED) && connection_receives(conn))
+        field_set_count(offer, "buffer", (uintptr_t)conn->buffers[RECEIVE].address);
+    if (test_is(spec->test, ALL_ATOMIC) && connection_sends(conn) &&
+        !connection_set_operands(conn, 1, 0))
         return false;
-    return !spec->verify_all || verify_arm(flow);
+    return !spec->verify_all || verify_poison(conn);
 }
 
 static void set_pieces(struct engine *engine, const json_t *pieces)
@@ -156,53 +160,53 @@ static void set_pieces(struct engine *engine, const json_t *pieces)
 bool engine_prepare(struct engine *engine, const struct engine_case *next, bool reuse,
                     json_t *offers, struct error *error)
 {
-    struct link *link = &engine->links[family_of(&next->spec)];
+    struct cached_context *context = &engine->contexts[family_of(&next->spec)];
     /* Only the link in use holds buffers, so a plan needs no more memory than its largest case. */
-    if (engine->current && engine->current != link && engine->current->crew)
-        crew_run(engine->current->crew, release_job, NULL, error);
-    engine->current = link;
+    if (engine->current && engine->current != context && engine->current->threads)
+        threads_run(engine->current->threads, release_job, NULL, error);
+    engine->current = context;
     engine->run = next;
     if (!reuse)
-        close_link(link);
-    if (!link->crew && !open_link(engine, link, error))
+        close_context(context);
+    if (!context->threads && !open_context(engine, context, error))
         return false;
 
     for (uint64_t i = 0; i < next->spec.threads; i++)
         json_array_append_new(offers, json_object());
     set_pieces(engine, offers);
-    return crew_run(link->crew, prepare_job, engine, error);
+    return threads_run(context->threads, prepare_job, engine, error);
 }
 
-static bool connect_job(struct flow *flow, void *argument)
+static bool connect_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
-    const json_t *offer = json_array_get(engine->pieces, flow->index);
-    flow->remote_first = field_count(offer, "buffer");
-    flow->remote_step = flow->shapes[RECEIVE].step;
-    flow_rewind(flow);
-    flow_set_crowded(flow, engine->crowded);
-    if (!flow->backend->connect(flow, offer))
+    const json_t *offer = json_array_get(engine->pieces, conn->index);
+    conn->remote_first = field_count(offer, "buffer");
+    conn->remote_step = conn->shapes[RECEIVE].step;
+    connection_rewind(conn);
+    connection_set_oversubscribed(conn, engine->oversubscribed);
+    if (!conn->backend->connect(conn, offer))
         return false;
-    flow->duty = DUTY_ATTEND;
+    conn->between_jobs = BETWEEN_JOBS_POLL;
     return true;
 }
 
-bool engine_connect(struct engine *engine, const json_t *peer_offers, bool crowded,
+bool engine_connect(struct engine *engine, const json_t *peer_offers, bool oversubscribed,
                     struct error *error)
 {
-    engine->crowded = crowded;
+    engine->oversubscribed = oversubscribed;
     set_pieces(engine, peer_offers);
-    return crew_run(engine->current->crew, connect_job, engine, error);
+    return threads_run(engine->current->threads, connect_job, engine, error);
 }
 
-static bool pass_job(struct flow *flow, void *argument)
+static bool pass_job(struct connection *conn, void *argument)
 {
     const struct pass_request *request = argument;
-    if (!pass_run(flow, request))
+    if (!pass_run(conn, request))
         return false;
     /* The probe comes next, and may reach a passive target before it has been told of it. */
-    if (request->first && flow->index == 0)
-        trace_start(flow);
+    if (request->first && conn->index == 0)
+        trace_start(conn);
     return true;
 }
 
@@ -210,99 +214,99 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
                  struct error *error)
 {
     engine->request = *request;
-    if (!crew_run_traffic(engine->current->crew, pass_job, &engine->request, error))
+    if (!threads_run_traffic(engine->current->threads, pass_job, &engine->request, error))
         return false;
     uint64_t first_start = UINT64_MAX, last_end = 0;
     for (uint64_t i = 0; i < engine->run->spec.threads; i++) {
-        const struct flow *flow = engine->current->flows[i];
-        uint64_t end = flow->pass_start + flow->pass_ticks;
-        first_start = flow->pass_start < first_start ? flow->pass_start : first_start;
+        const struct connection *conn = engine->current->connections[i];
+        uint64_t end = conn->pass_start + conn->pass_ticks;
+        first_start = conn->pass_start < first_start ? conn->pass_start : first_start;
         last_end = end > last_end ? end : last_end;
     }
     *ticks = last_end - first_start;
     return true;
 }
 
-static void watch_next_send(struct flow *flow)
+static void watch_next_send(struct connection *conn)
 {
-    if (flow->index == 0 && flow->backend->watch_next_send && flow_sends(flow))
-        flow->backend->watch_next_send(flow);
+    if (conn->index == 0 && conn->backend->watch_next_send && connection_sends(conn))
+        conn->backend->watch_next_send(conn);
 }
 
-static bool probe_job(struct flow *flow, void *argument)
+static bool trace_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    watch_next_send(flow);
-    return pass_run(flow, &(struct pass_request){.iterations = 1, .batch = 1, .first = true});
+    watch_next_send(conn);
+    return pass_run(conn, &(struct pass_request){.iterations = 1, .batch = 1, .first = true});
 }
 
-bool engine_probe(struct engine *engine, struct error *error)
+bool engine_trace(struct engine *engine, struct error *error)
 {
-    return crew_run_traffic(engine->current->crew, probe_job, NULL, error);
+    return threads_run_traffic(engine->current->threads, trace_job, NULL, error);
 }
 
-static bool report_job(struct flow *flow, void *argument)
+static bool report_job(struct connection *conn, void *argument)
 {
     struct path_report *report = argument;
-    if (flow->index == 0) {
+    if (conn->index == 0) {
         trace_stop(report);
-        flow->backend->describe_path(flow, report);
-        report->left_on_host = flow->left_on_host;
+        conn->backend->describe_path(conn, report);
+        report->left_on_host = conn->left_on_host;
     }
-    return !flow->failed;
+    return !conn->failed;
 }
 
 bool engine_report_path(struct engine *engine, struct path_report *report, struct error *error)
 {
-    return crew_run(engine->current->crew, report_job, report, error);
+    return threads_run(engine->current->threads, report_job, report, error);
 }
 
-static bool arm_job(struct flow *flow, void *argument)
+static bool poison_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    if (flow->index == 0)
-        trace_start(flow);
-    return !flow->failed && verify_arm(flow);
+    if (conn->index == 0)
+        trace_start(conn);
+    return !conn->failed && verify_poison(conn);
 }
 
-bool engine_arm(struct engine *engine, struct error *error)
+bool engine_poison(struct engine *engine, struct error *error)
 {
-    return crew_run(engine->current->crew, arm_job, NULL, error);
+    return threads_run(engine->current->threads, poison_job, NULL, error);
 }
 
-static bool pattern_job(struct flow *flow, void *argument)
+static bool pattern_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    watch_next_send(flow);
-    return verify_send_pattern(flow);
+    watch_next_send(conn);
+    return verify_send_pattern(conn);
 }
 
 bool engine_send_pattern(struct engine *engine, struct error *error)
 {
-    return crew_run_traffic(engine->current->crew, pattern_job, NULL, error);
+    return threads_run_traffic(engine->current->threads, pattern_job, NULL, error);
 }
 
-static bool check_job(struct flow *flow, void *report)
+static bool compare_job(struct connection *conn, void *report)
 {
-    flow->duty = DUTY_NONE;
-    report_job(flow, report);
-    flow->backend->end_case(flow);
-    return !flow->failed && verify_check(flow);
+    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+    report_job(conn, report);
+    conn->backend->end_case(conn);
+    return !conn->failed && verify_compare(conn);
 }
 
-bool engine_check(struct engine *engine, struct path_report *report, struct error *error)
+bool engine_compare(struct engine *engine, struct path_report *report, struct error *error)
 {
-    return crew_run(engine->current->crew, check_job, report, error);
+    return threads_run(engine->current->threads, compare_job, report, error);
 }
 
-struct engine_site engine_site(const struct engine *engine)
+struct engine_location engine_location(const struct engine *engine)
 {
-    const struct flow *flow = engine->current->flows[0];
-    struct engine_site site = {flow->cpu, NULL};
+    const struct connection *conn = engine->current->connections[0];
+    struct engine_location site = {conn->cpu, NULL};
     for (int direction = SEND; direction <= RECEIVE; direction++)
-        if (flow->regions[direction].address &&
-            memory_is_host_class(&flow->regions[direction].memory))
-            site.host_buffer = flow->regions[direction].address;
+        if (conn->buffers[direction].address &&
+            memory_is_host_class(&conn->buffers[direction].memory))
+            site.host_buffer = conn->buffers[direction].address;
     return site;
 }
 
@@ -314,8 +318,8 @@ struct engine *engine_create(void)
 void engine_disconnect(struct engine *engine)
 {
     for (size_t i = 0; i < FAMILY_COUNT; i++)
-        if (engine->links[i].crew)
-            close_link(&engine->links[i]);
+        if (engine->contexts[i].threads)
+            close_context(&engine->contexts[i]);
 }
 
 void engine_destroy(struct engine *engine)

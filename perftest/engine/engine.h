@@ -18,10 +18,10 @@
 struct engine_case {
     struct spec spec;
     enum role role;
-    uint64_t serial;         /* the same on both sides, and new for each case */
-    struct memory memory[2]; /* by direction, with their devices open */
-    bool on_gpu[2];          /* by direction, on whichever side has that buffer */
-    struct meter *meters;    /* one for each thread */
+    uint64_t serial;           /* the same on both sides, and new for each case */
+    struct memory memory[2];   /* by direction, with their devices open */
+    bool on_gpu[2];            /* by direction, on whichever side has that buffer */
+    struct counters *counters; /* one for each thread */
     /* Each thread calls this before it allocates anything. */
     bool (*place_thread)(void *context, unsigned thread, struct error *error);
     void *place_context;
@@ -30,12 +30,12 @@ struct engine_case {
 struct pass_request {
     uint64_t iterations; /* UINT64_MAX: until the process is ended */
     uint64_t batch;      /* how many share one reading of the clock */
-    bool timed;          /* whether they count towards the meters */
+    bool timed;          /* whether they count towards the counters */
     bool first;          /* it only wakes the connection up, and need not start in step */
 };
 
 /* Where the first thread is. */
-struct engine_site {
+struct engine_location {
     int cpu;
     void *host_buffer; /* NULL if it has none */
 };
@@ -55,7 +55,7 @@ bool engine_can_reuse(const struct engine *engine, const struct engine_case *nex
 bool engine_prepare(struct engine *engine, const struct engine_case *next, bool reuse,
                     json_t *offers, struct error *error);
 /* `crowded`: there are more threads than CPUs, so waits must yield at once. */
-bool engine_connect(struct engine *engine, const json_t *peer_offers, bool crowded,
+bool engine_connect(struct engine *engine, const json_t *peer_offers, bool oversubscribed,
                     struct error *error);
 /* On a side that sends, `ticks` runs from the first thread's start to the last one's end. */
 bool engine_pass(struct engine *engine, const struct pass_request *request, uint64_t *ticks,
@@ -63,16 +63,16 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
 
 /* Sends one untimed message, to learn its path. A side can tell what it saw only when both are
  * done, since a passive target serves the other in between. */
-bool engine_probe(struct engine *engine, struct error *error);
+bool engine_trace(struct engine *engine, struct error *error);
 bool engine_report_path(struct engine *engine, struct path_report *report, struct error *error);
 
 /* The untimed end of a case: poison the targets, send a pattern to each, compare. The path of the
  * patterns is reported too, in case UCX has changed it since the probe. */
-bool engine_arm(struct engine *engine, struct error *error);
+bool engine_poison(struct engine *engine, struct error *error);
 bool engine_send_pattern(struct engine *engine, struct error *error);
-bool engine_check(struct engine *engine, struct path_report *report, struct error *error);
+bool engine_compare(struct engine *engine, struct path_report *report, struct error *error);
 
-struct engine_site engine_site(const struct engine *engine);
+struct engine_location engine_location(const struct engine *engine);
 
 /* Outside any case: whether UCP really handles this memory, as each case would check. */
 bool engine_try_memory(const struct memory *memory, struct error *error);

@@ -10,12 +10,12 @@
 #include "engine/connection.h"
 
 /* Counts `iterations` that ended at `now`, and returns `now`. */
-static inline uint64_t pattern_record(struct meter *meter, uint64_t then, uint64_t now,
-                                      uint64_t iterations)
+static inline uint64_t loop_record(struct counters *counters, uint64_t then, uint64_t now,
+                                   uint64_t iterations)
 {
-    histogram_add(&meter->batches, now - then);
-    meter_count(&meter->ticks, now - then);
-    meter_count(&meter->iterations, iterations);
+    histogram_add(&counters->batches, now - then);
+    counter_add(&counters->ticks, now - then);
+    counter_add(&counters->iterations, iterations);
     return now;
 }
 
@@ -25,125 +25,125 @@ struct stream_start {
     uint64_t ticks, iterations;
 };
 
-uint64_t pattern_record_start(struct meter *meter, uint64_t then, uint64_t iterations,
-                              struct stream_start *start);
-void pattern_record_end(const struct pass *pass, uint64_t then, uint64_t iterations,
-                        const struct stream_start *start);
+uint64_t loop_record_start(struct counters *counters, uint64_t then, uint64_t iterations,
+                           struct stream_start *start);
+void loop_record_end(const struct pass *pass, uint64_t then, uint64_t iterations,
+                     const struct stream_start *start);
 /* Waits until the receiver has the last byte, and tells the peer that we have its. */
-bool pattern_finish_stream(struct flow *flow);
+bool loop_finish_stream(struct connection *conn);
 
-ALWAYS_INLINE bool pattern_send(struct flow *flow, const struct operations *operations,
-                                struct outgoing *out, bool rotates)
+ALWAYS_INLINE bool loop_send(struct connection *conn, const struct operations *operations,
+                             struct outgoing *out, bool rotates)
 {
-    if (unlikely(!operations->send(flow, out)))
+    if (unlikely(!operations->send(conn, out)))
         return false;
     if (rotates) {
-        flow_next_source(flow);
-        *out = flow->outgoing;
+        connection_next_source(conn);
+        *out = conn->outgoing;
     }
     return true;
 }
 
-ALWAYS_INLINE bool pattern_receive(struct flow *flow, const struct operations *operations,
-                                   bool rotates)
+ALWAYS_INLINE bool loop_receive(struct connection *conn, const struct operations *operations,
+                                bool rotates)
 {
-    if (unlikely(!operations->receive(flow)))
+    if (unlikely(!operations->receive(conn)))
         return false;
     if (rotates && !operations->moves_target)
-        flow_next_target(flow);
+        connection_next_target(conn);
     return true;
 }
 
-ALWAYS_INLINE bool pattern_ping(struct flow *flow, const struct pass *pass,
-                                const struct operations *operations, bool rotates)
+ALWAYS_INLINE bool loop_ping(struct connection *conn, const struct pass *pass,
+                             const struct operations *operations, bool rotates)
 {
-    struct meter *meter = pass->meter;
-    struct outgoing out = flow->outgoing;
+    struct counters *counters = pass->counters;
+    struct outgoing out = conn->outgoing;
     uint64_t start = clock_ticks();
-    if (!pattern_send(flow, operations, &out, rotates))
+    if (!loop_send(conn, operations, &out, rotates))
         return false;
     /* The clock is read while a message is on its way, so a sample runs from the end of one send to
      * the end of the next. The last has no next send, and takes the first one's time instead. */
     uint64_t then = clock_ticks(), first_send = then - start;
     for (uint64_t left = pass->iterations;; left--) {
-        if (!pattern_receive(flow, operations, rotates) || unlikely(!operations->arrive(flow)))
+        if (!loop_receive(conn, operations, rotates) || unlikely(!operations->wait_recv(conn)))
             return false;
         if (unlikely(left == 1))
             break;
-        if (!pattern_send(flow, operations, &out, rotates))
+        if (!loop_send(conn, operations, &out, rotates))
             return false;
-        then = pattern_record(meter, then, clock_ticks(), 1);
+        then = loop_record(counters, then, clock_ticks(), 1);
     }
-    pattern_record(meter, then - first_send, clock_ticks(), 1);
-    return operations->settle(flow);
+    loop_record(counters, then - first_send, clock_ticks(), 1);
+    return operations->wait_send(conn);
 }
 
-ALWAYS_INLINE bool pattern_pong(struct flow *flow, const struct pass *pass,
-                                const struct operations *operations, bool rotates)
+ALWAYS_INLINE bool loop_pong(struct connection *conn, const struct pass *pass,
+                             const struct operations *operations, bool rotates)
 {
-    struct outgoing out = flow->outgoing;
+    struct outgoing out = conn->outgoing;
     for (uint64_t left = pass->iterations; left > 0; left--)
-        if (!pattern_receive(flow, operations, rotates) || unlikely(!operations->arrive(flow)) ||
-            !pattern_send(flow, operations, &out, rotates))
+        if (!loop_receive(conn, operations, rotates) || unlikely(!operations->wait_recv(conn)) ||
+            !loop_send(conn, operations, &out, rotates))
             return false;
-    return operations->settle(flow);
+    return operations->wait_send(conn);
 }
 
 /* With `receives`, the stream runs both ways, or from this process to itself. */
-ALWAYS_INLINE bool pattern_stream(struct flow *flow, const struct pass *pass,
-                                  const struct operations *operations, bool receives, bool rotates)
+ALWAYS_INLINE bool loop_stream(struct connection *conn, const struct pass *pass,
+                               const struct operations *operations, bool receives, bool rotates)
 {
-    const uint64_t batch = pass->batch, window = (uint64_t)flow->send_window;
-    struct outgoing out = flow->outgoing;
+    const uint64_t batch = pass->batch, window = (uint64_t)conn->send_window;
+    struct outgoing out = conn->outgoing;
     struct stream_start start = {0, 0};
     uint64_t then = clock_ticks();
     for (uint64_t left = pass->iterations;;) {
         uint64_t count = left / 2 < batch ? left : batch;
         for (uint64_t i = count; i > 0; i--)
-            if (!pattern_send(flow, operations, &out, rotates) ||
-                (receives && !pattern_receive(flow, operations, rotates)))
+            if (!loop_send(conn, operations, &out, rotates) ||
+                (receives && !loop_receive(conn, operations, rotates)))
                 return false;
         left -= count;
         if (left == 0) {
-            bool finished = pattern_finish_stream(flow);
-            pattern_record_end(pass, then, count, &start);
+            bool finished = loop_finish_stream(conn);
+            loop_record_end(pass, then, count, &start);
             return finished;
         }
         then = likely(start.iterations >= window)
-                   ? pattern_record(pass->meter, then, clock_ticks(), count)
-                   : pattern_record_start(pass->meter, then, count, &start);
+                   ? loop_record(pass->counters, then, clock_ticks(), count)
+                   : loop_record_start(pass->counters, then, count, &start);
     }
 }
 
-ALWAYS_INLINE bool pattern_sink(struct flow *flow, const struct pass *pass,
-                                const struct operations *operations, bool rotates)
+ALWAYS_INLINE bool loop_sink(struct connection *conn, const struct pass *pass,
+                             const struct operations *operations, bool rotates)
 {
     for (uint64_t left = pass->iterations; left > 0; left--)
-        if (!pattern_receive(flow, operations, rotates))
+        if (!loop_receive(conn, operations, rotates))
             return false;
-    return pattern_finish_stream(flow);
+    return loop_finish_stream(conn);
 }
 
-ALWAYS_INLINE bool pattern_run(struct flow *flow, const struct pass *pass,
-                               const struct operations *operations, bool rotates)
+ALWAYS_INLINE bool loop_run(struct connection *conn, const struct pass *pass,
+                            const struct operations *operations, bool rotates)
 {
-    if (operations->receive && flow->spec->test->pattern == PATTERN_PING_PONG)
-        return flow->run->role == ROLE_CLIENT ? pattern_ping(flow, pass, operations, rotates)
-                                              : pattern_pong(flow, pass, operations, rotates);
-    if (!operations->receive || !flow_receives(flow))
-        return pattern_stream(flow, pass, operations, false, rotates);
-    if (flow_sends(flow))
-        return pattern_stream(flow, pass, operations, true, rotates);
-    return pattern_sink(flow, pass, operations, rotates);
+    if (operations->receive && conn->spec->test->pattern == PATTERN_PING_PONG)
+        return conn->run->role == ROLE_CLIENT ? loop_ping(conn, pass, operations, rotates)
+                                              : loop_pong(conn, pass, operations, rotates);
+    if (!operations->receive || !connection_receives(conn))
+        return loop_stream(conn, pass, operations, false, rotates);
+    if (connection_sends(conn))
+        return loop_stream(conn, pass, operations, true, rotates);
+    return loop_sink(conn, pass, operations, rotates);
 }
 
 /* Defines `static const struct operations NAME`, with loops of its own. */
-#define DEFINE_OPERATIONS(name, ...)                                        \
-    static bool name##_run(struct flow *flow, const struct pass *pass);     \
-    static const struct operations name = {__VA_ARGS__, .run = name##_run}; \
-    static bool name##_run(struct flow *flow, const struct pass *pass)      \
-    {                                                                       \
-        return pattern_run(flow, pass, &(name), false);                     \
+#define DEFINE_OPERATIONS(name, ...)                                          \
+    static bool name##_run(struct connection *conn, const struct pass *pass); \
+    static const struct operations name = {__VA_ARGS__, .run = name##_run};   \
+    static bool name##_run(struct connection *conn, const struct pass *pass)  \
+    {                                                                         \
+        return loop_run(conn, pass, &(name), false);                          \
     }
 
 #endif

@@ -4,6 +4,6 @@
 
 #include "engine/connection.h"
 
-bool pass_run(struct flow *flow, const struct pass_request *request);
+bool pass_run(struct connection *conn, const struct pass_request *request);
 
 #endif

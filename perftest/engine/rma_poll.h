@@ -6,72 +6,74 @@
 #include "engine/connection.h"
 
 /* Call once the buffers are filled; does nothing for other tests. */
-bool stamps_begin_case(struct flow *flow);
+bool rma_poll_begin_case(struct connection *conn);
 
-bool stamps_write_through_module(struct flow *flow);
-bool stamps_read_through_module(struct flow *flow, uint8_t *stamp);
-bool stamps_count_is_wrong(struct flow *flow, uint64_t found);
+bool rma_poll_write_through_module(struct connection *conn);
+bool rma_poll_read_through_module(struct connection *conn, uint8_t *stamp);
+bool rma_poll_count_is_wrong(struct connection *conn, uint64_t found);
 
 /* The last message's reply has come, so the transport is done with the send buffer. */
-static inline bool stamps_mark(struct flow *flow)
+static inline bool rma_poll_mark(struct connection *conn)
 {
-    flow->stamps.sent++;
-    if (unlikely(!flow->stamps.plain_send))
-        return stamps_write_through_module(flow);
-    *(volatile uint8_t *)flow->stamps.outgoing = (uint8_t)flow->stamps.sent;
+    conn->polling.sent++;
+    if (unlikely(!conn->polling.plain_send))
+        return rma_poll_write_through_module(conn);
+    *(volatile uint8_t *)conn->polling.outgoing = (uint8_t)conn->polling.sent;
     return true;
 }
 
-static inline bool stamps_expect(struct flow *flow)
+static inline bool rma_poll_expect(struct connection *conn)
 {
-    flow->stamps.expected++;
+    conn->polling.expected++;
     return true;
 }
 
 /* With -o there is no progress call unless our own send needs it. */
-ALWAYS_INLINE bool stamps_wait(struct flow *flow, unsigned (*progress)(struct flow *))
+ALWAYS_INLINE bool rma_poll_pause(struct connection *conn,
+                                  unsigned (*progress)(struct connection *))
 {
     /* Polling flat out takes the cache line from the writer just as it needs it. */
     cpu_relax();
-    bool progresses = flow->stamps.progresses || flow->send_credits < flow->send_window;
-    return flow_waited(flow, progresses ? progress(flow) : 0);
+    bool progresses = conn->polling.progresses || conn->send_credits < conn->send_window;
+    return connection_count_poll(conn, progresses ? progress(conn) : 0);
 }
 
-ALWAYS_INLINE bool stamps_await_byte(struct flow *flow, unsigned (*progress)(struct flow *))
+ALWAYS_INLINE bool rma_poll_wait_byte(struct connection *conn,
+                                      unsigned (*progress)(struct connection *))
 {
     for (;;) {
         uint8_t stamp;
-        if (likely(flow->stamps.plain_receive))
-            stamp = __atomic_load_n((uint8_t *)flow->stamps.incoming, __ATOMIC_ACQUIRE);
-        else if (!stamps_read_through_module(flow, &stamp))
+        if (likely(conn->polling.plain_receive))
+            stamp = __atomic_load_n((uint8_t *)conn->polling.incoming, __ATOMIC_ACQUIRE);
+        else if (!rma_poll_read_through_module(conn, &stamp))
             return false;
-        if (stamp == (uint8_t)flow->stamps.expected) {
-            flow->idle_polls = 0;
+        if (stamp == (uint8_t)conn->polling.expected) {
+            conn->idle_polls = 0;
             return true;
         }
-        if (unlikely(!stamps_wait(flow, progress)))
+        if (unlikely(!rma_poll_pause(conn, progress)))
             return false;
     }
 }
 
 /* Each add must raise the counter by exactly one, so every round trip checks the arithmetic. */
-ALWAYS_INLINE bool stamps_await_count(struct flow *flow, unsigned (*progress)(struct flow *),
-                                      bool narrow)
+ALWAYS_INLINE bool rma_poll_wait_count(struct connection *conn,
+                                       unsigned (*progress)(struct connection *), bool narrow)
 {
     const uint64_t mask = narrow ? UINT32_MAX : UINT64_MAX;
-    for (void *counter = flow->stamps.incoming;;) {
+    for (void *counter = conn->polling.incoming;;) {
         uint64_t count;
-        if (likely(flow->stamps.plain_receive))
+        if (likely(conn->polling.plain_receive))
             count = narrow ? __atomic_load_n((uint32_t *)counter, __ATOMIC_ACQUIRE)
                            : __atomic_load_n((uint64_t *)counter, __ATOMIC_ACQUIRE);
-        else if (!flow_read_word(flow, RECEIVE, counter, &count))
+        else if (!connection_read_word(conn, RECEIVE, counter, &count))
             return false;
-        if (count != ((flow->stamps.expected - 1) & mask)) {
-            flow->idle_polls = 0;
-            return likely(count == (flow->stamps.expected & mask)) ||
-                   stamps_count_is_wrong(flow, count);
+        if (count != ((conn->polling.expected - 1) & mask)) {
+            conn->idle_polls = 0;
+            return likely(count == (conn->polling.expected & mask)) ||
+                   rma_poll_count_is_wrong(conn, count);
         }
-        if (unlikely(!stamps_wait(flow, progress)))
+        if (unlikely(!rma_poll_pause(conn, progress)))
             return false;
     }
 }

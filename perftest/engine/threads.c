@@ -14,171 +14,175 @@
 #include <unistd.h>
 
 /* The next job usually follows within this time, and should find the core awake. */
-#define ATTEND_SPIN_NANOSECONDS 2000000
-#define ATTEND_NAP_NANOSECONDS 1000000
+#define POLL_SPIN_NANOSECONDS 2000000
+#define POLL_NAP_NANOSECONDS 1000000
 /* Payload checks keep their chunks on the stack, whatever `ulimit -s` says. */
 #define STACK_SIZE (8 * MIB)
 
-struct member {
-    struct crew *crew;
-    struct flow *flow;
+struct thread {
+    struct threads *threads;
+    struct connection *conn;
     pthread_t thread;
 };
 
-struct crew {
+struct threads {
     pthread_mutex_t mutex;
     pthread_cond_t job_posted, job_done;
     atomic_uint jobs_posted;
-    crew_job *job; /* NULL ends the threads */
+    thread_job *job; /* NULL ends the threads */
     void *argument;
     unsigned busy;
-    const struct flow *first_failed;
+    const struct connection *first_failed;
     unsigned count;
-    struct member members[];
+    struct thread items[];
 };
 
-static bool has_job(struct crew *crew, unsigned jobs_done)
+static bool has_job(struct threads *threads, unsigned jobs_done)
 {
-    return atomic_load_explicit(&crew->jobs_posted, memory_order_acquire) != jobs_done;
+    return atomic_load_explicit(&threads->jobs_posted, memory_order_acquire) != jobs_done;
 }
 
-static void doze(struct crew *crew, unsigned jobs_done, bool briefly)
+static void sleep_until_event(struct threads *threads, unsigned jobs_done, bool briefly)
 {
-    uint64_t until = clock_nanoseconds() + ATTEND_NAP_NANOSECONDS;
+    uint64_t until = clock_nanoseconds() + POLL_NAP_NANOSECONDS;
     struct timespec deadline = {(time_t)(until / 1000000000), (long)(until % 1000000000)};
-    pthread_mutex_lock(&crew->mutex);
-    if (briefly && !has_job(crew, jobs_done))
-        pthread_cond_timedwait(&crew->job_posted, &crew->mutex, &deadline);
-    while (!briefly && !has_job(crew, jobs_done))
-        pthread_cond_wait(&crew->job_posted, &crew->mutex);
-    pthread_mutex_unlock(&crew->mutex);
+    pthread_mutex_lock(&threads->mutex);
+    if (briefly && !has_job(threads, jobs_done))
+        pthread_cond_timedwait(&threads->job_posted, &threads->mutex, &deadline);
+    while (!briefly && !has_job(threads, jobs_done))
+        pthread_cond_wait(&threads->job_posted, &threads->mutex);
+    pthread_mutex_unlock(&threads->mutex);
 }
 
-static void do_duty(struct crew *crew, struct flow *flow, unsigned jobs_done)
+static void progress_between_jobs(struct threads *threads, struct connection *conn,
+                                  unsigned jobs_done)
 {
     uint64_t last_event = clock_nanoseconds();
-    while (!has_job(crew, jobs_done)) {
-        if (flow->duty == DUTY_NONE || flow->failed) {
-            doze(crew, jobs_done, false);
+    while (!has_job(threads, jobs_done)) {
+        if (conn->between_jobs == BETWEEN_JOBS_SLEEP || conn->failed) {
+            sleep_until_event(threads, jobs_done, false);
             continue;
         }
-        unsigned events = flow->backend->progress(flow);
-        if (flow->duty == DUTY_SERVE) {
-            flow_waited(flow, events);
+        unsigned events = conn->backend->progress(conn);
+        if (conn->between_jobs == BETWEEN_JOBS_SPIN) {
+            connection_count_poll(conn, events);
         } else if (events) {
-            flow_waited(flow, events);
+            connection_count_poll(conn, events);
             last_event = clock_nanoseconds();
-        } else if (clock_nanoseconds() - last_event < ATTEND_SPIN_NANOSECONDS) {
+        } else if (clock_nanoseconds() - last_event < POLL_SPIN_NANOSECONDS) {
             sched_yield();
         } else {
-            doze(crew, jobs_done, true);
+            sleep_until_event(threads, jobs_done, true);
         }
     }
 }
 
 static void *work(void *argument)
 {
-    const struct member *member = argument;
-    struct crew *crew = member->crew;
+    const struct thread *thread = argument;
+    struct threads *threads = thread->threads;
     for (unsigned jobs_done = 0;; jobs_done++) {
-        do_duty(crew, member->flow, jobs_done);
-        if (!crew->job)
+        progress_between_jobs(threads, thread->conn, jobs_done);
+        if (!threads->job)
             return NULL;
-        bool succeeded = crew->job(member->flow, crew->argument);
-        pthread_mutex_lock(&crew->mutex);
-        crew->busy--;
-        if (!succeeded && !crew->first_failed)
-            crew->first_failed = member->flow;
-        pthread_mutex_unlock(&crew->mutex);
-        pthread_cond_signal(&crew->job_done);
+        bool succeeded = threads->job(thread->conn, threads->argument);
+        pthread_mutex_lock(&threads->mutex);
+        threads->busy--;
+        if (!succeeded && !threads->first_failed)
+            threads->first_failed = thread->conn;
+        pthread_mutex_unlock(&threads->mutex);
+        pthread_cond_signal(&threads->job_done);
     }
 }
 
-static void post(struct crew *crew, crew_job *job, void *argument)
+static void post(struct threads *threads, thread_job *job, void *argument)
 {
-    pthread_mutex_lock(&crew->mutex);
-    crew->job = job;
-    crew->argument = argument;
-    crew->busy = crew->count;
-    crew->first_failed = NULL;
-    atomic_fetch_add_explicit(&crew->jobs_posted, 1, memory_order_release);
-    pthread_mutex_unlock(&crew->mutex);
-    pthread_cond_broadcast(&crew->job_posted);
-    for (unsigned i = 0; i < crew->count; i++)
-        eventfd_write(crew->members[i].flow->doorbell, 1);
+    pthread_mutex_lock(&threads->mutex);
+    threads->job = job;
+    threads->argument = argument;
+    threads->busy = threads->count;
+    threads->first_failed = NULL;
+    atomic_fetch_add_explicit(&threads->jobs_posted, 1, memory_order_release);
+    pthread_mutex_unlock(&threads->mutex);
+    pthread_cond_broadcast(&threads->job_posted);
+    for (unsigned i = 0; i < threads->count; i++)
+        eventfd_write(threads->items[i].conn->wakeup_fd, 1);
 }
 
-static bool await_job(struct crew *crew, bool until_first_error, struct error *error)
+static bool await_job(struct threads *threads, bool until_first_error, struct error *error)
 {
-    pthread_mutex_lock(&crew->mutex);
-    while (crew->busy > 0 && !(until_first_error && crew->first_failed))
-        pthread_cond_wait(&crew->job_done, &crew->mutex);
-    const struct flow *failed = crew->first_failed;
-    pthread_mutex_unlock(&crew->mutex);
+    pthread_mutex_lock(&threads->mutex);
+    while (threads->busy > 0 && !(until_first_error && threads->first_failed))
+        pthread_cond_wait(&threads->job_done, &threads->mutex);
+    const struct connection *failed = threads->first_failed;
+    pthread_mutex_unlock(&threads->mutex);
     if (failed)
         *error = failed->error;
     return !failed;
 }
 
-bool crew_run(struct crew *crew, crew_job *job, void *argument, struct error *error)
+bool threads_run(struct threads *threads, thread_job *job, void *argument, struct error *error)
 {
-    post(crew, job, argument);
-    return await_job(crew, false, error);
+    post(threads, job, argument);
+    return await_job(threads, false, error);
 }
 
-bool crew_run_traffic(struct crew *crew, crew_job *job, void *argument, struct error *error)
+bool threads_run_traffic(struct threads *threads, thread_job *job, void *argument,
+                         struct error *error)
 {
-    post(crew, job, argument);
-    return await_job(crew, true, error);
+    post(threads, job, argument);
+    return await_job(threads, true, error);
 }
 
-static struct crew *create(unsigned count)
+static struct threads *create(unsigned count)
 {
-    struct crew *crew = alloc_zeroed(1, sizeof *crew + count * sizeof *crew->members);
+    struct threads *threads = alloc_zeroed(1, sizeof *threads + count * sizeof *threads->items);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_mutex_init(&crew->mutex, NULL);
-    pthread_cond_init(&crew->job_posted, &monotonic);
-    pthread_cond_init(&crew->job_done, NULL);
+    pthread_mutex_init(&threads->mutex, NULL);
+    pthread_cond_init(&threads->job_posted, &monotonic);
+    pthread_cond_init(&threads->job_done, NULL);
     pthread_condattr_destroy(&monotonic);
-    return crew;
+    return threads;
 }
 
-bool crew_start(struct flow **flows, unsigned count, struct crew **started, struct error *error)
+bool threads_start(struct connection **connections, unsigned count, struct threads **started,
+                   struct error *error)
 {
-    struct crew *crew = create(count);
+    struct threads *threads = create(count);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     int failure = 0;
-    while (crew->count < count && !failure) {
-        struct member *member = &crew->members[crew->count];
-        *member = (struct member){.crew = crew, .flow = flows[crew->count]};
-        int doorbell = member->flow->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-        failure = doorbell < 0 ? errno : pthread_create(&member->thread, &attributes, work, member);
-        if (failure && doorbell >= 0)
-            close(doorbell);
-        crew->count += !failure;
+    while (threads->count < count && !failure) {
+        struct thread *thread = &threads->items[threads->count];
+        *thread = (struct thread){.threads = threads, .conn = connections[threads->count]};
+        int wakeup_fd = thread->conn->wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        failure =
+            wakeup_fd < 0 ? errno : pthread_create(&thread->thread, &attributes, work, thread);
+        if (failure && wakeup_fd >= 0)
+            close(wakeup_fd);
+        threads->count += !failure;
     }
     pthread_attr_destroy(&attributes);
     if (failure) {
-        crew_stop(crew);
+        threads_stop(threads);
         return fail(error, STATUS_BROKEN, "cannot start %u threads: %s", count, strerror(failure));
     }
-    *started = crew;
+    *started = threads;
     return true;
 }
 
-void crew_stop(struct crew *crew)
+void threads_stop(struct threads *threads)
 {
-    post(crew, NULL, NULL);
-    for (unsigned i = 0; i < crew->count; i++) {
-        pthread_join(crew->members[i].thread, NULL);
-        close(crew->members[i].flow->doorbell);
+    post(threads, NULL, NULL);
+    for (unsigned i = 0; i < threads->count; i++) {
+        pthread_join(threads->items[i].thread, NULL);
+        close(threads->items[i].conn->wakeup_fd);
     }
-    pthread_cond_destroy(&crew->job_done);
-    pthread_cond_destroy(&crew->job_posted);
-    pthread_mutex_destroy(&crew->mutex);
-    free(crew);
+    pthread_cond_destroy(&threads->job_done);
+    pthread_cond_destroy(&threads->job_posted);
+    pthread_mutex_destroy(&threads->mutex);
+    free(threads);
 }

@@ -16,182 +16,184 @@
 #define ATOMIC_START 0x89abcdeffedcba98
 #define ATOMIC_STEPS 3
 
-static uint64_t outgoing_seed(const struct flow *flow)
+static uint64_t outgoing_seed(const struct connection *conn)
 {
-    return payload_seed(flow->run->role, flow->index, flow->sequence[SEND]);
+    return payload_seed(conn->run->role, conn->index, conn->sequence[SEND]);
 }
 
-static uint64_t incoming_seed(const struct flow *flow)
+static uint64_t incoming_seed(const struct connection *conn)
 {
-    bool from_client = flow->spec->loopback || flow->run->role == ROLE_SERVER;
-    return payload_seed(from_client ? ROLE_CLIENT : ROLE_SERVER, flow->index,
-                        flow->sequence[RECEIVE]);
+    bool from_client = conn->spec->loopback || conn->run->role == ROLE_SERVER;
+    return payload_seed(from_client ? ROLE_CLIENT : ROLE_SERVER, conn->index,
+                        conn->sequence[RECEIVE]);
 }
 
 /* In a get, the data flows from the target's receive buffer to the initiator's send buffer. */
-static enum direction buffer_for(const struct flow *flow, enum direction data)
+static enum direction buffer_for(const struct connection *conn, enum direction data)
 {
-    bool reversed = test_is(flow->spec->test, ALL_GET);
+    bool reversed = test_is(conn->spec->test, ALL_GET);
     return (data == SEND) != reversed ? SEND : RECEIVE;
 }
 
-static bool has_buffer_for(const struct flow *flow, enum direction data)
+static bool has_buffer_for(const struct connection *conn, enum direction data)
 {
-    return spec_uses_buffer(flow->spec, flow->run->role, buffer_for(flow, data));
+    return spec_uses_buffer(conn->spec, conn->run->role, buffer_for(conn, data));
 }
 
-static bool stage(struct flow *flow)
+static bool stage(struct connection *conn)
 {
-    struct payload payload = flow_payload(flow, buffer_for(flow, SEND));
-    uint64_t seed = outgoing_seed(flow);
-    flow->sequence[SEND]++;
-    return flow_adopt(flow, payload_write(&payload, seed, &flow->error));
+    struct payload payload = connection_payload(conn, buffer_for(conn, SEND));
+    uint64_t seed = outgoing_seed(conn);
+    conn->sequence[SEND]++;
+    return connection_note(conn, payload_write(&payload, seed, &conn->error));
 }
 
-static bool poison(struct flow *flow)
+static bool poison(struct connection *conn)
 {
-    struct payload payload = flow_payload(flow, buffer_for(flow, RECEIVE));
-    return flow_adopt(flow, payload_poison(&payload, incoming_seed(flow), &flow->error));
+    struct payload payload = connection_payload(conn, buffer_for(conn, RECEIVE));
+    return connection_note(conn, payload_poison(&payload, incoming_seed(conn), &conn->error));
 }
 
-static bool compare(struct flow *flow)
+static bool compare(struct connection *conn)
 {
-    struct payload payload = flow_payload(flow, buffer_for(flow, RECEIVE));
-    double deadline = flow->stamps.incoming ? clock_seconds() + STRAGGLER_SECONDS : 0;
-    while (!payload_compare(&payload, incoming_seed(flow), &flow->error)) {
+    struct payload payload = connection_payload(conn, buffer_for(conn, RECEIVE));
+    double deadline = conn->polling.incoming ? clock_seconds() + STRAGGLER_SECONDS : 0;
+    while (!payload_compare(&payload, incoming_seed(conn), &conn->error)) {
         if (clock_seconds() >= deadline) {
-            if (flow->spec->buffers > 1)
-                error_append(&flow->error, ", in buffer %" PRIu64 " of %" PRIu64,
-                             flow->slots[buffer_for(flow, RECEIVE)].index + 1, flow->spec->buffers);
-            return flow_adopt(flow, false);
+            if (conn->spec->buffers > 1)
+                error_append(&conn->error, ", in buffer %" PRIu64 " of %" PRIu64,
+                             conn->rings[buffer_for(conn, RECEIVE)].index + 1, conn->spec->buffers);
+            return connection_note(conn, false);
         }
-        flow->backend->progress(flow);
+        conn->backend->progress(conn);
     }
-    flow->sequence[RECEIVE]++;
+    conn->sequence[RECEIVE]++;
     return true;
 }
 
-bool verify_send(struct flow *flow)
+bool verify_send(struct connection *conn)
 {
-    return stage(flow) && flow->operations->send(flow, &flow->outgoing);
+    return stage(conn) && conn->operations->send(conn, &conn->outgoing);
 }
 
-bool verify_receive(struct flow *flow)
+bool verify_receive(struct connection *conn)
 {
-    return flow->operations->receive(flow) && flow->operations->arrive(flow) && compare(flow) &&
-           poison(flow);
+    return conn->operations->receive(conn) && conn->operations->wait_recv(conn) && compare(conn) &&
+           poison(conn);
 }
 
-static uint64_t to_word(const struct flow *flow, uint64_t value)
+static uint64_t to_word(const struct connection *conn, uint64_t value)
 {
-    return flow->size == sizeof(uint32_t) ? (uint32_t)value : value;
+    return conn->size == sizeof(uint32_t) ? (uint32_t)value : value;
 }
 
-static uint64_t atomic_operand(const struct flow *flow, unsigned step)
+static uint64_t atomic_operand(const struct connection *conn, unsigned step)
 {
-    return to_word(flow, payload_seed(ROLE_CLIENT, flow->index, step));
+    return to_word(conn, payload_seed(ROLE_CLIENT, conn->index, step));
 }
 
 /* The second compare-and-swap is meant to miss. */
-static bool atomic_step_hits(const struct flow *flow, unsigned step)
+static bool atomic_step_hits(const struct connection *conn, unsigned step)
 {
-    return !test_is(flow->spec->test, ALL_CSWAP) || step != 1;
+    return !test_is(conn->spec->test, ALL_CSWAP) || step != 1;
 }
 
-static uint64_t atomic_value_after(const struct flow *flow, unsigned steps)
+static uint64_t atomic_value_after(const struct connection *conn, unsigned steps)
 {
     uint64_t value = ATOMIC_START;
     for (unsigned step = 0; step < steps; step++) {
-        if (test_is(flow->spec->test, ALL_ADD | ALL_FADD))
-            value += atomic_operand(flow, step);
-        else if (atomic_step_hits(flow, step))
-            value = atomic_operand(flow, step);
+        if (test_is(conn->spec->test, ALL_ADD | ALL_FADD))
+            value += atomic_operand(conn, step);
+        else if (atomic_step_hits(conn, step))
+            value = atomic_operand(conn, step);
     }
-    return to_word(flow, value);
+    return to_word(conn, value);
 }
 
-static bool expect_word(struct flow *flow, enum direction direction, uint64_t expected)
+static bool expect_word(struct connection *conn, enum direction direction, uint64_t expected)
 {
     size_t offset = direction == SEND ? ATOMIC_REPLY_OFFSET : 0;
     uint64_t found = 0;
-    return flow_read_word(flow, direction, flow->regions[direction].address + offset, &found) &&
+    return connection_read_word(conn, direction, conn->buffers[direction].address + offset,
+                                &found) &&
            (found == expected ||
-            flow_fail(flow, STATUS_CHECK_FAILED,
-                      "atomic mismatch at offset 0 in the %s: expected 0x%" PRIx64
-                      ", found 0x%" PRIx64,
-                      direction == SEND ? "fetched value" : "target", expected, found));
+            connection_fail(conn, STATUS_CHECK_FAILED,
+                            "atomic mismatch at offset 0 in the %s: expected 0x%" PRIx64
+                            ", found 0x%" PRIx64,
+                            direction == SEND ? "fetched value" : "target", expected, found));
 }
 
-static bool probe_atomics(struct flow *flow, const struct pass_request *one)
+static bool send_atomic_steps(struct connection *conn, const struct pass_request *one)
 {
     for (unsigned step = 0; step < ATOMIC_STEPS; step++) {
-        uint64_t before = atomic_value_after(flow, step);
-        uint64_t comparand = atomic_step_hits(flow, step) ? before : to_word(flow, ~before);
-        if (!flow_set_operands(flow, atomic_operand(flow, step), comparand) ||
-            !pass_run(flow, one) ||
-            (!test_is(flow->spec->test, ALL_ADD) && !expect_word(flow, SEND, before)))
+        uint64_t before = atomic_value_after(conn, step);
+        uint64_t comparand = atomic_step_hits(conn, step) ? before : to_word(conn, ~before);
+        if (!connection_set_operands(conn, atomic_operand(conn, step), comparand) ||
+            !pass_run(conn, one) ||
+            (!test_is(conn->spec->test, ALL_ADD) && !expect_word(conn, SEND, before)))
             return false;
     }
     return true;
 }
 
-static bool is_wanted(const struct flow *flow)
+static bool is_wanted(const struct connection *conn)
 {
-    return flow->spec->verify_all || !flow->spec->no_verify;
+    return conn->spec->verify_all || !conn->spec->no_verify;
 }
 
 /* Each buffer has the next pattern. Poisoning does not use a pattern up, since it is still to come.
  */
-static bool for_each_buffer(struct flow *flow, enum direction data, bool (*step)(struct flow *))
+static bool for_each_buffer(struct connection *conn, enum direction data,
+                            bool (*step)(struct connection *))
 {
-    struct slots *slots = &flow->slots[buffer_for(flow, data)];
-    uint64_t first = flow->sequence[data];
+    struct buffer_ring *rings = &conn->rings[buffer_for(conn, data)];
+    uint64_t first = conn->sequence[data];
     bool done = true;
-    for (uint64_t i = 0; done && has_buffer_for(flow, data) && i < flow->spec->buffers; i++) {
-        slots->index = i;
-        flow->sequence[data] = first + i;
-        done = step(flow);
+    for (uint64_t i = 0; done && has_buffer_for(conn, data) && i < conn->spec->buffers; i++) {
+        rings->index = i;
+        conn->sequence[data] = first + i;
+        done = step(conn);
     }
     if (step == poison)
-        flow->sequence[data] = first;
-    flow_rewind(flow);
+        conn->sequence[data] = first;
+    connection_rewind(conn);
     return done;
 }
 
-bool verify_arm(struct flow *flow)
+bool verify_poison(struct connection *conn)
 {
-    const struct test *test = flow->spec->test;
-    flow_rewind(flow);
-    if (!is_wanted(flow))
+    const struct test *test = conn->spec->test;
+    connection_rewind(conn);
+    if (!is_wanted(conn))
         return true;
     /* An atomic ping-pong checks its counter in every round trip anyway. */
     if (test_is(test, ALL_ATOMIC))
-        return !test_has_passive_target(test) || !flow_receives(flow) ||
-               flow_write_word(flow, RECEIVE, flow->regions[RECEIVE].address, ATOMIC_START);
+        return !test_has_passive_target(test) || !connection_receives(conn) ||
+               connection_write_word(conn, RECEIVE, conn->buffers[RECEIVE].address, ATOMIC_START);
 
-    flow->checking = true;
-    return for_each_buffer(flow, RECEIVE, poison) &&
-           (flow->spec->verify_all || for_each_buffer(flow, SEND, stage));
+    conn->checking = true;
+    return for_each_buffer(conn, RECEIVE, poison) &&
+           (conn->spec->verify_all || for_each_buffer(conn, SEND, stage));
 }
 
-bool verify_send_pattern(struct flow *flow)
+bool verify_send_pattern(struct connection *conn)
 {
-    const struct test *test = flow->spec->test;
+    const struct test *test = conn->spec->test;
     struct pass_request each = {
-        .iterations = spec_checked_messages(flow->spec), .batch = 1, .first = true};
-    if (is_wanted(flow) && test_is(test, ALL_ATOMIC) && test_has_passive_target(test) &&
-        flow_sends(flow))
-        return probe_atomics(flow, &each);
-    return pass_run(flow, &each);
+        .iterations = spec_checked_messages(conn->spec), .batch = 1, .first = true};
+    if (is_wanted(conn) && test_is(test, ALL_ATOMIC) && test_has_passive_target(test) &&
+        connection_sends(conn))
+        return send_atomic_steps(conn, &each);
+    return pass_run(conn, &each);
 }
 
-bool verify_check(struct flow *flow)
+bool verify_compare(struct connection *conn)
 {
-    const struct test *test = flow->spec->test;
-    if (!is_wanted(flow) || flow->spec->verify_all)
+    const struct test *test = conn->spec->test;
+    if (!is_wanted(conn) || conn->spec->verify_all)
         return true;
     if (!test_is(test, ALL_ATOMIC))
-        return for_each_buffer(flow, RECEIVE, compare);
-    return !test_has_passive_target(test) || !flow_receives(flow) ||
-           expect_word(flow, RECEIVE, atomic_value_after(flow, ATOMIC_STEPS));
+        return for_each_buffer(conn, RECEIVE, compare);
+    return !test_has_passive_target(test) || !connection_receives(conn) ||
+           expect_word(conn, RECEIVE, atomic_value_after(conn, ATOMIC_STEPS));
 }

@@ -5,12 +5,12 @@
 #include "engine/connection.h"
 
 /* The three steps of engine.h, for one thread. */
-bool verify_arm(struct flow *flow);
-bool verify_send_pattern(struct flow *flow);
-bool verify_check(struct flow *flow);
+bool verify_poison(struct connection *conn);
+bool verify_send_pattern(struct connection *conn);
+bool verify_compare(struct connection *conn);
 
 /* One message of a run with -V. */
-bool verify_send(struct flow *flow);
-bool verify_receive(struct flow *flow);
+bool verify_send(struct connection *conn);
+bool verify_receive(struct connection *conn);
 
 #endif

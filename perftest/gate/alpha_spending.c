@@ -5,19 +5,19 @@
 
 static double share_of(size_t look)
 {
-    return (1 - SEQUENCE_LAST_SHARE) / ((double)look * (double)(look + 1));
+    return (1 - ALPHA_SPENDING_LAST_SHARE) / ((double)look * (double)(look + 1));
 }
 
-struct sequence sequence_start(double tail)
+struct alpha_spending alpha_spending_start(double tail)
 {
-    return (struct sequence){0, ranks_needed_paired(tail * share_of(1))};
+    return (struct alpha_spending){0, wilcoxon_needed_paired(tail * share_of(1))};
 }
 
-double sequence_look(struct sequence *sequence, size_t pair_count)
+double alpha_spending_share(struct alpha_spending *sequence, size_t pair_count)
 {
     if (pair_count < sequence->next_due)
         return 0;
     /* Closer looks would spend risk on data that have hardly changed. */
     sequence->next_due = pair_count + (pair_count + 1) / 2;
-    return share_of(++sequence->looks);
+    return share_of(++sequence->analyses);
 }

@@ -8,16 +8,16 @@
 
 #include <stddef.h>
 
-#define SEQUENCE_LAST_SHARE 0.5
+#define ALPHA_SPENDING_LAST_SHARE 0.5
 
-struct sequence {
-    size_t looks;    /* taken so far */
+struct alpha_spending {
+    size_t analyses; /* taken so far */
     size_t next_due; /* in pairs */
 };
 
 /* `tail` is the whole risk of one bound of one case. */
-struct sequence sequence_start(double tail);
+struct alpha_spending alpha_spending_start(double tail);
 /* The share of the risk that a look after this many pairs spends, or 0 if none is due. */
-double sequence_look(struct sequence *sequence, size_t pair_count);
+double alpha_spending_share(struct alpha_spending *sequence, size_t pair_count);
 
 #endif

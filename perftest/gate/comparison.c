@@ -13,17 +13,17 @@
 #include <stdlib.h>
 
 /* The logarithms of one arm's figures. */
-struct series {
+struct log_values {
     double *repeats, *runs;
     const struct sample **run_starts;
     size_t repeat_count, run_count;
 };
 
-static struct series series_of(const struct sample *samples, size_t count)
+static struct log_values series_of(const struct sample *samples, size_t count)
 {
-    struct series series = {.repeats = alloc_zeroed(count, sizeof(double)),
-                            .runs = alloc_zeroed(count, sizeof(double)),
-                            .run_starts = alloc_zeroed(count, sizeof(const struct sample *))};
+    struct log_values series = {.repeats = alloc_zeroed(count, sizeof(double)),
+                                .runs = alloc_zeroed(count, sizeof(double)),
+                                .run_starts = alloc_zeroed(count, sizeof(const struct sample *))};
     for (size_t i = 0, first = 0; i < count; i++) {
         if (samples[i].state == SAMPLE_MEASURED)
             series.repeats[series.repeat_count++] = log(samples[i].figure);
@@ -38,7 +38,7 @@ static struct series series_of(const struct sample *samples, size_t count)
     return series;
 }
 
-static void series_release(struct series *series)
+static void series_release(struct log_values *series)
 {
     free(series->repeats);
     free(series->runs);
@@ -46,7 +46,7 @@ static void series_release(struct series *series)
 }
 
 /* Leaves the runs that both arms have, side by side. Returns how many only the baseline had. */
-static size_t keep_pairs(struct series *base, struct series *candidate)
+static size_t keep_pairs(struct log_values *base, struct log_values *candidate)
 {
     size_t kept = 0, base_count = base->run_count;
     for (size_t i = 0, j = 0; i < base->run_count && j < candidate->run_count;) {
@@ -71,18 +71,18 @@ static const struct sample *find_state(const struct match *match, enum arm arm,
     return NULL;
 }
 
-static void settle(struct ruling *ruling, enum case_verdict verdict, const char *what,
+static void settle(struct case_comparison *judged, enum case_verdict verdict, const char *what,
                    const struct sample *cause)
 {
     char reason[ERROR_TEXT_MAX];
     TEXT_FORMAT(reason, "%s%s%s", what, cause ? ": " : "", cause ? cause->reason : "");
     text_make_printable(reason);
-    ruling->verdict = verdict;
-    ruling->reason = alloc_string(reason);
+    judged->verdict = verdict;
+    judged->reason = alloc_string(reason);
 }
 
 /* Settles the case if it has nothing to compare, or has failed whatever its figures are. */
-static void screen(const struct match *match, struct ruling *ruling)
+static void screen(const struct match *match, struct case_comparison *judged)
 {
     bool has_baseline = find_state(match, ARM_BASE, SAMPLE_MEASURED);
     const struct sample *base_failure = find_state(match, ARM_BASE, SAMPLE_FAILED);
@@ -90,41 +90,42 @@ static void screen(const struct match *match, struct ruling *ruling)
     const struct sample *skip = find_state(match, ARM_NEW, SAMPLE_SKIPPED);
     bool is_expected = has_baseline || base_failure;
     if (failure)
-        settle(ruling, VERDICT_FAILED, "failed in NEW", failure);
+        settle(judged, VERDICT_FAILED, "failed in NEW", failure);
     else if (is_expected && skip)
-        settle(ruling, VERDICT_FAILED, "skipped in NEW", skip);
+        settle(judged, VERDICT_FAILED, "skipped in NEW", skip);
     else if (is_expected && match->counts[ARM_NEW] == 0)
-        settle(ruling, VERDICT_MISSING, "NEW has no result for it", NULL);
+        settle(judged, VERDICT_MISSING, "NEW has no result for it", NULL);
     else if (!has_baseline && base_failure)
-        settle(ruling, VERDICT_INCONCLUSIVE, "failed in BASE", base_failure);
+        settle(judged, VERDICT_INCONCLUSIVE, "failed in BASE", base_failure);
     else if (!has_baseline && match->counts[ARM_BASE] > 0)
-        settle(ruling, VERDICT_NO_BASELINE, "skipped in BASE", match->samples[ARM_BASE]);
+        settle(judged, VERDICT_NO_BASELINE, "skipped in BASE", match->samples[ARM_BASE]);
     else if (!has_baseline)
-        settle(ruling, VERDICT_NO_BASELINE, "BASE has no result for it", NULL);
+        settle(judged, VERDICT_NO_BASELINE, "BASE has no result for it", NULL);
 }
 
-static void weigh(struct series series[ARM_COUNT], const struct criteria *criteria, double tail,
-                  struct ruling *ruling)
+static void weigh(struct log_values series[ARM_COUNT], const struct criteria *criteria, double tail,
+                  struct case_comparison *judged)
 {
     double *values[ARM_COUNT];
     if (criteria->paired)
-        ruling->unit = UNIT_PAIR;
-    else if (ranks_critical_unpaired(series[ARM_BASE].run_count, series[ARM_NEW].run_count, tail))
-        ruling->unit = UNIT_RUN;
+        judged->unit = UNIT_PAIR;
+    else if (wilcoxon_critical_unpaired(series[ARM_BASE].run_count, series[ARM_NEW].run_count,
+                                        tail))
+        judged->unit = UNIT_RUN;
     for (int arm = 0; arm < ARM_COUNT; arm++) {
-        bool by_repeat = ruling->unit == UNIT_REPEAT;
+        bool by_repeat = judged->unit == UNIT_REPEAT;
         values[arm] = by_repeat ? series[arm].repeats : series[arm].runs;
-        ruling->counts[arm] = by_repeat ? series[arm].repeat_count : series[arm].run_count;
+        judged->counts[arm] = by_repeat ? series[arm].repeat_count : series[arm].run_count;
     }
-    ruling->shift =
-        criteria->paired
-            ? shift_paired(values[ARM_BASE], values[ARM_NEW], ruling->counts[ARM_BASE], tail)
-            : shift_unpaired(values[ARM_BASE], ruling->counts[ARM_BASE], values[ARM_NEW],
-                             ruling->counts[ARM_NEW], tail);
-    ruling->verdict =
-        shift_verdict(&ruling->shift, criteria->threshold, ruling->example.metric == METRIC_RATE);
+    judged->shift = criteria->paired
+                        ? hodges_lehmann_paired(values[ARM_BASE], values[ARM_NEW],
+                                                judged->counts[ARM_BASE], tail)
+                        : hodges_lehmann_unpaired(values[ARM_BASE], judged->counts[ARM_BASE],
+                                                  values[ARM_NEW], judged->counts[ARM_NEW], tail);
+    judged->verdict =
+        shift_verdict(&judged->shift, criteria->threshold, judged->example.metric == METRIC_RATE);
     for (int arm = 0; arm < ARM_COUNT; arm++)
-        ruling->medians[arm] = exp(order_median(values[arm], ruling->counts[arm]));
+        judged->medians[arm] = exp(order_median(values[arm], judged->counts[arm]));
 }
 
 static json_t *differences_of(const struct match *match)
@@ -140,19 +141,20 @@ static json_t *differences_of(const struct match *match)
     return lines;
 }
 
-static void compare(const struct match *match, struct comparison *comparison, struct ruling *ruling)
+static void compare(const struct match *match, struct comparison *comparison,
+                    struct case_comparison *judged)
 {
     const struct criteria *criteria = &comparison->criteria;
-    struct series series[ARM_COUNT];
+    struct log_values series[ARM_COUNT];
     for (int arm = 0; arm < ARM_COUNT; arm++)
         series[arm] = series_of(match->samples[arm], match->counts[arm]);
     if (criteria->paired && keep_pairs(&series[ARM_BASE], &series[ARM_NEW]) > 0) {
-        settle(ruling, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
+        settle(judged, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
     } else {
-        weigh(series, criteria, comparison->tail * criteria->share, ruling);
-        ruling->differences = differences_of(match);
+        weigh(series, criteria, comparison->tail * criteria->share, judged);
+        judged->differences = differences_of(match);
         comparison->compared++;
-        comparison->by_repeat += ruling->unit == UNIT_REPEAT;
+        comparison->by_repeat += judged->unit == UNIT_REPEAT;
     }
     for (int arm = 0; arm < ARM_COUNT; arm++)
         series_release(&series[arm]);
@@ -167,10 +169,10 @@ static void mark_shared_names(struct comparison *comparison)
 {
     json_t *counts = json_object();
     for (size_t i = 0; i < comparison->count; i++)
-        tally(counts, comparison->rulings[i].example.name);
+        tally(counts, comparison->cases[i].example.name);
     for (size_t i = 0; i < comparison->count; i++)
-        comparison->rulings[i].shares_name =
-            field_count(counts, comparison->rulings[i].example.name) > 1;
+        comparison->cases[i].shares_name =
+            field_count(counts, comparison->cases[i].example.name) > 1;
     json_decref(counts);
 }
 
@@ -179,31 +181,31 @@ static void hoist_shared_differences(struct comparison *comparison)
     json_t *counts = json_object(), *line;
     size_t j;
     for (size_t i = 0; i < comparison->count; i++)
-        json_array_foreach (comparison->rulings[i].differences, j, line)
+        json_array_foreach (comparison->cases[i].differences, j, line)
             tally(counts, json_string_value(line));
     for (size_t i = 0; i < comparison->count; i++) {
         json_t *own = json_array();
         bool is_first = json_array_size(comparison->differences) == 0;
-        json_array_foreach (comparison->rulings[i].differences, j, line) {
+        json_array_foreach (comparison->cases[i].differences, j, line) {
             if (field_count(counts, json_string_value(line)) < comparison->compared)
                 json_array_append(own, line);
             else if (is_first)
                 json_array_append(comparison->differences, line);
         }
-        json_decref(comparison->rulings[i].differences);
-        comparison->rulings[i].differences = own;
+        json_decref(comparison->cases[i].differences);
+        comparison->cases[i].differences = own;
     }
     json_decref(counts);
 }
 
-void comparison_make(const struct evidence *evidence, const struct criteria *criteria,
+void comparison_make(const struct sample_set *set, const struct criteria *criteria,
                      struct comparison *comparison)
 {
     struct matching matching;
-    matching_make(evidence, &matching);
+    matching_make(set, &matching);
     *comparison =
         (struct comparison){.criteria = *criteria,
-                            .rulings = alloc_zeroed(matching.count, sizeof(struct ruling)),
+                            .cases = alloc_zeroed(matching.count, sizeof(struct case_comparison)),
                             .count = matching.count,
                             .copies = matching.copies,
                             .twins = matching.twins,
@@ -211,21 +213,22 @@ void comparison_make(const struct evidence *evidence, const struct criteria *cri
     size_t open_cases = 0;
     for (size_t i = 0; i < matching.count; i++) {
         /* The candidate's samples follow the baseline's, so there is one here in any case. */
-        comparison->rulings[i].example = *matching.matches[i].samples[ARM_BASE];
-        screen(&matching.matches[i], &comparison->rulings[i]);
-        open_cases += !comparison->rulings[i].reason;
-        comparison->rulings[i].split = matching.matches[i].split;
+        comparison->cases[i].example = *matching.matches[i].samples[ARM_BASE];
+        screen(&matching.matches[i], &comparison->cases[i]);
+        open_cases += !comparison->cases[i].reason;
+        comparison->cases[i].split = matching.matches[i].split;
         comparison->split += matching.matches[i].split;
     }
 
     /* Bonferroni's correction, which holds however the cases depend on each other. */
     comparison->tail = (1 - criteria->confidence) / 2 / (double)(open_cases ? open_cases : 1);
-    comparison->needed = criteria->paired ? ranks_needed_paired(comparison->tail * criteria->share)
-                                          : ranks_needed_unpaired(comparison->tail);
+    comparison->needed = criteria->paired
+                             ? wilcoxon_needed_paired(comparison->tail * criteria->share)
+                             : wilcoxon_needed_unpaired(comparison->tail);
     for (size_t i = 0; i < matching.count; i++) {
-        if (!comparison->rulings[i].reason)
-            compare(&matching.matches[i], comparison, &comparison->rulings[i]);
-        comparison->verdict_counts[comparison->rulings[i].verdict]++;
+        if (!comparison->cases[i].reason)
+            compare(&matching.matches[i], comparison, &comparison->cases[i]);
+        comparison->verdict_counts[comparison->cases[i].verdict]++;
     }
     mark_shared_names(comparison);
     hoist_shared_differences(comparison);
@@ -235,10 +238,10 @@ void comparison_make(const struct evidence *evidence, const struct criteria *cri
 void comparison_release(struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->count; i++) {
-        free(comparison->rulings[i].reason);
-        json_decref(comparison->rulings[i].differences);
+        free(comparison->cases[i].reason);
+        json_decref(comparison->cases[i].differences);
     }
-    free(comparison->rulings);
+    free(comparison->cases);
     json_decref(comparison->differences);
     *comparison = (struct comparison){0};
 }

@@ -18,7 +18,7 @@ enum unit {
     UNIT_PAIR,
 };
 
-struct ruling {
+struct case_comparison {
     enum case_verdict verdict;
     struct sample example; /* for the name, identity, metric and size */
     bool shares_name;      /* with another ruling, so the name alone does not say which it is */
@@ -33,7 +33,7 @@ struct ruling {
 
 struct comparison {
     struct criteria criteria;
-    struct ruling *rulings;
+    struct case_comparison *cases;
     size_t count;
     size_t verdict_counts[VERDICT_COUNT];
     size_t compared;             /* rulings that have figures */
@@ -45,7 +45,7 @@ struct comparison {
 };
 
 /* The evidence must outlive the comparison. */
-void comparison_make(const struct evidence *evidence, const struct criteria *criteria,
+void comparison_make(const struct sample_set *set, const struct criteria *criteria,
                      struct comparison *comparison);
 void comparison_release(struct comparison *comparison);
 

@@ -72,20 +72,21 @@ static double *sorted_multiples(const double *values, size_t count, double facto
     return multiples;
 }
 
-struct shift shift_unpaired(const double *base, size_t base_count, const double *candidate,
-                            size_t candidate_count, double tail)
+struct shift hodges_lehmann_unpaired(const double *base, size_t base_count, const double *candidate,
+                                     size_t candidate_count, double tail)
 {
     double *rows = sorted_multiples(base, base_count, -1);
     double *columns = sorted_multiples(candidate, candidate_count, 1);
     struct shift shift = shift_of(&(struct sums){rows, columns, base_count, candidate_count, false},
                                   (uint64_t)base_count * candidate_count,
-                                  ranks_critical_unpaired(base_count, candidate_count, tail));
+                                  wilcoxon_critical_unpaired(base_count, candidate_count, tail));
     free(rows);
     free(columns);
     return shift;
 }
 
-struct shift shift_paired(const double *base, const double *candidate, size_t count, double tail)
+struct shift hodges_lehmann_paired(const double *base, const double *candidate, size_t count,
+                                   double tail)
 {
     /* The sums of two halves are the Walsh averages. */
     double *halves = alloc_zeroed(count, sizeof *halves);
@@ -94,7 +95,7 @@ struct shift shift_paired(const double *base, const double *candidate, size_t co
     order_sort(halves, count);
     struct shift shift =
         shift_of(&(struct sums){halves, halves, count, count, true},
-                 (uint64_t)count * (count + 1) / 2, ranks_critical_paired(count, tail));
+                 (uint64_t)count * (count + 1) / 2, wilcoxon_critical_paired(count, tail));
     free(halves);
     return shift;
 }

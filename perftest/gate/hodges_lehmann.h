@@ -24,9 +24,10 @@ enum case_verdict {
 };
 
 /* `tail` is the chance that each bound may be wrong. Samples must not be empty. */
-struct shift shift_unpaired(const double *base, size_t base_count, const double *candidate,
-                            size_t candidate_count, double tail);
-struct shift shift_paired(const double *base, const double *candidate, size_t count, double tail);
+struct shift hodges_lehmann_unpaired(const double *base, size_t base_count, const double *candidate,
+                                     size_t candidate_count, double tail);
+struct shift hodges_lehmann_paired(const double *base, const double *candidate, size_t count,
+                                   double tail);
 
 /* `threshold` is a fraction of the baseline's figure, below 1. */
 enum case_verdict shift_verdict(const struct shift *shift, double threshold, bool more_is_better);

@@ -132,13 +132,13 @@ static size_t drop_copies(struct matching *matching, size_t count)
     return kept;
 }
 
-void matching_make(const struct evidence *evidence, struct matching *matching)
+void matching_make(const struct sample_set *set, struct matching *matching)
 {
-    *matching = (struct matching){.storage = alloc_zeroed(evidence->count, sizeof(struct sample))};
-    for (size_t i = 0; i < evidence->count; i++)
-        matching->storage[i] = evidence->samples[i];
-    sort(matching->storage, evidence->count, BY_NOTHING);
-    size_t count = drop_copies(matching, evidence->count);
+    *matching = (struct matching){.storage = alloc_zeroed(set->count, sizeof(struct sample))};
+    for (size_t i = 0; i < set->count; i++)
+        matching->storage[i] = set->samples[i];
+    sort(matching->storage, set->count, BY_NOTHING);
+    size_t count = drop_copies(matching, set->count);
     for (size_t start = 0, length; start < count; start += length) {
         length = case_length(matching->storage + start, count - start, BY_NOTHING);
         add_identity(matching, matching->storage + start, length);

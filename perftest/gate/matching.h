@@ -24,7 +24,7 @@ struct matching {
 };
 
 /* The result uses the evidence's texts. */
-void matching_make(const struct evidence *evidence, struct matching *matching);
+void matching_make(const struct sample_set *set, struct matching *matching);
 void matching_release(struct matching *matching);
 
 /* The order of runs: negative, zero or positive. */

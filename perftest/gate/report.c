@@ -10,7 +10,7 @@
 
 static bool is_numeric(int column)
 {
-    return column >= COLUMN_BASE && column <= COLUMN_EVIDENCE;
+    return column >= COLUMN_BASE && column <= COLUMN_SAMPLES;
 }
 
 static void write_cell(FILE *stream, const size_t *widths, int column, const char *text)
@@ -24,32 +24,32 @@ static void write_cell(FILE *stream, const size_t *widths, int column, const cha
         fprintf(stream, "%s%*s  ", text, padding, "");
 }
 
-void rulings_write_table(FILE *stream, const struct comparison *comparison)
+void comparison_write_table(FILE *stream, const struct comparison *comparison)
 {
-    struct wording wording;
+    struct summary_row row;
     size_t widths[COLUMN_REMARKS];
     for (int column = 0; column < COLUMN_REMARKS; column++)
-        widths[column] = text_width(wording_titles[column]);
+        widths[column] = text_width(summary_titles[column]);
     for (size_t i = 0; i < comparison->count; i++) {
-        wording_of_ruling(&comparison->rulings[i], &wording);
+        summary_of_case(&comparison->cases[i], &row);
         for (int column = 0; column < COLUMN_REMARKS; column++)
-            if (text_width(wording.cells[column]) > widths[column])
-                widths[column] = text_width(wording.cells[column]);
+            if (text_width(row.cells[column]) > widths[column])
+                widths[column] = text_width(row.cells[column]);
     }
 
     for (int column = 0; column < COLUMN_REMARKS; column++)
-        write_cell(stream, widths, column, wording_titles[column]);
+        write_cell(stream, widths, column, summary_titles[column]);
     for (size_t i = 0; i < comparison->count; i++) {
-        wording_of_ruling(&comparison->rulings[i], &wording);
+        summary_of_case(&comparison->cases[i], &row);
         for (int column = 0; column < COLUMN_REMARKS; column++)
-            write_cell(stream, widths, column, wording.cells[column]);
-        if (*wording.cells[COLUMN_REMARKS])
-            fprintf(stream, "    %s\n", wording.cells[COLUMN_REMARKS]);
+            write_cell(stream, widths, column, row.cells[column]);
+        if (*row.cells[COLUMN_REMARKS])
+            fprintf(stream, "    %s\n", row.cells[COLUMN_REMARKS]);
     }
     for (size_t i = 0; i < json_array_size(comparison->differences); i++)
         fprintf(stream, "%s    %s\n", i ? "" : "\n" DIFFERENCES_TITLE ":\n",
                 json_string_value(json_array_get(comparison->differences, i)));
-    fprintf(stream, "\n%s\n", wording_summary(comparison).text);
+    fprintf(stream, "\n%s\n", summary_of_comparison(comparison).text);
 }
 
 static void write_markdown_list(FILE *stream, const char *title, const json_t *lines)
@@ -58,29 +58,29 @@ static void write_markdown_list(FILE *stream, const char *title, const json_t *l
         fprintf(stream, "\n%s:\n\n", title);
     for (size_t i = 0; i < json_array_size(lines); i++) {
         fputs("- ", stream);
-        markup_write_markdown(stream, json_string_value(json_array_get(lines, i)));
+        escape_write_markdown(stream, json_string_value(json_array_get(lines, i)));
         fputc('\n', stream);
     }
 }
 
-static void write_markdown_row(FILE *stream, const struct ruling *ruling)
+static void write_markdown_row(FILE *stream, const struct case_comparison *judged)
 {
-    struct wording wording;
-    wording_of_ruling(ruling, &wording);
+    struct summary_row row;
+    summary_of_case(judged, &row);
     for (int column = 0; column < COLUMN_COUNT; column++) {
-        bool is_bold = column == COLUMN_VERDICT && ruling->verdict < VERDICT_INCONCLUSIVE;
+        bool is_bold = column == COLUMN_VERDICT && judged->verdict < VERDICT_INCONCLUSIVE;
         fputs(is_bold ? "| **" : "| ", stream);
-        markup_write_markdown(stream, wording.cells[column]);
+        escape_write_markdown(stream, row.cells[column]);
         fputs(is_bold ? "** " : " ", stream);
     }
     fputs("|\n", stream);
 }
 
-void rulings_write_markdown(FILE *stream, const struct comparison *comparison)
+void comparison_write_markdown(FILE *stream, const struct comparison *comparison)
 {
-    fprintf(stream, "### perftest %s\n\n", wording_summary(comparison).text);
+    fprintf(stream, "### perftest %s\n\n", summary_of_comparison(comparison).text);
     for (int column = 0; column < COLUMN_COUNT; column++)
-        fprintf(stream, "| %s ", wording_titles[column]);
+        fprintf(stream, "| %s ", summary_titles[column]);
     fputs("|\n", stream);
     for (int column = 0; column < COLUMN_COUNT; column++)
         fputs(is_numeric(column) ? "|--:" : "|---", stream);
@@ -88,16 +88,16 @@ void rulings_write_markdown(FILE *stream, const struct comparison *comparison)
     /* The worst first, since a reviewer may read no further. */
     for (enum case_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         for (size_t i = 0; i < comparison->count; i++)
-            if (comparison->rulings[i].verdict == verdict)
-                write_markdown_row(stream, &comparison->rulings[i]);
+            if (comparison->cases[i].verdict == verdict)
+                write_markdown_row(stream, &comparison->cases[i]);
 
-    json_t *warnings = wording_warnings(comparison);
+    json_t *warnings = summary_warnings(comparison);
     write_markdown_list(stream, DIFFERENCES_TITLE, comparison->differences);
     write_markdown_list(stream, "Warnings", warnings);
     json_decref(warnings);
 }
 
-static void add_junit_case(struct junit_suite *suite, const struct ruling *ruling,
+static void add_junit_case(struct junit_suite *suite, const struct case_comparison *judged,
                            const json_t *shared_differences)
 {
     static const enum junit_outcome outcomes[VERDICT_COUNT] = {
@@ -105,30 +105,29 @@ static void add_junit_case(struct junit_suite *suite, const struct ruling *rulin
         [VERDICT_FAILED] = JUNIT_FAILED,      [VERDICT_INCONCLUSIVE] = JUNIT_ERROR,
         [VERDICT_IMPROVED] = JUNIT_PASSED,    [VERDICT_UNCHANGED] = JUNIT_PASSED,
         [VERDICT_NO_BASELINE] = JUNIT_SKIPPED};
-    struct wording wording;
+    struct summary_row row;
     char message[2 * ERROR_TEXT_MAX];
-    wording_of_ruling(ruling, &wording);
-    TEXT_COPY(message, wording.cells[COLUMN_VERDICT]);
-    if (!ruling->reason)
-        TEXT_APPEND(message, ": %s %s -> %s, %s (%s; %s)", wording.cells[COLUMN_METRIC],
-                    wording.cells[COLUMN_BASE], wording.cells[COLUMN_NEW],
-                    wording.cells[COLUMN_CHANGE], wording.cells[COLUMN_INTERVAL],
-                    wording.cells[COLUMN_EVIDENCE]);
-    if (*wording.cells[COLUMN_REMARKS])
-        TEXT_JOIN(message, "; ", wording.cells[COLUMN_REMARKS]);
-    for (size_t i = 0; !ruling->reason && i < json_array_size(shared_differences); i++)
+    summary_of_case(judged, &row);
+    TEXT_COPY(message, row.cells[COLUMN_VERDICT]);
+    if (!judged->reason)
+        TEXT_APPEND(message, ": %s %s -> %s, %s (%s; %s)", row.cells[COLUMN_METRIC],
+                    row.cells[COLUMN_BASE], row.cells[COLUMN_NEW], row.cells[COLUMN_CHANGE],
+                    row.cells[COLUMN_INTERVAL], row.cells[COLUMN_SAMPLES]);
+    if (*row.cells[COLUMN_REMARKS])
+        TEXT_JOIN(message, "; ", row.cells[COLUMN_REMARKS]);
+    for (size_t i = 0; !judged->reason && i < json_array_size(shared_differences); i++)
         TEXT_JOIN(message, "; ", json_string_value(json_array_get(shared_differences, i)));
-    junit_add(suite, wording.cells[COLUMN_CASE], outcomes[ruling->verdict], message);
+    junit_add(suite, row.cells[COLUMN_CASE], outcomes[judged->verdict], message);
 }
 
-void rulings_write_junit(FILE *stream, const struct comparison *comparison)
+void comparison_write_junit(FILE *stream, const struct comparison *comparison)
 {
     struct junit_suite suite = {.name = comparison->criteria.paired ? "perftest.ab"
                                                                     : "perftest.compare"};
     for (size_t i = 0; i < comparison->count; i++)
-        add_junit_case(&suite, &comparison->rulings[i], comparison->differences);
-    json_t *warnings = wording_warnings(comparison);
-    junit_note(&suite, wording_summary(comparison).text);
+        add_junit_case(&suite, &comparison->cases[i], comparison->differences);
+    json_t *warnings = summary_warnings(comparison);
+    junit_note(&suite, summary_of_comparison(comparison).text);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         junit_note(&suite, json_string_value(json_array_get(warnings, i)));
     json_decref(warnings);

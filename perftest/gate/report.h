@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 /* The table leaves out the warnings, which belong on stderr. */
-void rulings_write_table(FILE *stream, const struct comparison *comparison);
-void rulings_write_markdown(FILE *stream, const struct comparison *comparison);
-void rulings_write_junit(FILE *stream, const struct comparison *comparison);
+void comparison_write_table(FILE *stream, const struct comparison *comparison);
+void comparison_write_markdown(FILE *stream, const struct comparison *comparison);
+void comparison_write_junit(FILE *stream, const struct comparison *comparison);
 
 #endif

@@ -14,49 +14,49 @@
 
 const char *const metric_names[] = {"auto", "rate", "mean", "p50", "p90", "p99", "p99.9", NULL};
 
-void evidence_init(struct evidence *evidence, enum metric metric)
+void samples_init(struct sample_set *set, enum metric metric)
 {
-    *evidence = (struct evidence){.metric = metric,
-                                  .texts = json_object(),
-                                  .case_numbers = json_object(),
-                                  .setups = json_object()};
+    *set = (struct sample_set){.metric = metric,
+                               .texts = json_object(),
+                               .case_numbers = json_object(),
+                               .setups = json_object()};
 }
 
-void evidence_release(struct evidence *evidence)
+void samples_release(struct sample_set *set)
 {
-    free(evidence->samples);
-    json_decref(evidence->texts);
-    json_decref(evidence->case_numbers);
-    json_decref(evidence->setups);
+    free(set->samples);
+    json_decref(set->texts);
+    json_decref(set->case_numbers);
+    json_decref(set->setups);
 }
 
-static const char *keep(struct evidence *evidence, const char *text)
+static const char *keep(struct sample_set *set, const char *text)
 {
-    json_t *kept = json_object_get(evidence->texts, text);
+    json_t *kept = json_object_get(set->texts, text);
     if (!kept)
-        json_object_set_new_nocheck(evidence->texts, text, kept = fields_string(text));
+        json_object_set_new_nocheck(set->texts, text, kept = fields_string(text));
     return json_string_value(kept);
 }
 
-static const char *keep_and_free(struct evidence *evidence, char *text)
+static const char *keep_and_free(struct sample_set *set, char *text)
 {
-    const char *kept = keep(evidence, text);
+    const char *kept = keep(set, text);
     free(text);
     return kept;
 }
 
-static size_t number_case(struct evidence *evidence, const char *identity)
+static size_t number_case(struct sample_set *set, const char *identity)
 {
-    if (!json_object_get(evidence->case_numbers, identity))
-        field_set_count(evidence->case_numbers, identity, json_object_size(evidence->case_numbers));
-    return field_count(evidence->case_numbers, identity);
+    if (!json_object_get(set->case_numbers, identity))
+        field_set_count(set->case_numbers, identity, json_object_size(set->case_numbers));
+    return field_count(set->case_numbers, identity);
 }
 
-static enum metric metric_for(const struct evidence *evidence, const json_t *spec)
+static enum metric metric_for(const struct sample_set *set, const json_t *spec)
 {
     const struct test *test = test_find(field_text(spec, "test"));
-    if (evidence->metric != METRIC_AUTO)
-        return evidence->metric;
+    if (set->metric != METRIC_AUTO)
+        return set->metric;
     return test && test_measures_latency(test) ? METRIC_P50 : METRIC_RATE;
 }
 
@@ -78,24 +78,24 @@ static bool read_figure(struct sample *sample, const json_t *record, struct erro
     return true;
 }
 
-static bool read_outcome(struct evidence *evidence, struct sample *sample, const json_t *record,
+static bool read_outcome(struct sample_set *set, struct sample *sample, const json_t *record,
                          struct error *error)
 {
     const char *status = field_text(record, "status"), *reason = field_text(record, "reason");
     bool interrupted = field_flag(record, "interrupted");
     if (text_equal(status, "ok") && !interrupted) {
-        sample->setup = setup_of_record(evidence->setups, record, sample->conditions);
+        sample->setup = setup_of_record(set->setups, record, sample->conditions);
         return read_figure(sample, record, error);
     }
     sample->state = text_equal(status, "skipped") ? SAMPLE_SKIPPED : SAMPLE_FAILED;
-    sample->reason = *reason       ? keep(evidence, reason)
+    sample->reason = *reason       ? keep(set, reason)
                      : interrupted ? "it was interrupted"
                                    : "no reason is given";
     return true;
 }
 
-bool evidence_add(struct evidence *evidence, enum arm arm, const char *run, const json_t *record,
-                  struct error *error)
+bool samples_add(struct sample_set *set, enum arm arm, const char *run, const json_t *record,
+                 struct error *error)
 {
     const json_t *spec = json_object_get(record, "spec");
     if (!text_equal(field_text(record, "kind"), "result"))
@@ -105,19 +105,19 @@ bool evidence_add(struct evidence *evidence, enum arm arm, const char *run, cons
 
     struct sample sample = {
         .arm = arm,
-        .metric = metric_for(evidence, spec),
-        .identity = keep_and_free(evidence, identity_of_case(spec)),
-        .name = keep(evidence, field_text(record, "name")),
-        .conditions = keep_and_free(evidence, identity_of_conditions(spec)),
-        .run = keep(evidence, run ? run : field_text(record, "run")),
+        .metric = metric_for(set, spec),
+        .identity = keep_and_free(set, case_key(spec)),
+        .name = keep(set, field_text(record, "name")),
+        .conditions = keep_and_free(set, case_key_conditions(spec)),
+        .run = keep(set, run ? run : field_text(record, "run")),
         .repeat = field_count(record, "repeat"),
         .size = field_count(spec, "size"),
     };
-    sample.case_number = number_case(evidence, sample.identity);
-    if (!read_outcome(evidence, &sample, record, error))
+    sample.case_number = number_case(set, sample.identity);
+    if (!read_outcome(set, &sample, record, error))
         return false;
-    evidence->samples = alloc_grow(evidence->samples, evidence->count, sizeof sample);
-    evidence->samples[evidence->count++] = sample;
-    evidence->state_counts[arm][sample.state]++;
+    set->samples = alloc_grow(set->samples, set->count, sizeof sample);
+    set->samples[set->count++] = sample;
+    set->state_counts[arm][sample.state]++;
     return true;
 }

@@ -45,7 +45,7 @@ struct sample {
     json_t *setup;
 };
 
-struct evidence {
+struct sample_set {
     enum metric metric;
     struct sample *samples;
     size_t count;
@@ -53,12 +53,12 @@ struct evidence {
     json_t *texts, *case_numbers, *setups;
 };
 
-void evidence_init(struct evidence *evidence, enum metric metric);
-void evidence_release(struct evidence *evidence);
+void samples_init(struct sample_set *set, enum metric metric);
+void samples_release(struct sample_set *set);
 
 /* Ignores records of other kinds than "result". `run` replaces the record's run id, unless it is
  * NULL. Fails for a result that lacks its test or its figure. */
-bool evidence_add(struct evidence *evidence, enum arm arm, const char *run, const json_t *record,
-                  struct error *error);
+bool samples_add(struct sample_set *set, enum arm arm, const char *run, const json_t *record,
+                 struct error *error);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-const char *const wording_titles[COLUMN_COUNT] = {
+const char *const summary_titles[COLUMN_COUNT] = {
     "case", "metric", "base", "new", "change", "interval", "evidence", "verdict", "remarks"};
 
 static const char *const verdict_names[VERDICT_COUNT] = {
@@ -34,59 +34,59 @@ static bool has_own_name(const struct sample *example)
            !text_equal(example->name, units_size_label(example->size).text);
 }
 
-static void word_case(const struct ruling *ruling, struct wording *wording)
+static void word_case(const struct case_comparison *judged, struct summary_row *row)
 {
-    const struct sample *example = &ruling->example;
+    const struct sample *example = &judged->example;
     char measured[ERROR_TEXT_MAX];
     TEXT_COPY(measured, example->identity);
-    if (ruling->split && *example->conditions)
+    if (judged->split && *example->conditions)
         TEXT_JOIN(measured, " ", example->conditions);
-    TEXT_COPY(wording->cells[COLUMN_CASE], has_own_name(example) ? example->name : measured);
-    if (has_own_name(example) && ruling->shares_name)
-        TEXT_APPEND(wording->cells[COLUMN_CASE], " (%s)", measured);
+    TEXT_COPY(row->cells[COLUMN_CASE], has_own_name(example) ? example->name : measured);
+    if (has_own_name(example) && judged->shares_name)
+        TEXT_APPEND(row->cells[COLUMN_CASE], " (%s)", measured);
 }
 
-static void word_figures(const struct ruling *ruling, struct wording *wording)
+static void word_figures(const struct case_comparison *judged, struct summary_row *row)
 {
-    const struct sample *example = &ruling->example;
-    TEXT_COPY(wording->cells[COLUMN_METRIC], metric_names[example->metric]);
-    TEXT_COPY(wording->cells[COLUMN_BASE], show_figure(example, ruling->medians[ARM_BASE]).text);
-    TEXT_COPY(wording->cells[COLUMN_NEW], show_figure(example, ruling->medians[ARM_NEW]).text);
-    TEXT_FORMAT(wording->cells[COLUMN_CHANGE], "%+.1f%%", percent(ruling->shift.estimate));
-    if (isfinite(ruling->shift.low))
-        TEXT_FORMAT(wording->cells[COLUMN_INTERVAL], "%+.1f%% to %+.1f%%",
-                    percent(ruling->shift.low), percent(ruling->shift.high));
+    const struct sample *example = &judged->example;
+    TEXT_COPY(row->cells[COLUMN_METRIC], metric_names[example->metric]);
+    TEXT_COPY(row->cells[COLUMN_BASE], show_figure(example, judged->medians[ARM_BASE]).text);
+    TEXT_COPY(row->cells[COLUMN_NEW], show_figure(example, judged->medians[ARM_NEW]).text);
+    TEXT_FORMAT(row->cells[COLUMN_CHANGE], "%+.1f%%", percent(judged->shift.estimate));
+    if (isfinite(judged->shift.low))
+        TEXT_FORMAT(row->cells[COLUMN_INTERVAL], "%+.1f%% to %+.1f%%", percent(judged->shift.low),
+                    percent(judged->shift.high));
     else
-        TEXT_COPY(wording->cells[COLUMN_INTERVAL], "too few");
-    if (ruling->unit != UNIT_PAIR)
-        TEXT_FORMAT(wording->cells[COLUMN_EVIDENCE], "%zu+", ruling->counts[ARM_BASE]);
-    TEXT_APPEND(wording->cells[COLUMN_EVIDENCE], "%zu %s", ruling->counts[ARM_NEW],
-                unit_names[ruling->unit]);
+        TEXT_COPY(row->cells[COLUMN_INTERVAL], "too few");
+    if (judged->unit != UNIT_PAIR)
+        TEXT_FORMAT(row->cells[COLUMN_SAMPLES], "%zu+", judged->counts[ARM_BASE]);
+    TEXT_APPEND(row->cells[COLUMN_SAMPLES], "%zu %s", judged->counts[ARM_NEW],
+                unit_names[judged->unit]);
 }
 
-void wording_of_ruling(const struct ruling *ruling, struct wording *wording)
+void summary_of_case(const struct case_comparison *judged, struct summary_row *row)
 {
     for (int column = 0; column < COLUMN_COUNT; column++)
-        *wording->cells[column] = '\0';
-    word_case(ruling, wording);
-    TEXT_COPY(wording->cells[COLUMN_VERDICT], verdict_names[ruling->verdict]);
-    if (ruling->reason)
-        TEXT_COPY(wording->cells[COLUMN_REMARKS], ruling->reason);
+        *row->cells[column] = '\0';
+    word_case(judged, row);
+    TEXT_COPY(row->cells[COLUMN_VERDICT], verdict_names[judged->verdict]);
+    if (judged->reason)
+        TEXT_COPY(row->cells[COLUMN_REMARKS], judged->reason);
     else
-        word_figures(ruling, wording);
+        word_figures(judged, row);
     /* The likely cause is an option that differs, so say which ones were looked for. */
-    if ((ruling->verdict == VERDICT_MISSING || ruling->verdict == VERDICT_NO_BASELINE) &&
-        has_own_name(&ruling->example))
-        TEXT_APPEND(wording->cells[COLUMN_REMARKS], " (%s)", ruling->example.identity);
-    for (size_t i = 0; i < json_array_size(ruling->differences); i++)
-        TEXT_JOIN(wording->cells[COLUMN_REMARKS], "; ",
-                  json_string_value(json_array_get(ruling->differences, i)));
+    if ((judged->verdict == VERDICT_MISSING || judged->verdict == VERDICT_NO_BASELINE) &&
+        has_own_name(&judged->example))
+        TEXT_APPEND(row->cells[COLUMN_REMARKS], " (%s)", judged->example.identity);
+    for (size_t i = 0; i < json_array_size(judged->differences); i++)
+        TEXT_JOIN(row->cells[COLUMN_REMARKS], "; ",
+                  json_string_value(json_array_get(judged->differences, i)));
     /* Cutting a text off may have split a character. */
-    text_make_printable(wording->cells[COLUMN_CASE]);
-    text_make_printable(wording->cells[COLUMN_REMARKS]);
+    text_make_printable(row->cells[COLUMN_CASE]);
+    text_make_printable(row->cells[COLUMN_REMARKS]);
 }
 
-struct summary wording_summary(const struct comparison *comparison)
+struct summary summary_of_comparison(const struct comparison *comparison)
 {
     struct summary summary;
     enum status status = comparison_status(comparison);
@@ -111,9 +111,9 @@ static void warn_of_doubt(const struct comparison *comparison, json_t *lines)
     bool paired = comparison->criteria.paired;
     size_t too_few = 0, too_wide = 0;
     for (size_t i = 0; i < comparison->count; i++) {
-        const struct ruling *ruling = &comparison->rulings[i];
-        if (!ruling->reason && ruling->verdict == VERDICT_INCONCLUSIVE)
-            ++*(isfinite(ruling->shift.low) ? &too_wide : &too_few);
+        const struct case_comparison *judged = &comparison->cases[i];
+        if (!judged->reason && judged->verdict == VERDICT_INCONCLUSIVE)
+            ++*(isfinite(judged->shift.low) ? &too_wide : &too_few);
     }
     /* A paired comparison stops at the first failure, and no budget would change that. */
     if (paired && comparison_status(comparison) == STATUS_CHECK_FAILED)
@@ -133,7 +133,7 @@ static void warn_of_doubt(const struct comparison *comparison, json_t *lines)
                                 too_wide, paired ? "--budget" : "runs"));
 }
 
-json_t *wording_warnings(const struct comparison *comparison)
+json_t *summary_warnings(const struct comparison *comparison)
 {
     json_t *lines = json_array();
     warn_of_doubt(comparison, lines);

@@ -11,28 +11,28 @@ enum column {
     COLUMN_NEW,
     COLUMN_CHANGE,
     COLUMN_INTERVAL,
-    COLUMN_EVIDENCE,
+    COLUMN_SAMPLES,
     COLUMN_VERDICT,
     COLUMN_REMARKS,
     COLUMN_COUNT,
 };
 
-extern const char *const wording_titles[COLUMN_COUNT];
+extern const char *const summary_titles[COLUMN_COUNT];
 
 /* Printable text. The figures are "" for a case that has none. */
-struct wording {
+struct summary_row {
     char cells[COLUMN_COUNT][ERROR_TEXT_MAX];
 };
 
-void wording_of_ruling(const struct ruling *ruling, struct wording *wording);
+void summary_of_case(const struct case_comparison *judged, struct summary_row *row);
 
 struct summary {
     char text[256];
 };
 
 /* "FAILED: 1 regressed, 19 unchanged (threshold 5%, confidence 95%)" */
-struct summary wording_summary(const struct comparison *comparison);
+struct summary summary_of_comparison(const struct comparison *comparison);
 /* A new array of sentences on what weakens or limits the verdict. */
-json_t *wording_warnings(const struct comparison *comparison);
+json_t *summary_warnings(const struct comparison *comparison);
 
 #endif

@@ -33,7 +33,7 @@ static uint64_t rank_from_normal(double mean, double variance, double tail)
     return low;
 }
 
-uint64_t ranks_critical_unpaired(size_t first_count, size_t second_count, double tail)
+uint64_t wilcoxon_critical_unpaired(size_t first_count, size_t second_count, double tail)
 {
     size_t fewer = first_count < second_count ? first_count : second_count;
     size_t more = first_count + second_count - fewer;
@@ -56,7 +56,7 @@ uint64_t ranks_critical_unpaired(size_t first_count, size_t second_count, double
     return rank_from_chances(chances, count, tail);
 }
 
-uint64_t ranks_critical_paired(size_t count, double tail)
+uint64_t wilcoxon_critical_paired(size_t count, double tail)
 {
     double n = (double)count;
     if (count > EXACT_PAIRED_MAX)
@@ -72,15 +72,15 @@ uint64_t ranks_critical_paired(size_t count, double tail)
     return rank_from_chances(chances, sum_count, tail);
 }
 
-size_t ranks_needed_unpaired(double tail)
+size_t wilcoxon_needed_unpaired(double tail)
 {
     size_t count = 1;
-    while (ranks_critical_unpaired(count, count, tail) == 0)
+    while (wilcoxon_critical_unpaired(count, count, tail) == 0)
         count++;
     return count;
 }
 
-size_t ranks_needed_paired(double tail)
+size_t wilcoxon_needed_paired(double tail)
 {
     return (size_t)ceil(-log2(tail));
 }

@@ -11,12 +11,12 @@
 #include <stdint.h>
 
 /* Rank-sum (Mann-Whitney) test of two samples. Exact while the smaller has at most 50 values. */
-uint64_t ranks_critical_unpaired(size_t first_count, size_t second_count, double tail);
+uint64_t wilcoxon_critical_unpaired(size_t first_count, size_t second_count, double tail);
 /* Signed-rank test of differences. Exact up to 100 of them. */
-uint64_t ranks_critical_paired(size_t count, double tail);
+uint64_t wilcoxon_critical_paired(size_t count, double tail);
 
 /* The smallest sample, on each side, that has an interval. `tail` must be above 0. */
-size_t ranks_needed_unpaired(double tail);
-size_t ranks_needed_paired(double tail);
+size_t wilcoxon_needed_unpaired(double tail);
+size_t wilcoxon_needed_paired(double tail);
 
 #endif

@@ -21,8 +21,8 @@ struct state {
     struct engine *engine;
     /* The engine points into the last case that it prepared, so the next is built beside it. */
     struct engine_case cases[2], *current, *prepared;
-    struct siting siting;
-    struct meter *meters;
+    struct placement placement;
+    struct counters *counters;
 };
 
 static const json_t *peer_data(const json_t *request)
@@ -30,29 +30,30 @@ static const json_t *peer_data(const json_t *request)
     return json_object_get(request, "peer");
 }
 
-static bool survey(struct state *state, const json_t *request, json_t *data, struct error *error)
+static bool discovery(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
     struct engine_case *next = &state->cases[state->prepared == &state->cases[0]];
     state->current = next;
-    state->meters->memlock_failures = 0;
+    state->counters->memlock_failures = 0;
     *next = (struct engine_case){
         .role = field_flag(request, "server") ? ROLE_SERVER : ROLE_CLIENT,
         .serial = field_count(request, "serial"),
-        .meters = state->meters,
-        .place_thread = siting_place_thread,
-        .place_context = &state->siting,
+        .counters = state->counters,
+        .place_thread = placement_place_thread,
+        .place_context = &state->placement,
     };
     /* The first case over a connection is with a new peer, to which no endpoint leads. */
     if (next->serial == 1)
         engine_disconnect(state->engine);
     return spec_from_json(json_object_get(request, "spec"), &next->spec, error) &&
            spec_check_fit(&next->spec, error) &&
-           siting_survey(&state->siting, next, field_flag(request, "same_machine"), data, error);
+           placement_discover(&state->placement, next, field_flag(request, "same_machine"), data,
+                              error);
 }
 
 static bool locate(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
-    if (!siting_locate(&state->siting, peer_data(request), data, error))
+    if (!placement_claim(&state->placement, peer_data(request), data, error))
         return false;
     field_set_flag(data, "reuse", engine_can_reuse(state->engine, state->current));
     return true;
@@ -61,7 +62,7 @@ static bool locate(struct state *state, const json_t *request, json_t *data, str
 /* A variable overrides a file. */
 static json_t *describe_settings(void)
 {
-    json_t *settings = inventory_ucx_environment();
+    json_t *settings = resources_ucx_environment();
     char *lines = alloc_string(configuration_from_files());
     for (char *rest = lines, *value; (value = strsep(&rest, "\n"));) {
         const char *name = strsep(&value, "=");
@@ -76,7 +77,7 @@ static bool prepare(struct state *state, const json_t *request, json_t *data, st
 {
     bool reuse =
         engine_can_reuse(state->engine, state->current) && field_flag(peer_data(request), "reuse");
-    if (!siting_settle(&state->siting, peer_data(request), data, error))
+    if (!placement_bind(&state->placement, peer_data(request), data, error))
         return false;
     json_t *offers = json_array();
     json_object_set_new(data, "offers", offers);
@@ -86,13 +87,13 @@ static bool prepare(struct state *state, const json_t *request, json_t *data, st
     return prepared;
 }
 
-static bool connect_flows(struct state *state, const json_t *request, json_t *data,
-                          struct error *error)
+static bool connect_endpoints(struct state *state, const json_t *request, json_t *data,
+                              struct error *error)
 {
-    bool crowded = siting_is_crowded(&state->siting, peer_data(request));
-    field_set_flag(data, "crowded", crowded);
-    return engine_connect(state->engine, json_object_get(peer_data(request), "offers"), crowded,
-                          error);
+    bool oversubscribed = placement_is_oversubscribed(&state->placement, peer_data(request));
+    field_set_flag(data, "crowded", oversubscribed);
+    return engine_connect(state->engine, json_object_get(peer_data(request), "offers"),
+                          oversubscribed, error);
 }
 
 static bool pass(struct state *state, const json_t *request, json_t *data, struct error *error)
@@ -113,16 +114,16 @@ static bool pass(struct state *state, const json_t *request, json_t *data, struc
 static bool arm(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
     (void)request;
-    struct engine_site site = engine_site(state->engine);
-    siting_describe_end(&state->siting, &site, data);
-    return engine_arm(state->engine, error);
+    struct engine_location site = engine_location(state->engine);
+    placement_describe_end(&state->placement, &site, data);
+    return engine_poison(state->engine, error);
 }
 
 static bool probe(struct state *state, const json_t *request, json_t *data, struct error *error)
 {
     (void)request;
     (void)data;
-    return engine_probe(state->engine, error);
+    return engine_trace(state->engine, error);
 }
 
 static bool path(struct state *state, const json_t *request, json_t *data, struct error *error)
@@ -145,7 +146,7 @@ static bool check(struct state *state, const json_t *request, json_t *data, stru
 {
     (void)request;
     struct path_report report = {0};
-    bool checked = engine_check(state->engine, &report, error);
+    bool checked = engine_compare(state->engine, &report, error);
     json_object_set_new(data, "path", wire_encode(path_report_wire, &report));
     return checked;
 }
@@ -156,16 +157,16 @@ static const struct {
     bool has_traffic;
     const char *activity;
 } phases[PHASE_COUNT] = {
-    [PHASE_SURVEY] = {"survey", survey, false, "while loading the memory modules"},
-    [PHASE_LOCATE] = {"locate", locate, false, "while opening the devices"},
+    [PHASE_DISCOVER] = {"survey", discovery, false, "while loading the memory modules"},
+    [PHASE_PLACE] = {"locate", locate, false, "while opening the devices"},
     [PHASE_PREPARE] = {"prepare", prepare, false, "while starting UCX and registering buffers"},
-    [PHASE_CONNECT] = {"connect", connect_flows, false, "while creating endpoints"},
+    [PHASE_CONNECT] = {"connect", connect_endpoints, false, "while creating endpoints"},
     [PHASE_PASS] = {"pass", pass, true, "during the run"},
-    [PHASE_PROBE] = {"probe", probe, true, "while finding the path"},
+    [PHASE_TRACE] = {"probe", probe, true, "while finding the path"},
     [PHASE_PATH] = {"path", path, false, "while finding the path"},
-    [PHASE_ARM] = {"arm", arm, false, "while checking the payload"},
-    [PHASE_PATTERN] = {"pattern", pattern, true, "while checking the payload"},
-    [PHASE_CHECK] = {"check", check, false, "while checking the payload"},
+    [PHASE_POISON] = {"arm", arm, false, "while checking the payload"},
+    [PHASE_SEND_PATTERN] = {"pattern", pattern, true, "while checking the payload"},
+    [PHASE_COMPARE] = {"check", check, false, "while checking the payload"},
 };
 
 const char *phase_name(enum phase phase)
@@ -188,16 +189,16 @@ static bool dispatch(struct state *state, const json_t *request, json_t *data, s
     for (size_t i = 0; i < COUNT_OF(phases); i++)
         if (text_equal(field_text(request, "phase"), phases[i].name))
             return phases[i].run(state, request, data, error);
-    return census_answer(request, data, error);
+    return query_answer(request, data, error);
 }
 
-enum status phases_serve(int socket, const struct worker_options *options, struct meter *meters)
+enum status phases_serve(int socket, const struct child_options *options, struct counters *counters)
 {
     struct state *state = alloc_sparse(sizeof *state);
     state->engine = engine_create();
-    state->meters = meters;
-    siting_init(&state->siting, options);
-    ucx_log_watch(meters);
+    state->counters = counters;
+    placement_init(&state->placement, options);
+    ucx_log_watch(counters);
 
     struct channel channel;
     struct error error;
@@ -216,7 +217,7 @@ enum status phases_serve(int socket, const struct worker_options *options, struc
 
     engine_destroy(state->engine);
     memory_close_devices();
-    siting_release(&state->siting);
+    placement_release(&state->placement);
     channel_close(&channel);
     free(state);
     return STATUS_OK;

@@ -5,16 +5,16 @@
 #include "supervisor/child.h"
 
 enum phase {
-    PHASE_SURVEY,
-    PHASE_LOCATE,
+    PHASE_DISCOVER,
+    PHASE_PLACE,
     PHASE_PREPARE,
     PHASE_CONNECT,
     PHASE_PASS,
-    PHASE_PROBE,
+    PHASE_TRACE,
     PHASE_PATH,
-    PHASE_ARM,
-    PHASE_PATTERN,
-    PHASE_CHECK,
+    PHASE_POISON,
+    PHASE_SEND_PATTERN,
+    PHASE_COMPARE,
     PHASE_COUNT
 };
 
@@ -25,6 +25,7 @@ const char *phase_activity(enum phase phase);
 bool phase_has_traffic(enum phase phase);
 
 /* Answers requests on `socket` until it closes. */
-enum status phases_serve(int socket, const struct worker_options *options, struct meter *meters);
+enum status phases_serve(int socket, const struct child_options *options,
+                         struct counters *counters);
 
 #endif

@@ -20,16 +20,16 @@
 
 static const char *const on_gpu_keys[] = {[SEND] = "sends_from_gpu", [RECEIVE] = "receives_on_gpu"};
 
-void siting_init(struct siting *siting, const struct worker_options *options)
+void placement_init(struct placement *placement, const struct child_options *options)
 {
-    siting->options = options;
-    binding_get_cpus(&siting->inherited);
+    placement->options = options;
+    binding_get_cpus(&placement->inherited);
 }
 
-void siting_release(struct siting *siting)
+void placement_release(struct placement *placement)
 {
-    topology_free(siting->topology);
-    json_decref(siting->survey);
+    topology_free(placement->topology);
+    json_decref(placement->discovery);
 }
 
 static const struct memory *gpu_memory(const struct engine_case *run)
@@ -40,7 +40,7 @@ static const struct memory *gpu_memory(const struct engine_case *run)
     return NULL;
 }
 
-bool siting_list_gpus(const struct memory *memory, json_t *addresses, struct error *error)
+bool placement_list_gpus(const struct memory *memory, json_t *addresses, struct error *error)
 {
     unsigned count;
     if (!memory_count_devices(memory, &count, error))
@@ -56,16 +56,16 @@ bool siting_list_gpus(const struct memory *memory, json_t *addresses, struct err
 
 /* UCX would carry on without the port, on fewer rails or over TCP. Within a machine the case may
  * not need the network at all. UCT tests name their device with -d, and fail when they open it. */
-static bool check_named_ports(struct siting *siting, bool same_machine, struct error *error)
+static bool check_named_ports(struct placement *placement, bool same_machine, struct error *error)
 {
     const char *devices = configuration_devices();
-    const struct spec *spec = &siting->run->spec;
+    const struct spec *spec = &placement->run->spec;
     bool is_local = same_machine || spec->loopback;
     char down[ERROR_TEXT_MAX];
     if (test_is(spec->test, ALL_UCT) || !ports_list_is_explicit(devices) ||
-        (is_local && siting->checked_ports))
+        (is_local && placement->checked_ports))
         return true;
-    siting->checked_ports = true;
+    placement->checked_ports = true;
     if (!ports_explain_down(devices, down, sizeof down))
         return true;
     if (is_local)
@@ -74,14 +74,14 @@ static bool check_named_ports(struct siting *siting, bool same_machine, struct e
                             "%s. Bring it up, or leave it out of UCX_NET_DEVICES", down);
 }
 
-bool siting_survey(struct siting *siting, struct engine_case *run, bool same_machine, json_t *data,
-                   struct error *error)
+bool placement_discover(struct placement *placement, struct engine_case *run, bool same_machine,
+                        json_t *data, struct error *error)
 {
-    siting->run = run;
-    siting->shares_machine = same_machine && !run->spec.loopback;
-    json_decref(siting->survey);
-    siting->survey = json_incref(data);
-    if (!check_named_ports(siting, same_machine, error))
+    placement->run = run;
+    placement->shares_machine = same_machine && !run->spec.loopback;
+    json_decref(placement->discovery);
+    placement->discovery = json_incref(data);
+    if (!check_named_ports(placement, same_machine, error))
         return false;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         if (!spec_uses_buffer(&run->spec, run->role, direction))
@@ -96,14 +96,15 @@ bool siting_survey(struct siting *siting, struct engine_case *run, bool same_mac
     json_object_set_new(data, "gpus", gpus);
     if (run->spec.gpu[run->role] != OPTION_UNSET)
         field_set_count(data, "gpu", run->spec.gpu[run->role]);
-    return !gpu_memory(run) || siting_list_gpus(gpu_memory(run), gpus, error);
+    return !gpu_memory(run) || placement_list_gpus(gpu_memory(run), gpus, error);
 }
 
-void siting_find_gpu_buffers(const json_t *survey, const json_t *other_survey, bool on_gpu[2])
+void placement_find_gpu_buffers(const json_t *discovery, const json_t *other_discovery,
+                                bool on_gpu[2])
 {
     for (int direction = SEND; direction <= RECEIVE; direction++)
-        on_gpu[direction] = field_flag(survey, on_gpu_keys[direction]) ||
-                            field_flag(other_survey, on_gpu_keys[direction]);
+        on_gpu[direction] = field_flag(discovery, on_gpu_keys[direction]) ||
+                            field_flag(other_discovery, on_gpu_keys[direction]);
 }
 
 static const char *address_of(const json_t *gpus, size_t index)
@@ -114,11 +115,11 @@ static const char *address_of(const json_t *gpus, size_t index)
 
 /* By PCI address, since each side may see its own selection of GPUs under the same numbers. Another
  * partition of the same package is second best: between those, no link between GPUs is measured. */
-static unsigned first_gpu_but(const json_t *survey, const json_t *other_survey)
+static unsigned first_gpu_but(const json_t *discovery, const json_t *other_discovery)
 {
-    const json_t *gpus = json_object_get(survey, "gpus");
+    const json_t *gpus = json_object_get(discovery, "gpus");
     const char *taken =
-        address_of(json_object_get(other_survey, "gpus"), field_count(other_survey, "gpu"));
+        address_of(json_object_get(other_discovery, "gpus"), field_count(other_discovery, "gpu"));
     for (unsigned i = 0; i < json_array_size(gpus); i++)
         if (!machine_same_package(address_of(gpus, i), taken) &&
             !text_equal(address_of(gpus, i), taken))
@@ -138,7 +139,7 @@ static unsigned partition_of(const json_t *gpus, unsigned gpu)
     return partition;
 }
 
-unsigned siting_rank_gpu(const json_t *gpus, unsigned local_rank)
+unsigned placement_rank_gpu(const json_t *gpus, unsigned local_rank)
 {
     unsigned count = (unsigned)json_array_size(gpus), skip = local_rank % count;
     for (unsigned partition = 0;; partition++)
@@ -148,36 +149,36 @@ unsigned siting_rank_gpu(const json_t *gpus, unsigned local_rank)
 }
 
 /* A side that was told nothing gives way; if neither was, the server does. */
-static unsigned choose_gpu(const struct siting *siting, const json_t *peer)
+static unsigned choose_gpu(const struct placement *placement, const json_t *peer)
 {
-    bool gives_way = siting->run->role == ROLE_SERVER || json_object_get(peer, "gpu");
-    if (!json_object_get(siting->survey, "gpu") && siting->shares_machine && gives_way)
-        return first_gpu_but(siting->survey, peer);
-    return (unsigned)field_count(siting->survey, "gpu");
+    bool gives_way = placement->run->role == ROLE_SERVER || json_object_get(peer, "gpu");
+    if (!json_object_get(placement->discovery, "gpu") && placement->shares_machine && gives_way)
+        return first_gpu_but(placement->discovery, peer);
+    return (unsigned)field_count(placement->discovery, "gpu");
 }
 
-static void find_near_cpus(struct siting *siting)
+static void find_near_cpus(struct placement *placement)
 {
-    const struct spec *spec = &siting->run->spec;
-    const struct memory *gpu = gpu_memory(siting->run);
+    const struct spec *spec = &placement->run->spec;
+    const struct memory *gpu = gpu_memory(placement->run);
     const char *nics = test_is(spec->test, ALL_UCT) ? spec->device : configuration_devices();
-    struct cpu_set *near = &siting->claim.near;
+    struct cpu_set *near = &placement->claim.near;
     *near->text = '\0';
     if (gpu)
-        topology_near_gpu(siting->topology, gpu->device_info.pci, near);
-    if (!*near->text && siting->options->shares == 0 &&
-        (nics || (!siting->shares_machine && !spec->loopback)))
-        topology_near_nics(siting->topology, nics ? nics : "all", near);
+        topology_near_gpu(placement->topology, gpu->device_info.pci, near);
+    if (!*near->text && placement->options->shares == 0 &&
+        (nics || (!placement->shares_machine && !spec->loopback)))
+        topology_near_nics(placement->topology, nics ? nics : "all", near);
 }
 
-static void claim_cpus(struct siting *siting, json_t *data)
+static void claim_cpus(struct placement *placement, json_t *data)
 {
-    const struct cpu_list *own = siting->options->cpus;
-    struct cpu_claim *claim = &siting->claim;
+    const struct cpu_list *own = placement->options->cpus;
+    struct cpu_claim *claim = &placement->claim;
     claim->fixed = own->unbound || own->count > 0;
-    claim->allowed = siting->inherited;
-    find_near_cpus(siting);
-    topology_node_of_cpu(siting->topology, (unsigned)sched_getcpu(), &claim->home);
+    claim->allowed = placement->inherited;
+    find_near_cpus(placement);
+    topology_node_of_cpu(placement->topology, (unsigned)sched_getcpu(), &claim->home);
     field_set_text(data, "allowed", claim->allowed.text);
     field_set_text(data, "near", claim->near.text);
     field_set_text(data, "home", claim->home.text);
@@ -189,9 +190,9 @@ static uint64_t to_bytes(double bytes)
     return bytes < 0x1p62 ? (uint64_t)bytes : (uint64_t)1 << 62;
 }
 
-static bool claim_memory(struct siting *siting, json_t *data, struct error *error)
+static bool claim_memory(struct placement *placement, json_t *data, struct error *error)
 {
-    const struct engine_case *run = siting->run;
+    const struct engine_case *run = placement->run;
     const struct spec *spec = &run->spec;
     double threads = (double)spec->threads, host = (threads - 1) * BYTES_PER_THREAD, device = 0;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
@@ -202,49 +203,50 @@ static bool claim_memory(struct siting *siting, json_t *data, struct error *erro
         if (spec_is_scattered(spec, direction))
             host += threads * (double)(spec->buffers * spec->size.piece_count * BYTES_PER_PIECE);
     }
-    siting->host_bytes = to_bytes(host);
-    siting->available_bytes = machine_available_memory() + siting->held_bytes;
-    field_set_count(data, "host_bytes", siting->host_bytes);
-    uint64_t all = to_bytes(host + device), limit = siting->options->max_memory;
+    placement->host_bytes = to_bytes(host);
+    placement->available_bytes = machine_available_memory() + placement->held_bytes;
+    field_set_count(data, "host_bytes", placement->host_bytes);
+    uint64_t all = to_bytes(host + device), limit = placement->options->max_memory;
     return all <= limit ||
            fail(error, STATUS_BROKEN, "this case needs %s of memory, and --max-memory allows %s",
                 units_size(all).text, units_size(limit).text);
 }
 
-bool siting_locate(struct siting *siting, const json_t *peer, json_t *data, struct error *error)
+bool placement_claim(struct placement *placement, const json_t *peer, json_t *data,
+                     struct error *error)
 {
-    struct engine_case *run = siting->run;
-    unsigned gpu = choose_gpu(siting, peer);
-    siting_find_gpu_buffers(siting->survey, peer, run->on_gpu);
+    struct engine_case *run = placement->run;
+    unsigned gpu = choose_gpu(placement, peer);
+    placement_find_gpu_buffers(placement->discovery, peer, run->on_gpu);
     if (!memory_open_device(&run->memory[SEND], gpu, error) ||
         !memory_open_device(&run->memory[RECEIVE], gpu, error) ||
-        (!siting->topology && !topology_load(&siting->topology, error)))
+        (!placement->topology && !topology_load(&placement->topology, error)))
         return false;
 
-    claim_cpus(siting, data);
-    return claim_memory(siting, data, error);
+    claim_cpus(placement, data);
+    return claim_memory(placement, data, error);
 }
 
-static bool check_host_memory(struct siting *siting, const json_t *peer, struct error *error)
+static bool check_host_memory(struct placement *placement, const json_t *peer, struct error *error)
 {
-    uint64_t needed = siting->host_bytes;
-    if (siting->shares_machine)
+    uint64_t needed = placement->host_bytes;
+    if (placement->shares_machine)
         needed = to_bytes((double)needed + (double)field_count(peer, "host_bytes"));
-    if (needed > siting->available_bytes)
+    if (needed > placement->available_bytes)
         return fail(error, STATUS_BROKEN,
                     "this case needs %s of host memory%s, and %s is available",
-                    units_size(needed).text, siting->shares_machine ? " for both sides" : "",
-                    units_size(siting->available_bytes).text);
-    siting->held_bytes = needed;
+                    units_size(needed).text, placement->shares_machine ? " for both sides" : "",
+                    units_size(placement->available_bytes).text);
+    placement->held_bytes = needed;
     return true;
 }
 
-static void describe(const struct siting *siting, json_t *data)
+static void describe(const struct placement *placement, json_t *data)
 {
-    const struct engine_case *run = siting->run;
+    const struct engine_case *run = placement->run;
     const struct memory *gpu = gpu_memory(run);
     json_t *side = json_object();
-    field_set_text(side, "cpus", siting->cpus.text);
+    field_set_text(side, "cpus", placement->cpus.text);
     if (gpu) {
         field_set_count(side, "gpu", gpu->device_index);
         field_set_text(side, "device", gpu->device_info.name);
@@ -254,8 +256,8 @@ static void describe(const struct siting *siting, json_t *data)
     json_object_set_new(data, "side", side);
 }
 
-void siting_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
-                      struct cpu_set *cpus)
+void placement_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
+                         struct cpu_set *cpus)
 {
     /* Where a rank happens to run says nothing, and would differ between those that must agree. */
     struct cpu_claim homeless = *claim;
@@ -263,70 +265,76 @@ void siting_rank_cpus(const struct topology *topology, const struct cpu_claim *c
     topology_choose(topology, &homeless, NULL, ROLE_CLIENT, 1, cpus);
 }
 
-bool siting_settle(struct siting *siting, const json_t *peer, json_t *data, struct error *error)
+bool placement_bind(struct placement *placement, const json_t *peer, json_t *data,
+                    struct error *error)
 {
     struct cpu_claim other = {.fixed = field_flag(peer, "fixed")};
     TEXT_COPY(other.allowed.text, field_text(peer, "allowed"));
     TEXT_COPY(other.near.text, field_text(peer, "near"));
     TEXT_COPY(other.home.text, field_text(peer, "home"));
-    topology_choose(siting->topology, &siting->claim, siting->shares_machine ? &other : NULL,
-                    siting->run->role, (unsigned)siting->run->spec.threads, &siting->cpus);
-    if (siting->options->shares > 0) {
+    topology_choose(placement->topology, &placement->claim,
+                    placement->shares_machine ? &other : NULL, placement->run->role,
+                    (unsigned)placement->run->spec.threads, &placement->cpus);
+    if (placement->options->shares > 0) {
         struct cpu_set near;
-        siting_rank_cpus(siting->topology, &siting->claim, &near);
-        topology_share(siting->topology, &near, siting->options->share, siting->options->shares,
-                       &siting->cpus);
+        placement_rank_cpus(placement->topology, &placement->claim, &near);
+        topology_share(placement->topology, &near, placement->options->share,
+                       placement->options->shares, &placement->cpus);
     }
-    describe(siting, data);
-    return check_host_memory(siting, peer, error) &&
-           (siting->claim.fixed || binding_set_cpus(&siting->cpus, error));
+    describe(placement, data);
+    return check_host_memory(placement, peer, error) &&
+           (placement->claim.fixed || binding_set_cpus(&placement->cpus, error));
 }
 
-bool siting_place_thread(void *context, unsigned thread, struct error *error)
+bool placement_place_thread(void *context, unsigned thread, struct error *error)
 {
-    const struct siting *siting = context;
-    const struct spec *spec = &siting->run->spec;
-    const struct cpu_list *own = siting->options->cpus;
+    const struct placement *placement = context;
+    const struct spec *spec = &placement->run->spec;
+    const struct cpu_list *own = placement->options->cpus;
     struct cpu_set cpus;
     if (own->count > 0) {
         struct cpu_list share;
         binding_share_list(own, thread, (unsigned)spec->threads, &share);
         binding_list_to_set(&share, &cpus);
     } else {
-        topology_share(siting->topology, &siting->cpus, thread, (unsigned)spec->threads, &cpus);
+        topology_share(placement->topology, &placement->cpus, thread, (unsigned)spec->threads,
+                       &cpus);
     }
     if (!own->unbound && !binding_set_cpus(&cpus, error))
         return false;
 
-    uint64_t node = spec->numa_node[siting->run->role];
+    uint64_t node = spec->numa_node[placement->run->role];
     if (node != OPTION_UNSET)
         return binding_require_node((unsigned)node, error);
-    binding_prefer_node(own->unbound ? -1 : topology_numa_node(siting->topology, &cpus));
+    binding_prefer_node(own->unbound ? -1 : topology_numa_node(placement->topology, &cpus));
     return true;
 }
 
-bool siting_is_crowded(const struct siting *siting, const json_t *peer)
+bool placement_is_oversubscribed(const struct placement *placement, const json_t *peer)
 {
-    uint64_t threads = siting->run->spec.threads;
+    uint64_t threads = placement->run->spec.threads;
     struct cpu_set other;
     TEXT_COPY(other.text, field_text(json_object_get(peer, "side"), "cpus"));
-    return siting->options->crowded || cpu_set_count_union(&siting->cpus, NULL) < threads ||
-           (siting->shares_machine && cpu_set_count_union(&siting->cpus, &other) < 2 * threads);
+    return placement->options->oversubscribed ||
+           cpu_set_count_union(&placement->cpus, NULL) < threads ||
+           (placement->shares_machine &&
+            cpu_set_count_union(&placement->cpus, &other) < 2 * threads);
 }
 
-void siting_describe_end(const struct siting *siting, const struct engine_site *site, json_t *data)
+void placement_describe_end(const struct placement *placement, const struct engine_location *site,
+                            json_t *data)
 {
     struct cpu_set cpu;
     json_t *side = json_object();
     TEXT_FORMAT(cpu.text, "%d", site->cpu);
     int node = site->host_buffer ? binding_node_of(site->host_buffer) : -1;
     if (node < 0)
-        node = topology_numa_node(siting->topology, &cpu);
+        node = topology_numa_node(placement->topology, &cpu);
     if (site->cpu >= 0)
         field_set_count(side, "cpu", (uint64_t)site->cpu);
     if (node >= 0)
         field_set_count(side, "numa_node", (uint64_t)node);
     json_object_set_new(data, "side", side);
-    if (*siting->claim.near.text && !cpu_set_overlaps(&cpu, &siting->claim.near))
-        field_set_text(data, "nearer_cpus", siting->claim.near.text);
+    if (*placement->claim.near.text && !cpu_set_overlaps(&cpu, &placement->claim.near))
+        field_set_text(data, "nearer_cpus", placement->claim.near.text);
 }

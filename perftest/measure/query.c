@@ -14,17 +14,17 @@
 
 #include <stdlib.h>
 
-const char *census_ucx_version(void)
+const char *query_ucx_version(void)
 {
-    return inventory_ucx_version();
+    return ucx_version();
 }
 
-bool census_check_type_name(const char *type, struct error *error)
+bool query_check_type_name(const char *type, struct error *error)
 {
     return loader_check_type_name(type, error);
 }
 
-json_t *census_module_names(void)
+json_t *query_module_names(void)
 {
     return loader_module_names();
 }
@@ -89,8 +89,8 @@ static bool open_gpu(const struct spec *spec, unsigned local_rank, struct memory
         if (!memory_has_device(own))
             continue;
         json_array_clear(gpus);
-        if (!siting_list_gpus(own, gpus, error) ||
-            !memory_open_device(own, siting_rank_gpu(gpus, local_rank), error))
+        if (!placement_list_gpus(own, gpus, error) ||
+            !memory_open_device(own, placement_rank_gpu(gpus, local_rank), error))
             return false;
         field_set_count(data, "gpu", own->device_index);
         field_set_count(data, "gpu_count", json_array_size(gpus));
@@ -107,7 +107,7 @@ static void choose_cpus(struct topology *topology, json_t *data)
     binding_get_cpus(&claim.allowed);
     if (*pci)
         topology_near_gpu(topology, pci, &claim.near);
-    siting_rank_cpus(topology, &claim, &cpus);
+    placement_rank_cpus(topology, &claim, &cpus);
     field_set_text(data, "cpus", cpus.text);
     field_set_count(data, "cpu_count", cpu_set_count_union(&cpus, NULL));
 }
@@ -120,7 +120,7 @@ static bool choose_nic(struct topology *topology, const json_t *gpus, unsigned l
     for (size_t rank = 0; rank <= local_rank; rank++)
         by_rank[rank] =
             json_array_size(gpus)
-                ? json_string_value(json_array_get(gpus, siting_rank_gpu(gpus, (unsigned)rank)))
+                ? json_string_value(json_array_get(gpus, placement_rank_gpu(gpus, (unsigned)rank)))
                 : "";
     bool found = topology_nearest_nic(topology, by_rank, local_rank, configuration_devices(), nic,
                                       sizeof nic, error);
@@ -155,7 +155,7 @@ static bool find_site(const json_t *request, json_t *data, struct error *error)
     return found;
 }
 
-bool census_answer(const json_t *request, json_t *data, struct error *error)
+bool query_answer(const json_t *request, json_t *data, struct error *error)
 {
     const char *question = field_text(request, "phase");
     if (text_equal(question, "module"))
@@ -165,6 +165,6 @@ bool census_answer(const json_t *request, json_t *data, struct error *error)
     if (text_equal(question, "memory"))
         return try_memory(field_text(request, "type"), (unsigned)field_count(request, "gpu"),
                           field_flag(request, "ucp"), error);
-    json_object_set_new(data, "transports", inventory_transports());
+    json_object_set_new(data, "transports", resources_transports());
     return true;
 }

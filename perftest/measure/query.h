@@ -1,6 +1,6 @@
-/* Questions that a measuring process answers outside any case. Ask them with worker_ask():
+/* Questions that a measuring process answers outside any case. Ask them with child_ask():
  *
- *   "transports"  gives {"transports": inventory_transports()}
+ *   "transports"  gives {"transports": resources_transports()}
  *   "module"      for {"module"} gives {"types": [{"name", "description", "missing"?}],
  *                 "devices": [{"name", "pci"}]}
  *   "memory"      for {"type", "gpu", "ucp"} fails as a case on that memory would
@@ -13,11 +13,11 @@
 
 #include <jansson.h>
 
-bool census_answer(const json_t *request, json_t *data, struct error *error);
+bool query_answer(const json_t *request, json_t *data, struct error *error);
 
 /* What a supervisor can know without a measuring process. See inventory.h and loader.h. */
-const char *census_ucx_version(void);
-bool census_check_type_name(const char *type, struct error *error);
-json_t *census_module_names(void);
+const char *query_ucx_version(void);
+bool query_check_type_name(const char *type, struct error *error);
+json_t *query_module_names(void);
 
 #endif

@@ -95,7 +95,7 @@ static bool next_stretch(const struct payload *payload, uint64_t end, struct str
     size = size < end - stretch->offset ? size : end - stretch->offset;
     stretch->size = size < CHUNK_SIZE ? size : CHUNK_SIZE;
     stretch->address = payload->address + stretch->piece_start + inside;
-    meter_count(&payload->meter->activity, 1);
+    counter_add(&payload->counters->activity, 1);
     return true;
 }
 

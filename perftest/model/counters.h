@@ -2,7 +2,7 @@
  *
  * Meters live in memory that the measuring process shares with its supervisor. The loop only
  * counts; the supervisor looks in to print progress, to notice a stall, and to report a run that
- * was interrupted. Each meter has one writer, so no update needs a locked instruction. */
+ * was interrupted. Each counters has one writer, so no update needs a locked instruction. */
 #ifndef PERFTEST_MODEL_COUNTERS_H
 #define PERFTEST_MODEL_COUNTERS_H
 
@@ -10,22 +10,23 @@
 
 #include <stdatomic.h>
 
-struct meter {
+struct counters {
     _Alignas(128) _Atomic uint64_t iterations;
-    _Atomic uint64_t ticks;            /* spent on those iterations */
-    _Atomic uint64_t activity;         /* grows with any other sign of life, and is never reset */
-    struct histogram batches;          /* ticks per batch of iterations */
-    _Atomic uint64_t memlock_failures; /* of the whole process in this case; in the first meter */
+    _Atomic uint64_t ticks;    /* spent on those iterations */
+    _Atomic uint64_t activity; /* grows with any other sign of life, and is never reset */
+    struct histogram batches;  /* ticks per batch of iterations */
+    _Atomic uint64_t
+        memlock_failures; /* of the whole process in this case; in the first counters */
 };
 
-static inline uint64_t meter_read(const _Atomic uint64_t *counter)
+static inline uint64_t counter_read(const _Atomic uint64_t *counter)
 {
     return atomic_load_explicit(counter, memory_order_relaxed);
 }
 
-static inline void meter_count(_Atomic uint64_t *counter, uint64_t amount)
+static inline void counter_add(_Atomic uint64_t *counter, uint64_t amount)
 {
-    atomic_store_explicit(counter, meter_read(counter) + amount, memory_order_relaxed);
+    atomic_store_explicit(counter, counter_read(counter) + amount, memory_order_relaxed);
 }
 
 #endif

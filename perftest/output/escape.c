@@ -45,12 +45,12 @@ static bool escape_markdown(FILE *stream, const char *at)
     return true;
 }
 
-void markup_write_xml(FILE *stream, const char *text)
+void escape_write_xml(FILE *stream, const char *text)
 {
     write_escaped(stream, text, escape_xml);
 }
 
-void markup_write_markdown(FILE *stream, const char *text)
+void escape_write_markdown(FILE *stream, const char *text)
 {
     write_escaped(stream, text, escape_markdown);
 }

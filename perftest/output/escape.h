@@ -7,8 +7,8 @@
 /* Both turn invalid UTF-8 and control characters into '?'. */
 
 /* For XML and HTML, between tags or in a quoted attribute. Keeps line ends and tabs. */
-void markup_write_xml(FILE *stream, const char *text);
+void escape_write_xml(FILE *stream, const char *text);
 /* For a paragraph or a table cell of GitHub's or GitLab's Markdown. */
-void markup_write_markdown(FILE *stream, const char *text);
+void escape_write_markdown(FILE *stream, const char *text);
 
 #endif

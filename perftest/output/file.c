@@ -40,10 +40,10 @@ static bool is_behind(int descriptor, const char *path)
  * Opening that name would start the file from its top, and descriptor 1 is stderr by now. */
 static int descriptor_named(const char *path)
 {
-    const int links_max = 8;
+    const int link_max = 8;
     char name[PATH_MAX], target[PATH_MAX];
     TEXT_COPY(name, text_equal(path, "-") ? "/dev/stdout" : path);
-    for (int i = 0; i < links_max; i++) {
+    for (int i = 0; i < link_max; i++) {
         const char *slash = strrchr(name, '/');
         if (text_equal(name, "/dev/stdout"))
             return STDOUT_FILENO;

@@ -27,7 +27,7 @@ void junit_note(struct junit_suite *suite, const char *text)
 static void write_attribute(FILE *stream, const char *name, const char *value)
 {
     fprintf(stream, " %s=\"", name);
-    markup_write_xml(stream, value);
+    escape_write_xml(stream, value);
     fputc('"', stream);
 }
 
@@ -43,7 +43,7 @@ static void write_case(FILE *stream, const struct junit_suite *suite, const json
     if (outcome != JUNIT_PASSED)
         write_attribute(stream, "message", field_text(entry, "message"));
     fputc('>', stream);
-    markup_write_xml(stream, field_text(entry, "message"));
+    escape_write_xml(stream, field_text(entry, "message"));
     fprintf(stream, "</%s>\n    </testcase>\n", elements[outcome]);
 }
 
@@ -60,7 +60,7 @@ void junit_write(FILE *stream, const struct junit_suite *suite)
     if (suite->notes) {
         fputs("    <system-out>", stream);
         for (size_t i = 0; i < json_array_size(suite->notes); i++) {
-            markup_write_xml(stream, json_string_value(json_array_get(suite->notes, i)));
+            escape_write_xml(stream, json_string_value(json_array_get(suite->notes, i)));
             fputc('\n', stream);
         }
         fputs("</system-out>\n", stream);

@@ -43,9 +43,9 @@ static bool check_case(const struct plan *plan, const struct planned_case *plann
                        struct error *error)
 {
     const struct spec *spec = &planned->spec;
-    if (!spec_validate(spec, error) || !census_check_type_name(spec->memory[SEND], error) ||
-        !census_check_type_name(spec->memory[RECEIVE], error) ||
-        !worker_check_transport_names(spec->limits.path.transport, error))
+    if (!spec_validate(spec, error) || !query_check_type_name(spec->memory[SEND], error) ||
+        !query_check_type_name(spec->memory[RECEIVE], error) ||
+        !child_check_transport_names(spec->limits.path.transport, error))
         return false;
     if (spec->loopback != plan->base.loopback)
         return fail(error, STATUS_USAGE, "-l applies to the whole run; put it on the command line");

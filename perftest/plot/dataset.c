@@ -14,8 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct reading {
-    struct survey *survey;
+struct dataset_reader {
+    struct dataset *dataset;
     size_t source;
     json_t *families; /* from a subject to its number */
     json_t *last_setup;
@@ -38,43 +38,43 @@ static size_t number_of(json_t *numbers, const char *key, size_t next)
     return field_count(numbers, key);
 }
 
-static void start_series(struct reading *reading, const json_t *record, const char *subject,
+static void start_series(struct dataset_reader *reading, const json_t *record, const char *subject,
                          json_t *software)
 {
-    struct survey *survey = reading->survey;
+    struct dataset *dataset = reading->dataset;
     const char *test_name = field_text(json_object_get(record, "spec"), "test");
     const struct test *test = test_find(test_name);
     /* A test from a later release can only be known by its name. */
     bool is_ping_pong =
         test ? test->pattern == PATTERN_PING_PONG : text_ends_with(test_name, "_lat");
-    survey->series = alloc_grow(survey->series, survey->series_count, sizeof *survey->series);
-    survey->series[survey->series_count] = (struct series){
+    dataset->series = alloc_grow(dataset->series, dataset->series_count, sizeof *dataset->series);
+    dataset->series[dataset->series_count] = (struct series){
         .source = reading->source,
         .family = number_of(reading->families, subject, json_object_size(reading->families)),
-        .arrival = survey->series_count,
+        .arrival = dataset->series_count,
         .subject = alloc_string(subject),
         .name = alloc_string(""),
         .software = json_incref(software),
         .has_latency = is_ping_pong || (test && test_measures_latency(test)),
         .has_bandwidth = !is_ping_pong,
     };
-    survey->series_count++;
+    dataset->series_count++;
 }
 
 /* Runs on different UCX versions or settings are never pooled, even within one file. */
-static struct series *find_series(struct reading *reading, const json_t *record)
+static struct series *find_series(struct dataset_reader *reading, const json_t *record)
 {
-    struct survey *survey = reading->survey;
+    struct dataset *dataset = reading->dataset;
     char *subject = labels_subject(record);
     json_t *software = labels_software(record);
     char *key = key_of(json_pack("[oO]", fields_string(subject), software));
-    size_t index = number_of(reading->indices, key, survey->series_count);
-    if (index == survey->series_count)
+    size_t index = number_of(reading->indices, key, dataset->series_count);
+    if (index == dataset->series_count)
         start_series(reading, record, subject, software);
     free(key);
     json_decref(software);
     free(subject);
-    return &survey->series[index];
+    return &dataset->series[index];
 }
 
 static void add_name(struct series *series, const json_t *record)
@@ -89,7 +89,7 @@ static void add_name(struct series *series, const json_t *record)
 static void add_omission(struct source *source, const json_t *record, const char *status,
                          const char *reason)
 {
-    char *identity = identity_of_case(json_object_get(record, "spec"));
+    char *identity = case_key(json_object_get(record, "spec"));
     json_t *omission = json_object();
     field_set_text(omission, "name", field_text(record, "name"));
     field_set_text(omission, "case", identity);
@@ -108,9 +108,9 @@ static void add_omission(struct source *source, const json_t *record, const char
     free(identity);
 }
 
-static void add_setup(struct reading *reading, const json_t *record)
+static void add_setup(struct dataset_reader *reading, const json_t *record)
 {
-    struct source *source = &reading->survey->sources[reading->source];
+    struct source *source = &reading->dataset->sources[reading->source];
     json_t *setup = json_object();
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
         json_t *side = json_object_get(record, role_names[role]);
@@ -170,8 +170,8 @@ static void add_measured(struct source *source, struct series *series, const jso
 
 static bool visit(void *context, json_t *record, size_t line, struct error *error)
 {
-    struct reading *reading = context;
-    struct source *source = &reading->survey->sources[reading->source];
+    struct dataset_reader *reading = context;
+    struct source *source = &reading->dataset->sources[reading->source];
     if (acceptances_want(field_text(record, "kind"))) {
         add_origin(source, record);
         if (text_equal(field_text(record, "kind"), "link") &&
@@ -207,11 +207,11 @@ static int compare_series(const void *left, const void *right)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-static bool read_source(struct reading *reading, const char *path, struct error *error)
+static bool read_source(struct dataset_reader *reading, const char *path, struct error *error)
 {
-    struct survey *survey = reading->survey;
-    reading->source = survey->source_count++;
-    survey->sources[reading->source] = (struct source){
+    struct dataset *dataset = reading->dataset;
+    reading->source = dataset->source_count++;
+    dataset->sources[reading->source] = (struct source){
         .path = path,
         .runs = json_object(),
         .versions = json_object(),
@@ -226,10 +226,11 @@ static bool read_source(struct reading *reading, const char *path, struct error 
     return ok;
 }
 
-bool survey_read(const char *const *paths, size_t count, struct survey *survey, struct error *error)
+bool dataset_read(const char *const *paths, size_t count, struct dataset *dataset,
+                  struct error *error)
 {
-    struct reading reading = {survey, .families = json_object(), .indices = json_object()};
-    *survey = (struct survey){.sources = alloc_zeroed(count, sizeof *survey->sources)};
+    struct dataset_reader reading = {dataset, .families = json_object(), .indices = json_object()};
+    *dataset = (struct dataset){.sources = alloc_zeroed(count, sizeof *dataset->sources)};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = read_source(&reading, paths[i], error);
@@ -238,20 +239,20 @@ bool survey_read(const char *const *paths, size_t count, struct survey *survey, 
     if (!ok)
         return false;
 
-    for (size_t i = 0; i < survey->series_count; i++)
-        series_finish(&survey->series[i]);
-    if (survey->series_count > 0)
-        qsort(survey->series, survey->series_count, sizeof *survey->series, compare_series);
-    labels_assign(survey);
+    for (size_t i = 0; i < dataset->series_count; i++)
+        series_finish(&dataset->series[i]);
+    if (dataset->series_count > 0)
+        qsort(dataset->series, dataset->series_count, sizeof *dataset->series, compare_series);
+    labels_assign(dataset);
     return true;
 }
 
-void survey_release(struct survey *survey)
+void dataset_release(struct dataset *dataset)
 {
-    for (size_t i = 0; i < survey->series_count; i++)
-        series_release(&survey->series[i]);
-    for (size_t i = 0; i < survey->source_count; i++) {
-        struct source *source = &survey->sources[i];
+    for (size_t i = 0; i < dataset->series_count; i++)
+        series_release(&dataset->series[i]);
+    for (size_t i = 0; i < dataset->source_count; i++) {
+        struct source *source = &dataset->sources[i];
         json_decref(source->runs);
         json_decref(source->versions);
         json_decref(source->setups);
@@ -259,14 +260,14 @@ void survey_release(struct survey *survey)
         json_decref(source->warnings);
         acceptances_release(&source->acceptances);
     }
-    free(survey->series);
-    free(survey->sources);
+    free(dataset->series);
+    free(dataset->sources);
 }
 
-size_t survey_omission_count(const struct survey *survey)
+size_t dataset_omission_count(const struct dataset *dataset)
 {
     size_t count = 0;
-    for (size_t i = 0; i < survey->source_count; i++)
-        count += json_object_size(survey->sources[i].omissions);
+    for (size_t i = 0; i < dataset->source_count; i++)
+        count += json_object_size(dataset->sources[i].omissions);
     return count;
 }

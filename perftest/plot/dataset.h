@@ -75,18 +75,18 @@ struct source {
     struct acceptances acceptances;
 };
 
-struct survey {
+struct dataset {
     size_t source_count, series_count;
     struct source *sources;
     struct series *series; /* by family, then by source */
 };
 
-/* Keeps the paths. Call survey_release() even after a failure. */
-bool survey_read(const char *const *paths, size_t count, struct survey *survey,
-                 struct error *error);
-void survey_release(struct survey *survey);
+/* Keeps the paths. Call dataset_release() even after a failure. */
+bool dataset_read(const char *const *paths, size_t count, struct dataset *dataset,
+                  struct error *error);
+void dataset_release(struct dataset *dataset);
 
-size_t survey_omission_count(const struct survey *survey);
+size_t dataset_omission_count(const struct dataset *dataset);
 
 /* "rndv over cma/memory", or as much of it as is known, which may be nothing. */
 struct path_text {

@@ -86,8 +86,8 @@ static void draw(struct panel *panel, struct overlay *overlay, const void *conte
     fputc('\n', stream);
 }
 
-void panels_add_distribution(const struct survey *survey, struct panels *panels)
+void panels_add_distribution(const struct dataset *dataset, struct panels *panels)
 {
-    overlay_add_panels(&(struct overlay_kind){"Latency distribution", wants, draw, NULL}, survey,
+    overlay_add_panels(&(struct overlay_kind){"Latency distribution", wants, draw, NULL}, dataset,
                        panels);
 }

@@ -53,17 +53,17 @@ static void add_source(const struct footer *footer, const struct source *source)
     add_line(footer, LETTERING_FAINT, line);
 }
 
-static void add_omissions(const struct footer *footer, const struct survey *survey)
+static void add_omissions(const struct footer *footer, const struct dataset *dataset)
 {
     char line[LINE_SIZE];
     size_t count = 0;
-    for (size_t i = 0; i < survey->source_count; i++) {
+    for (size_t i = 0; i < dataset->source_count; i++) {
         const char *key;
         json_t *omission;
-        json_object_foreach (survey->sources[i].omissions, key, omission) {
+        json_object_foreach (dataset->sources[i].omissions, key, omission) {
             if (++count > MOST_OMISSIONS)
                 continue;
-            TEXT_FORMAT(line, "Not plotted: %s: %s %s", survey->sources[i].label,
+            TEXT_FORMAT(line, "Not plotted: %s: %s %s", dataset->sources[i].label,
                         field_text(omission, "case"), field_text(omission, "status"));
             void *first_reason = json_object_iter(json_object_get(omission, "reasons"));
             if (first_reason)
@@ -77,13 +77,13 @@ static void add_omissions(const struct footer *footer, const struct survey *surv
     }
 }
 
-void footer_add(const struct survey *survey, int width, struct panels *panels)
+void footer_add(const struct dataset *dataset, int width, struct panels *panels)
 {
     struct footer footer = {panel_begin(panels, "Notes"), width};
     footer.panel->height = 4;
-    for (size_t i = 0; i < survey->source_count; i++)
-        add_source(&footer, &survey->sources[i]);
-    add_omissions(&footer, survey);
+    for (size_t i = 0; i < dataset->source_count; i++)
+        add_source(&footer, &dataset->sources[i]);
+    add_omissions(&footer, dataset);
     footer.panel->height += DRAW_MARGIN / 2;
     draw_only_text(footer.panel);
     panel_end(footer.panel);

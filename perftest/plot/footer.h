@@ -5,6 +5,6 @@
 #include "plot/panel.h"
 
 /* Adds one panel, `width` pixels wide. */
-void footer_add(const struct survey *survey, int width, struct panels *panels);
+void footer_add(const struct dataset *dataset, int width, struct panels *panels);
 
 #endif

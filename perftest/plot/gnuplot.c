@@ -20,7 +20,7 @@ char *gnuplot_run(const struct gnuplot *gnuplot, const char *script, size_t *len
     /* -d keeps the user's start-up files out of the picture. Given the script as a file, gnuplot
      * stops at its first error. */
     const char *words[] = {gnuplot->program, "-d", "/dev/stdin", NULL};
-    double deadline = clock_seconds() + gnuplot->patience;
+    double deadline = clock_seconds() + gnuplot->timeout;
     struct subprocess_result result;
     /* The script is UTF-8, about which gnuplot complains in any other locale. */
     setenv("LC_ALL", "C.UTF-8", 1);
@@ -36,7 +36,7 @@ char *gnuplot_run(const struct gnuplot *gnuplot, const char *script, size_t *len
     free(result.out.bytes);
     if (clock_seconds() > deadline)
         error_set(error, STATUS_BROKEN, "gnuplot did not finish within %s; raise --timeout",
-                  units_seconds(gnuplot->patience).text);
+                  units_seconds(gnuplot->timeout).text);
     else if (!process_interruption())
         error_prefix(error, "%s ", gnuplot->program);
     return NULL;
@@ -57,10 +57,10 @@ static bool search_path(struct gnuplot *gnuplot)
     return found;
 }
 
-bool gnuplot_find(struct gnuplot *gnuplot, const char *terminal, double patience,
+bool gnuplot_find(struct gnuplot *gnuplot, const char *terminal, double timeout,
                   struct error *error)
 {
-    gnuplot->patience = patience;
+    gnuplot->timeout = timeout;
     if (!search_path(gnuplot))
         return fail(error, STATUS_UNAVAILABLE,
                     "gnuplot is not in PATH; install it (gnuplot-nox in Debian and Ubuntu), or "

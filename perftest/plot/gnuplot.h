@@ -9,11 +9,11 @@
 
 struct gnuplot {
     char program[PATH_MAX];
-    double patience; /* seconds, for each script */
+    double timeout; /* seconds, for each script */
 };
 
 /* Looks in PATH. Fails with STATUS_UNAVAILABLE if there is none, or if it lacks the terminal. */
-bool gnuplot_find(struct gnuplot *gnuplot, const char *terminal, double patience,
+bool gnuplot_find(struct gnuplot *gnuplot, const char *terminal, double timeout,
                   struct error *error);
 
 /* Returns what the script printed, with a zero after it, for the caller to free; or NULL.

@@ -215,10 +215,10 @@ static void draw_verdict_alone(struct panel *panel, const struct accepted_run *r
     draw_only_text(panel);
 }
 
-void panels_add_heat_maps(const struct survey *survey, struct panels *panels)
+void panels_add_heat_maps(const struct dataset *dataset, struct panels *panels)
 {
-    for (size_t i = 0; i < survey->source_count; i++) {
-        const struct source *source = &survey->sources[i];
+    for (size_t i = 0; i < dataset->source_count; i++) {
+        const struct source *source = &dataset->sources[i];
         for (size_t number = 0; number < source->acceptances.count; number++) {
             const struct accepted_run *run = &source->acceptances.runs[number];
             char title[LABEL_SIZE];

@@ -16,7 +16,7 @@ char *labels_subject(const json_t *record)
 {
     static const char *const placements[] = {"gpu", "numa", "device"};
     const json_t *spec = json_object_get(record, "spec");
-    char subject[OPTION_TEXT_MAX], value[LABEL_SIZE], *identity = identity_of_series(spec);
+    char subject[OPTION_TEXT_MAX], value[LABEL_SIZE], *identity = case_key_of_series(spec);
     TEXT_COPY(subject, identity);
     free(identity);
     for (size_t i = 0; i < COUNT_OF(placements); i++)
@@ -77,16 +77,16 @@ static void label_by_file_name(struct source *source)
     }
 }
 
-static void label_sources(struct survey *survey)
+static void label_sources(struct dataset *dataset)
 {
     bool clash = false;
-    for (size_t i = 0; i < survey->source_count; i++) {
-        label_by_file_name(&survey->sources[i]);
+    for (size_t i = 0; i < dataset->source_count; i++) {
+        label_by_file_name(&dataset->sources[i]);
         for (size_t k = 0; k < i; k++)
-            clash |= text_equal(survey->sources[i].label, survey->sources[k].label);
+            clash |= text_equal(dataset->sources[i].label, dataset->sources[k].label);
     }
-    for (size_t i = 0; clash && i < survey->source_count; i++)
-        TEXT_COPY(survey->sources[i].label, survey->sources[i].path);
+    for (size_t i = 0; clash && i < dataset->source_count; i++)
+        TEXT_COPY(dataset->sources[i].label, dataset->sources[i].path);
 }
 
 /* Twins are series of one file that measure the same thing. */
@@ -105,21 +105,21 @@ static void label_twins(struct series *twins, size_t count)
     json_decref(shared);
 }
 
-void labels_assign(struct survey *survey)
+void labels_assign(struct dataset *dataset)
 {
-    label_sources(survey);
-    for (size_t i = 0, first_twin = 0; i < survey->series_count; i++) {
-        struct series *series = &survey->series[i];
-        if (survey->source_count > 1)
-            TEXT_FORMAT(series->label, "%s: ", survey->sources[series->source].label);
+    label_sources(dataset);
+    for (size_t i = 0, first_twin = 0; i < dataset->series_count; i++) {
+        struct series *series = &dataset->series[i];
+        if (dataset->source_count > 1)
+            TEXT_FORMAT(series->label, "%s: ", dataset->sources[series->source].label);
         if (*series->name)
             TEXT_APPEND(series->label, "%s (%s)", series->name, series->subject);
         else
             TEXT_APPEND(series->label, "%s", series->subject);
 
-        if (i + 1 == survey->series_count || series[1].family != series->family ||
+        if (i + 1 == dataset->series_count || series[1].family != series->family ||
             series[1].source != series->source) {
-            label_twins(&survey->series[first_twin], i + 1 - first_twin);
+            label_twins(&dataset->series[first_twin], i + 1 - first_twin);
             first_twin = i + 1;
         }
     }

@@ -10,6 +10,6 @@ char *labels_name(const json_t *record);
 json_t *labels_software(const json_t *record);
 
 /* Labels every source and series. The series must be in their final order. */
-void labels_assign(struct survey *survey);
+void labels_assign(struct dataset *dataset);
 
 #endif

@@ -19,9 +19,9 @@ static const struct {
 
 /* A look stays the same from panel to panel where it can: a file's, if each curve is from another
  * file; else a series', if there are enough for all. */
-static void choose_looks(const struct survey *survey, struct overlay *overlay)
+static void choose_looks(const struct dataset *dataset, struct overlay *overlay)
 {
-    bool by_source = survey->source_count > 1, taken[OVERLAY_MAX] = {false};
+    bool by_source = dataset->source_count > 1, taken[OVERLAY_MAX] = {false};
     for (size_t i = 0; by_source && i < overlay->count; i++) {
         size_t source = overlay->curves[i].series->source;
         by_source = source < OVERLAY_MAX && !taken[source];
@@ -30,7 +30,7 @@ static void choose_looks(const struct survey *survey, struct overlay *overlay)
     for (size_t i = 0; i < overlay->count; i++) {
         struct curve *curve = &overlay->curves[i];
         size_t look =
-            survey->series_count <= OVERLAY_MAX ? (size_t)(curve->series - survey->series) : i;
+            dataset->series_count <= OVERLAY_MAX ? (size_t)(curve->series - dataset->series) : i;
         if (by_source)
             look = curve->series->source;
         curve->colour = looks[look].colour;
@@ -51,14 +51,14 @@ static size_t next_share(const struct series *const *series, size_t count)
     return OVERLAY_MAX;
 }
 
-void overlay_add_panels(const struct overlay_kind *kind, const struct survey *survey,
+void overlay_add_panels(const struct overlay_kind *kind, const struct dataset *dataset,
                         struct panels *panels)
 {
-    const struct series **wanted = alloc_resize(NULL, survey->series_count, sizeof(void *));
+    const struct series **wanted = alloc_resize(NULL, dataset->series_count, sizeof(void *));
     size_t count = 0, total = 0;
-    for (size_t i = 0; i < survey->series_count; i++)
-        if (kind->wants(&survey->series[i], kind->context))
-            wanted[count++] = &survey->series[i];
+    for (size_t i = 0; i < dataset->series_count; i++)
+        if (kind->wants(&dataset->series[i], kind->context))
+            wanted[count++] = &dataset->series[i];
     for (size_t done = 0; done < count; total++)
         done += next_share(wanted + done, count - done);
 
@@ -66,7 +66,7 @@ void overlay_add_panels(const struct overlay_kind *kind, const struct survey *su
         struct overlay overlay = {.count = next_share(wanted + done, count - done)};
         for (size_t i = 0; i < overlay.count; i++)
             overlay.curves[i].series = wanted[done++];
-        choose_looks(survey, &overlay);
+        choose_looks(dataset, &overlay);
         struct panel *panel = panel_begin(panels, kind->title);
         if (total > 1)
             TEXT_APPEND(panel->title, " (%zu of %zu)", number, total);

@@ -26,7 +26,7 @@ struct overlay_kind {
 };
 
 /* Series that measure the same thing go in the same panel, if they fit in one. */
-void overlay_add_panels(const struct overlay_kind *kind, const struct survey *survey,
+void overlay_add_panels(const struct overlay_kind *kind, const struct dataset *dataset,
                         struct panels *panels);
 
 /* Draws the key from `top` down, and returns where it ends. */

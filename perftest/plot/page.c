@@ -39,15 +39,15 @@ static const char head[] =
     "@media print { body { background: none; padding: 0 } }\n"
     "</style>\n";
 
-static void write_title(FILE *stream, const char *tag, const struct survey *survey)
+static void write_title(FILE *stream, const char *tag, const struct dataset *dataset)
 {
     const size_t most_names = 4;
     fprintf(stream, "<%s>perftest report: ", tag);
-    for (size_t i = 0; i < survey->source_count && i < most_names; i++) {
+    for (size_t i = 0; i < dataset->source_count && i < most_names; i++) {
         fputs(i ? ", " : "", stream);
-        markup_write_xml(stream, survey->sources[i].label);
+        escape_write_xml(stream, dataset->sources[i].label);
     }
-    fprintf(stream, "%s</%s>\n", survey->source_count > most_names ? ", …" : "", tag);
+    fprintf(stream, "%s</%s>\n", dataset->source_count > most_names ? ", …" : "", tag);
 }
 
 /* gnuplot titles each curve with an internal name, which a browser would show as a tip. */
@@ -73,7 +73,7 @@ static bool write_plot(FILE *stream, const struct panel *panel, const struct gnu
     bool ok = svg || fail(error, STATUS_BROKEN, "%s did not write SVG", gnuplot->program);
     if (ok) {
         fputs("<figure class=\"card\" role=\"img\" aria-label=\"", stream);
-        markup_write_xml(stream, panel->title);
+        escape_write_xml(stream, panel->title);
         fputs("\">\n", stream);
         write_without_titles(stream, svg);
         fputs("</figure>\n", stream);
@@ -82,24 +82,24 @@ static bool write_plot(FILE *stream, const struct panel *panel, const struct gnu
     return ok;
 }
 
-bool page_write(FILE *stream, const struct survey *survey, const struct panels *panels,
+bool page_write(FILE *stream, const struct dataset *dataset, const struct panels *panels,
                 const struct gnuplot *gnuplot, struct error *error)
 {
     fputs(head, stream);
-    write_title(stream, "title", survey);
+    write_title(stream, "title", dataset);
     fputs("</head>\n<body>\n", stream);
-    write_title(stream, "h1", survey);
-    tables_write_sources(stream, survey);
-    tables_write_verdicts(stream, survey);
+    write_title(stream, "h1", dataset);
+    tables_write_sources(stream, dataset);
+    tables_write_verdicts(stream, dataset);
     fputs(panels->count ? "<h2>Plots</h2>\n<div class=\"grid\">\n" : "<div>\n", stream);
     for (size_t i = 0; i < panels->count; i++)
         if (!write_plot(stream, &panels->items[i], gnuplot, error))
             return false;
     fputs("</div>\n", stream);
-    tables_write_omissions(stream, survey);
-    tables_write_warnings(stream, survey);
-    tables_write_figures(stream, survey);
-    tables_write_setups(stream, survey);
+    tables_write_omissions(stream, dataset);
+    tables_write_warnings(stream, dataset);
+    tables_write_figures(stream, dataset);
+    tables_write_setups(stream, dataset);
     fputs("</body>\n</html>\n", stream);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "plot/panel.h"
 
 /* Fails only if gnuplot does, and has then written part of the page. */
-bool page_write(FILE *stream, const struct survey *survey, const struct panels *panels,
+bool page_write(FILE *stream, const struct dataset *dataset, const struct panels *panels,
                 const struct gnuplot *gnuplot, struct error *error);
 
 #endif

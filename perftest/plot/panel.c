@@ -27,11 +27,11 @@ void panel_end(struct panel *panel)
     panel->stream = NULL;
 }
 
-void panels_make(const struct survey *survey, struct panels *panels)
+void panels_make(const struct dataset *dataset, struct panels *panels)
 {
     *panels = (struct panels){0};
     for (size_t i = 0; i < COUNT_OF(makers); i++)
-        makers[i](survey, panels);
+        makers[i](dataset, panels);
 }
 
 void panels_release(struct panels *panels)

@@ -80,12 +80,12 @@ static void replace_rare_characters(char *script)
             "a .png shows '?' for characters that fonts may lack; .svg and .html keep them");
 }
 
-char *script_of_picture(const struct survey *survey, const struct panels *panels,
+char *script_of_picture(const struct dataset *dataset, const struct panels *panels,
                         enum terminal terminal)
 {
     int width = PANEL_WIDTH * (panels->count == 1 ? 1 : COLUMNS), top = 0;
     struct panels footer = {0};
-    footer_add(survey, width, &footer);
+    footer_add(dataset, width, &footer);
     int height = footer.items[0].height;
     for (size_t i = 0; i < panels->count; i += COLUMNS)
         height += row_height(panels, i);

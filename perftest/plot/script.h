@@ -18,7 +18,7 @@ const char *script_terminal_name(enum terminal terminal);
 /* The caller frees these. */
 
 /* The panels in two columns, above the survey's footer. */
-char *script_of_picture(const struct survey *survey, const struct panels *panels,
+char *script_of_picture(const struct dataset *dataset, const struct panels *panels,
                         enum terminal terminal);
 /* One panel, as SVG. */
 char *script_of_panel(const struct panel *panel);

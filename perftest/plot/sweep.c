@@ -178,24 +178,24 @@ static void draw(struct panel *panel, struct overlay *overlay, const void *conte
     (is_sweep ? draw_curves : draw_bars)(panel, overlay, figure);
 }
 
-void panels_add_bandwidth(const struct survey *survey, struct panels *panels)
+void panels_add_bandwidth(const struct dataset *dataset, struct panels *panels)
 {
     static const struct figure figure = {PLOTTED_BANDWIDTH, QUANTITY_BANDWIDTH, units_bandwidth,
                                          "Higher is better."};
-    overlay_add_panels(&(struct overlay_kind){"Bandwidth", wants, draw, &figure}, survey, panels);
+    overlay_add_panels(&(struct overlay_kind){"Bandwidth", wants, draw, &figure}, dataset, panels);
 }
 
-void panels_add_rate(const struct survey *survey, struct panels *panels)
+void panels_add_rate(const struct dataset *dataset, struct panels *panels)
 {
     static const struct figure figure = {PLOTTED_RATE, QUANTITY_RATE, units_rate,
                                          "Higher is better."};
-    overlay_add_panels(&(struct overlay_kind){"Message rate", wants, draw, &figure}, survey,
+    overlay_add_panels(&(struct overlay_kind){"Message rate", wants, draw, &figure}, dataset,
                        panels);
 }
 
-void panels_add_latency(const struct survey *survey, struct panels *panels)
+void panels_add_latency(const struct dataset *dataset, struct panels *panels)
 {
     static const struct figure figure = {PLOTTED_P50, QUANTITY_SECONDS, units_seconds,
                                          "50th percentile; lower is better."};
-    overlay_add_panels(&(struct overlay_kind){"Latency", wants, draw, &figure}, survey, panels);
+    overlay_add_panels(&(struct overlay_kind){"Latency", wants, draw, &figure}, dataset, panels);
 }

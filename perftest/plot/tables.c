@@ -15,7 +15,7 @@
 static void write_element(FILE *stream, const char *tag, const char *style, const char *text)
 {
     fprintf(stream, *style ? "<%s class=\"%s\">" : "<%s%s>", tag, style);
-    markup_write_xml(stream, text);
+    escape_write_xml(stream, text);
     fprintf(stream, "</%s>", tag);
 }
 
@@ -41,12 +41,12 @@ static void begin_table(FILE *stream, const char *const *headings)
 }
 #define BEGIN_TABLE(stream, ...) begin_table(stream, (const char *const[]){__VA_ARGS__, NULL})
 
-void tables_write_sources(FILE *stream, const struct survey *survey)
+void tables_write_sources(FILE *stream, const struct dataset *dataset)
 {
     fputs("<div class=\"card\">", stream);
     BEGIN_TABLE(stream, "File", "First result", "perftest", "#Runs", "#Results", "#Not plotted");
-    for (size_t i = 0; i < survey->source_count; i++) {
-        const struct source *source = &survey->sources[i];
+    for (size_t i = 0; i < dataset->source_count; i++) {
+        const struct source *source = &dataset->sources[i];
         char versions[LABEL_SIZE] = "";
         uint64_t omitted = 0;
         const char *key;
@@ -98,11 +98,11 @@ static void write_verdict(FILE *stream, const struct source *source, const struc
     fputs("</div>\n", stream);
 }
 
-void tables_write_verdicts(FILE *stream, const struct survey *survey)
+void tables_write_verdicts(FILE *stream, const struct dataset *dataset)
 {
     bool begun = false;
-    for (size_t i = 0; i < survey->source_count; i++) {
-        const struct source *source = &survey->sources[i];
+    for (size_t i = 0; i < dataset->source_count; i++) {
+        const struct source *source = &dataset->sources[i];
         for (size_t run = 0; run < source->acceptances.count; run++) {
             fputs(begun ? "" : "<h2>Acceptance</h2>\n<div class=\"stack\">\n", stream);
             begun = true;
@@ -112,19 +112,19 @@ void tables_write_verdicts(FILE *stream, const struct survey *survey)
     fputs(begun ? "</div>\n" : "", stream);
 }
 
-void tables_write_omissions(FILE *stream, const struct survey *survey)
+void tables_write_omissions(FILE *stream, const struct dataset *dataset)
 {
-    if (survey_omission_count(survey) == 0)
+    if (dataset_omission_count(dataset) == 0)
         return;
     fputs("<h2>Not plotted</h2>\n<div class=\"card\">", stream);
     BEGIN_TABLE(stream, "File", "Name", "Case", "Status", "#Results", "Reason");
-    for (size_t i = 0; i < survey->source_count; i++) {
+    for (size_t i = 0; i < dataset->source_count; i++) {
         const char *key, *reason;
         json_t *omission, *member;
-        json_object_foreach (survey->sources[i].omissions, key, omission) {
+        json_object_foreach (dataset->sources[i].omissions, key, omission) {
             const char *status = field_text(omission, "status");
             fputs("<tr>", stream);
-            write_cell(stream, survey->sources[i].label);
+            write_cell(stream, dataset->sources[i].label);
             write_cell(stream, field_text(omission, "name"));
             write_cell(stream, field_text(omission, "case"));
             write_element(stream, "td", text_equal(status, "skipped") ? "" : "failed", status);
@@ -138,20 +138,20 @@ void tables_write_omissions(FILE *stream, const struct survey *survey)
     fputs(END_OF_TABLE "</div>\n", stream);
 }
 
-void tables_write_warnings(FILE *stream, const struct survey *survey)
+void tables_write_warnings(FILE *stream, const struct dataset *dataset)
 {
     bool begun = false;
-    for (size_t i = 0; i < survey->source_count; i++) {
+    for (size_t i = 0; i < dataset->source_count; i++) {
         const char *text;
         json_t *count;
-        json_object_foreach (survey->sources[i].warnings, text, count) {
+        json_object_foreach (dataset->sources[i].warnings, text, count) {
             if (!begun) {
                 fputs("<h2>Warnings</h2>\n<div class=\"card\">", stream);
                 BEGIN_TABLE(stream, "File", "#Results", "Warning");
                 begun = true;
             }
             fputs("<tr>", stream);
-            write_cell(stream, survey->sources[i].label);
+            write_cell(stream, dataset->sources[i].label);
             write_count(stream, (uint64_t)json_integer_value(count));
             write_cell(stream, text);
             fputs("</tr>\n", stream);
@@ -208,11 +208,11 @@ static void write_series(FILE *stream, const struct series *series)
     fputs(END_OF_TABLE "</details>\n", stream);
 }
 
-void tables_write_figures(FILE *stream, const struct survey *survey)
+void tables_write_figures(FILE *stream, const struct dataset *dataset)
 {
     bool begun = false;
-    for (size_t i = 0; i < survey->series_count; i++) {
-        if (survey->series[i].measured_count == 0)
+    for (size_t i = 0; i < dataset->series_count; i++) {
+        if (dataset->series[i].measured_count == 0)
             continue;
         if (!begun)
             fputs("<h2>Figures</h2>\n<p class=\"note\">Each is the median of the repeats. The "
@@ -220,7 +220,7 @@ void tables_write_figures(FILE *stream, const struct survey *survey)
                   "rate. A dashed rule marks a change of path.</p>\n<div class=\"stack\">\n",
                   stream);
         begun = true;
-        write_series(stream, &survey->series[i]);
+        write_series(stream, &dataset->series[i]);
     }
     fputs(begun ? "</div>\n" : "", stream);
 }
@@ -277,16 +277,16 @@ static void write_setup(FILE *stream, const struct source *source, const json_t 
     json_decref(client);
 }
 
-void tables_write_setups(FILE *stream, const struct survey *survey)
+void tables_write_setups(FILE *stream, const struct dataset *dataset)
 {
     bool begun = false;
-    for (size_t i = 0; i < survey->source_count; i++) {
+    for (size_t i = 0; i < dataset->source_count; i++) {
         const char *key;
         json_t *setup;
-        json_object_foreach (survey->sources[i].setups, key, setup) {
+        json_object_foreach (dataset->sources[i].setups, key, setup) {
             fputs(begun ? "" : "<h2>Set-up</h2>\n<div class=\"grid\">\n", stream);
             begun = true;
-            write_setup(stream, &survey->sources[i], setup);
+            write_setup(stream, &dataset->sources[i], setup);
         }
     }
     fputs(begun ? "</div>\n" : "", stream);

@@ -14,7 +14,7 @@ enum part {
     PART_CONDITIONS,
 };
 
-struct member {
+struct key_member {
     struct option_label key;
     enum part part;
     json_t *usual; /* NULL if it is absent by default */
@@ -40,17 +40,17 @@ static enum part part_of(const struct option_row *row)
 }
 
 /* One for each option. Kept, since files hold many records. */
-static const struct member *members(void)
+static const struct key_member *members(void)
 {
-    static struct member *table;
+    static struct key_member *table;
     if (table)
         return table;
     table = alloc_zeroed(settings_options.count, sizeof *table);
     for (size_t i = 0; i < settings_options.count; i++) {
         const struct option_row *row = &settings_options.rows[i];
         enum part part = part_of(row);
-        table[i] = (struct member){spec_key(row), part,
-                                   part == PART_NONE ? NULL : option_to_json(row, spec_defaults())};
+        table[i] = (struct key_member){
+            spec_key(row), part, part == PART_NONE ? NULL : option_to_json(row, spec_defaults())};
     }
     return table;
 }
@@ -73,7 +73,7 @@ static void add_member(char text[OPTION_TEXT_MAX], const json_t *spec, const cha
 
 static void add_part(char text[OPTION_TEXT_MAX], const json_t *spec, enum part part)
 {
-    const struct member *member = members();
+    const struct key_member *member = members();
     for (size_t i = 0; i < settings_options.count; i++, member++) {
         const json_t *value = member->part == part ? json_object_get(spec, member->key.text) : NULL;
         /* The first release recorded a stride even where there were no pieces for it to part. */
@@ -126,17 +126,17 @@ static char *describe(const json_t *spec, bool with_size)
     return finish(text);
 }
 
-char *identity_of_case(const json_t *spec)
+char *case_key(const json_t *spec)
 {
     return describe(spec, true);
 }
 
-char *identity_of_series(const json_t *spec)
+char *case_key_of_series(const json_t *spec)
 {
     return describe(spec, false);
 }
 
-char *identity_of_conditions(const json_t *spec)
+char *case_key_conditions(const json_t *spec)
 {
     char text[OPTION_TEXT_MAX];
     *text = '\0';

@@ -12,10 +12,10 @@
  * The text is both a key and a label. */
 
 /* "tag_bw 4K memory=rocm,rocm window=64" */
-char *identity_of_case(const json_t *spec);
+char *case_key(const json_t *spec);
 /* What the cases of a sweep share: "tag_bw memory=rocm,rocm window=64" */
-char *identity_of_series(const json_t *spec);
+char *case_key_of_series(const json_t *spec);
 /* The rest, for telling apart cases of one identity: "iterations=1000 gpu=0,1". May be "". */
-char *identity_of_conditions(const json_t *spec);
+char *case_key_conditions(const json_t *spec);
 
 #endif

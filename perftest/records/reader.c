@@ -22,7 +22,7 @@
 static const char *const bulky_keys[] = {"histogram", "spec", "path", "client", "server"};
 #define BULKY_COUNT COUNT_OF(bulky_keys)
 
-struct reading {
+struct record_reader {
     struct textfile file;
     bool skims;
     reader_visitor *visit;
@@ -38,14 +38,14 @@ struct gap {
     const char *key, *start, *end;
 };
 
-struct extent {
+struct record_extent {
     bool complete;
     const char *end; /* after the record, or where it broke off */
     struct gap gaps[BULKY_COUNT];
     size_t gap_count;
 };
 
-static void advance(struct reading *reading, const char *to)
+static void advance(struct record_reader *reading, const char *to)
 {
     for (const char *at = reading->at; (at = memchr(at, '\n', (size_t)(to - at))); at++)
         reading->line++;
@@ -74,9 +74,9 @@ static const char *bulky_key(const char *last_string, const char *brace)
     return NULL;
 }
 
-static struct extent find_extent(const char *start)
+static struct record_extent find_extent(const char *start)
 {
-    struct extent extent = {0};
+    struct record_extent extent = {0};
     struct gap gap = {0};
     const char *at = start, *last_string = NULL;
     for (size_t depth = 0; *(at += strcspn(at, "\"{}[]")); at++) {
@@ -108,7 +108,7 @@ static json_t *load(const char *text, size_t size, json_error_t *problem)
 }
 
 /* Borrowed; NULL if it is not valid. */
-static json_t *load_shared(const struct reading *reading, const struct gap *gap)
+static json_t *load_shared(const struct record_reader *reading, const struct gap *gap)
 {
     size_t size = (size_t)(gap->end - gap->start);
     char *text = memcpy(alloc_bytes(size + 1), gap->start, size);
@@ -123,7 +123,7 @@ static json_t *load_shared(const struct reading *reading, const struct gap *gap)
     return object;
 }
 
-static json_t *load_without_gaps(const char *from, const struct extent *extent)
+static json_t *load_without_gaps(const char *from, const struct record_extent *extent)
 {
     char *spliced = alloc_bytes((size_t)(extent->end - from)), *to = spliced;
     for (size_t i = 0; i < extent->gap_count; i++) {
@@ -136,7 +136,7 @@ static json_t *load_without_gaps(const char *from, const struct extent *extent)
     return record;
 }
 
-static json_t *skim(const struct reading *reading, const struct extent *extent)
+static json_t *skim(const struct record_reader *reading, const struct record_extent *extent)
 {
     json_t *record = load_without_gaps(reading->at, extent);
     for (size_t i = 0; record && i < extent->gap_count; i++) {
@@ -150,7 +150,7 @@ static json_t *skim(const struct reading *reading, const struct extent *extent)
     return record;
 }
 
-static json_t *parse(const struct reading *reading, const struct extent *extent,
+static json_t *parse(const struct record_reader *reading, const struct record_extent *extent,
                      json_error_t *problem)
 {
     json_t *record = reading->skims ? skim(reading, extent) : NULL;
@@ -169,7 +169,8 @@ static bool check_format(const json_t *record, struct error *error)
            fail(error, STATUS_USAGE, "not a record of perftest --json: it has no format number");
 }
 
-static bool read_record(struct reading *reading, const struct extent *extent, struct error *error)
+static bool read_record(struct record_reader *reading, const struct record_extent *extent,
+                        struct error *error)
 {
     json_error_t problem;
     json_t *record = parse(reading, extent, &problem);
@@ -187,7 +188,7 @@ static bool read_record(struct reading *reading, const struct extent *extent, st
 }
 
 /* An open brace swallows the rest of the file, which must not pass for one cut-off record. */
-static bool forgive_cut(const struct reading *reading, const struct extent *extent,
+static bool forgive_cut(const struct record_reader *reading, const struct record_extent *extent,
                         struct error *error)
 {
     const char *rest = extent->end + strspn(extent->end, SPACE);
@@ -202,7 +203,7 @@ static bool forgive_cut(const struct reading *reading, const struct extent *exte
 }
 
 /* Keeps the text from `at` on, and adds more of the file to it. */
-static bool read_on(struct reading *reading, struct error *error)
+static bool read_on(struct record_reader *reading, struct error *error)
 {
     struct textfile *file = &reading->file;
     size_t used = (size_t)(reading->at - file->text);
@@ -216,7 +217,7 @@ static bool read_on(struct reading *reading, struct error *error)
 }
 
 /* Skips `separators`, and sees to it that enough text follows to tell and to quote what is next. */
-static bool skip(struct reading *reading, const char *separators, struct error *error)
+static bool skip(struct record_reader *reading, const char *separators, struct error *error)
 {
     for (;;) {
         advance(reading, reading->at + strspn(reading->at, separators));
@@ -228,7 +229,8 @@ static bool skip(struct reading *reading, const char *separators, struct error *
 }
 
 /* Reads on for as long as the rest of the file may yet complete the record at `at`. */
-static bool gather_record(struct reading *reading, struct extent *extent, struct error *error)
+static bool gather_record(struct record_reader *reading, struct record_extent *extent,
+                          struct error *error)
 {
     for (;;) {
         *extent = find_extent(reading->at);
@@ -239,7 +241,7 @@ static bool gather_record(struct reading *reading, struct extent *extent, struct
     }
 }
 
-static bool read_records(struct reading *reading, struct error *error)
+static bool read_records(struct record_reader *reading, struct error *error)
 {
     for (bool in_array = false; skip(reading, in_array ? SPACE "," : SPACE, error);) {
         if (!*reading->at) {
@@ -259,7 +261,7 @@ static bool read_records(struct reading *reading, struct error *error)
                         reading->file.name, reading->line,
                         length < QUOTE_MAX ? (int)length : QUOTE_MAX, reading->at);
         } else {
-            struct extent extent;
+            struct record_extent extent;
             if (!gather_record(reading, &extent, error))
                 return false;
             if (!extent.complete)
@@ -276,7 +278,7 @@ static bool read_records(struct reading *reading, struct error *error)
 static bool read_all(const char *name, const char *text, bool skims, reader_visitor *visit,
                      void *context, struct error *error)
 {
-    struct reading reading = {
+    struct record_reader reading = {
         .skims = skims, .visit = visit, .context = context, .line = 1, .shared = json_object()};
     bool read = text ? textfile_open_bytes(&reading.file, name, text, strlen(text), error)
                      : textfile_open(&reading.file, name, error);

@@ -15,9 +15,10 @@
 /* Fewer iterations than this time the start and the end of a stream more than the stream. */
 #define TELLING_ITERATIONS 256
 
-void pace_start(struct pace *pace, const struct spec *spec)
+void calibration_start(struct calibration *calibration, const struct spec *spec)
 {
-    *pace = (struct pace){.spec = spec, .pass = {.iterations = 1, .batch = 1, .first = true}};
+    *calibration =
+        (struct calibration){.spec = spec, .pass = {.iterations = 1, .batch = 1, .first = true}};
 }
 
 static uint64_t iterations_for(const struct pass_request *last, double last_seconds, double seconds)
@@ -26,33 +27,34 @@ static uint64_t iterations_for(const struct pass_request *last, double last_seco
     return (uint64_t)fmin(count * fmin(GROWTH, seconds / fmax(last_seconds, 1e-9)), 1e18);
 }
 
-double pace_warmup_limit(const struct spec *spec)
+double calibration_warmup_limit(const struct spec *spec)
 {
     return spec->length.seconds > 0 ? fmin(WARMUP_SECONDS, spec->length.seconds / 4)
                                     : WARMUP_SECONDS;
 }
 
-static uint64_t warmup_iterations(const struct pace *pace, double last_seconds)
+static uint64_t warmup_iterations(const struct calibration *calibration, double last_seconds)
 {
-    const struct spec *spec = pace->spec;
-    double limit = pace_warmup_limit(spec);
-    uint64_t left = spec->warmup - pace->warm_iterations;
-    uint64_t fitting = pace->warm_seconds < 0.9 * limit
-                           ? iterations_for(&pace->pass, last_seconds, limit - pace->warm_seconds)
-                           : 0;
+    const struct spec *spec = calibration->spec;
+    double limit = calibration_warmup_limit(spec);
+    uint64_t left = spec->warmup - calibration->warm_iterations;
+    uint64_t fitting =
+        calibration->warm_seconds < 0.9 * limit
+            ? iterations_for(&calibration->pass, last_seconds, limit - calibration->warm_seconds)
+            : 0;
     /* The first pass also set the connection up, so its time alone must not end the warm-up. */
-    if (pace->pass.first && fitting == 0)
+    if (calibration->pass.first && fitting == 0)
         fitting = 1;
     return left < fitting ? left : fitting;
 }
 
-static uint64_t choose_batch(const struct pace *pace, double last_seconds)
+static uint64_t choose_batch(const struct calibration *calibration, double last_seconds)
 {
-    const struct spec *spec = pace->spec;
+    const struct spec *spec = calibration->spec;
     if (spec->test->pattern == PATTERN_PING_PONG || spec->verify_all)
         return 1;
-    double each = last_seconds / (double)pace->pass.iterations;
-    if (pace->pass.iterations < TELLING_ITERATIONS)
+    double each = last_seconds / (double)calibration->pass.iterations;
+    if (calibration->pass.iterations < TELLING_ITERATIONS)
         each = fmin(each, 5e-9 + (double)spec->size.total / 50e9);
     uint64_t most = spec->length.iterations ? spec->length.iterations / LEAST_SAMPLES : BATCH_MAX;
     uint64_t batch = 1;
@@ -62,58 +64,63 @@ static uint64_t choose_batch(const struct pace *pace, double last_seconds)
 }
 
 /* Never aims at all that is left until little is, so a change of speed cannot overshoot by much. */
-static uint64_t timed_iterations(const struct pace *pace, double last_seconds)
+static uint64_t timed_iterations(const struct calibration *calibration, double last_seconds)
 {
-    const struct run_length *length = &pace->spec->length;
+    const struct run_length *length = &calibration->spec->length;
     if (length->seconds == 0)
-        return pace->pass.timed ? 0 : length->iterations ? length->iterations : UINT64_MAX;
+        return calibration->pass.timed ? 0 : length->iterations ? length->iterations : UINT64_MAX;
 
-    double left = length->seconds - pace->timed_seconds;
+    double left = length->seconds - calibration->timed_seconds;
     if (left < 0.02 * length->seconds)
         return 0;
     double least = fmax(0.04 * length->seconds, fmin(LEAST_PASS_SECONDS, 0.4 * length->seconds));
-    uint64_t count = iterations_for(&pace->pass, last_seconds, fmin(left, fmax(left / 3, least)));
+    uint64_t count =
+        iterations_for(&calibration->pass, last_seconds, fmin(left, fmax(left / 3, least)));
     /* A pass that did not fill the window may have timed only the round trip. */
-    if (pace->pass.iterations < spec_window(pace->spec) && count < 2 * pace->pass.iterations &&
-        2 * last_seconds < left)
-        count = 2 * pace->pass.iterations;
-    bool one_fits = last_seconds / (double)pace->pass.iterations < 2 * left;
-    return count == 0 && (one_fits || !pace->pass.timed) ? 1 : count;
+    if (calibration->pass.iterations < spec_window(calibration->spec) &&
+        count < 2 * calibration->pass.iterations && 2 * last_seconds < left)
+        count = 2 * calibration->pass.iterations;
+    bool one_fits = last_seconds / (double)calibration->pass.iterations < 2 * left;
+    return count == 0 && (one_fits || !calibration->pass.timed) ? 1 : count;
 }
 
-double pace_waiting_share(const struct pace *pace)
+double calibration_waiting_share(const struct calibration *calibration)
 {
-    double few = pace->smallest.iterations, many = pace->largest.iterations;
-    if (pace->spec->test->pattern != PATTERN_STREAM || many < 2 * few || pace->timed_seconds <= 0)
+    double few = calibration->smallest.iterations, many = calibration->largest.iterations;
+    if (calibration->spec->test->pattern != PATTERN_STREAM || many < 2 * few ||
+        calibration->timed_seconds <= 0)
         return 0;
-    double fixed = (pace->smallest.seconds * many - pace->largest.seconds * few) / (many - few);
-    return fmin(1, fmax(0, fixed * pace->timed_passes / pace->timed_seconds));
+    double fixed =
+        (calibration->smallest.seconds * many - calibration->largest.seconds * few) / (many - few);
+    return fmin(1, fmax(0, fixed * calibration->timed_passes / calibration->timed_seconds));
 }
 
-void pace_advance(struct pace *pace, double seconds)
+void calibration_advance(struct calibration *calibration, double seconds)
 {
-    struct pass_request *pass = &pace->pass;
+    struct pass_request *pass = &calibration->pass;
     double count = (double)pass->iterations;
-    if (!pass->first && (pace->smallest.iterations == 0 || count < pace->smallest.iterations))
-        pace->smallest = (struct pass_time){count, seconds};
-    if (!pass->first && count > pace->largest.iterations)
-        pace->largest = (struct pass_time){count, seconds};
+    if (!pass->first &&
+        (calibration->smallest.iterations == 0 || count < calibration->smallest.iterations))
+        calibration->smallest = (struct pass_time){count, seconds};
+    if (!pass->first && count > calibration->largest.iterations)
+        calibration->largest = (struct pass_time){count, seconds};
     if (pass->timed) {
-        pace->timed_passes++;
-        pace->timed_iterations += pass->iterations;
-        pace->timed_seconds += seconds;
+        calibration->timed_passes++;
+        calibration->timed_iterations += pass->iterations;
+        calibration->timed_seconds += seconds;
     } else if (!pass->first) {
-        pace->warm_iterations += pass->iterations;
-        pace->warm_seconds += seconds;
+        calibration->warm_iterations += pass->iterations;
+        calibration->warm_seconds += seconds;
     }
 
-    uint64_t warmup = pass->timed ? 0 : warmup_iterations(pace, seconds);
+    uint64_t warmup = pass->timed ? 0 : warmup_iterations(calibration, seconds);
     if (warmup > 0) {
         /* Large batches, so that the clock does not slow the passes that the batch is chosen by. */
         *pass = (struct pass_request){.iterations = warmup, .batch = BATCH_MAX};
         return;
     }
-    *pass = (struct pass_request){.iterations = timed_iterations(pace, seconds),
-                                  .batch = pass->timed ? pass->batch : choose_batch(pace, seconds),
+    *pass = (struct pass_request){.iterations = timed_iterations(calibration, seconds),
+                                  .batch = pass->timed ? pass->batch
+                                                       : choose_batch(calibration, seconds),
                                   .timed = true};
 }

@@ -11,7 +11,7 @@ struct pass_time {
     double iterations, seconds;
 };
 
-struct pace {
+struct calibration {
     const struct spec *spec;
     struct pass_request pass; /* the current one; no iterations after the last */
     uint64_t warm_iterations, timed_iterations;
@@ -21,13 +21,13 @@ struct pace {
 };
 
 /* In seconds. */
-double pace_warmup_limit(const struct spec *spec);
+double calibration_warmup_limit(const struct spec *spec);
 
-void pace_start(struct pace *pace, const struct spec *spec);
+void calibration_start(struct calibration *calibration, const struct spec *spec);
 /* The current pass took `seconds`. */
-void pace_advance(struct pace *pace, double seconds);
+void calibration_advance(struct calibration *calibration, double seconds);
 /* Each pass of a stream ends by waiting for the receiver, which costs a round trip however long the
  * pass is. This estimates the share of the timed run that went on that. */
-double pace_waiting_share(const struct pace *pace);
+double calibration_waiting_share(const struct calibration *calibration);
 
 #endif

@@ -17,7 +17,7 @@ struct run {
     struct result *result;
     enum phase phase;
     struct agreement agreements[PHASE_COUNT];
-    struct watch watch;
+    struct progress progress;
     struct observations seen;
     struct path_report reports[2]; /* by role */
     double seconds[2];             /* that each side's timed passes took */
@@ -52,10 +52,10 @@ static bool step(struct run *run, enum phase phase)
     return agree(run);
 }
 
-static bool survey(struct run *run)
+static bool discovery(struct run *run)
 {
     const struct side *side = run->side;
-    begin(run, PHASE_SURVEY,
+    begin(run, PHASE_DISCOVER,
           json_pack("{sosbsIsb}", "spec", spec_to_json(run->result->spec), "server",
                     side->role == ROLE_SERVER, "serial", (json_int_t)side->serial, "same_machine",
                     side->same_machine));
@@ -91,22 +91,22 @@ static json_t *pass_to_json(const struct pass_request *pass)
 }
 
 /* One pass. Each side reports its time, and the client adds what comes next. */
-static bool run_pass(struct run *run, struct pace *pace, json_t **pass)
+static bool run_pass(struct run *run, struct calibration *calibration, json_t **pass)
 {
     struct side *side = run->side;
     bool timed = field_flag(*pass, "timed");
-    if (timed && side->role == ROLE_CLIENT && !side->watch) {
-        run->result->batch = pace->pass.batch;
-        watch_start(&run->watch, side->worker->meters, run->result);
-        side->watch = &run->watch;
+    if (timed && side->role == ROLE_CLIENT && !side->progress) {
+        run->result->batch = calibration->pass.batch;
+        progress_start(&run->progress, side->child->counters, run->result);
+        side->progress = &run->progress;
     }
     struct agreement *agreement = begin(run, PHASE_PASS, *pass);
     json_t *own = agreement->data[side->role];
     double seconds = (double)field_count(own, "ticks") * clock_seconds_per_tick();
     field_set_number(own, "seconds", seconds);
     if (side->role == ROLE_CLIENT) {
-        pace_advance(pace, seconds);
-        json_object_set_new(own, "next", pass_to_json(&pace->pass));
+        calibration_advance(calibration, seconds);
+        json_object_set_new(own, "next", pass_to_json(&calibration->pass));
     }
     bool agreed = agree(run);
     for (int role = ROLE_CLIENT; timed && role <= ROLE_SERVER; role++)
@@ -146,17 +146,18 @@ static bool probe(struct run *run)
 {
     struct result *result = run->result;
     const struct observer *observer = &run->side->observer;
-    json_t *const *surveys = run->agreements[PHASE_SURVEY].data;
+    json_t *const *discoveries = run->agreements[PHASE_DISCOVER].data;
     run->seen = (struct observations){.connected = run->agreements[PHASE_CONNECT].data,
-                                      .ended = run->agreements[PHASE_ARM].data,
+                                      .ended = run->agreements[PHASE_POISON].data,
                                       .reports = run->reports,
                                       .same_machine = run->side->same_machine};
-    siting_find_gpu_buffers(surveys[ROLE_CLIENT], surveys[ROLE_SERVER], run->seen.on_gpu);
-    if (!step(run, PHASE_PROBE) || !step(run, PHASE_PATH) || !find_path(run, 1, &result->path))
+    placement_find_gpu_buffers(discoveries[ROLE_CLIENT], discoveries[ROLE_SERVER],
+                               run->seen.on_gpu);
+    if (!step(run, PHASE_TRACE) || !step(run, PHASE_PATH) || !find_path(run, 1, &result->path))
         return false;
     result->has_path = true;
     result->on_gpu = run->seen.on_gpu[SEND] || run->seen.on_gpu[RECEIVE];
-    findings_from_path(result, &run->seen);
+    warnings_from_path(result, &run->seen);
     if (observer->path_found)
         observer->path_found(observer->context);
     return true;
@@ -166,26 +167,26 @@ static bool measure(struct run *run)
 {
     struct side *side = run->side;
     struct result *result = run->result;
-    struct pace pace;
-    pace_start(&pace, result->spec);
-    json_t *pass = pass_to_json(&pace.pass);
-    bool going = run_pass(run, &pace, &pass) && probe(run);
+    struct calibration calibration;
+    calibration_start(&calibration, result->spec);
+    json_t *pass = pass_to_json(&calibration.pass);
+    bool going = run_pass(run, &calibration, &pass) && probe(run);
     while (going && field_count(pass, "iterations") > 0)
-        going = run_pass(run, &pace, &pass);
+        going = run_pass(run, &calibration, &pass);
     json_decref(pass);
-    run->seen.waiting_share = pace_waiting_share(&pace);
+    run->seen.waiting_share = calibration_waiting_share(&calibration);
 
     result->interrupted = side->ended && (process_interruption() || side->peer.interrupted);
-    if (side->watch && (going || result->interrupted))
-        watch_conclude(&run->watch, going ? run->seconds[ROLE_CLIENT] : 0);
-    if (side->watch && going && result->spec->bidirectional)
+    if (side->progress && (going || result->interrupted))
+        progress_conclude(&run->progress, going ? run->seconds[ROLE_CLIENT] : 0);
+    if (side->progress && going && result->spec->bidirectional)
         add_other_direction(run);
     else if (result->measured && result->spec->bidirectional)
         result_warn(result, "one-way",
                     "the figures of this interrupted run are only those from client to server");
     if (result->measured)
-        findings_from_pause(result, side->longest_pause);
-    side->watch = NULL;
+        warnings_from_pause(result, side->longest_pause);
+    side->progress = NULL;
     return going;
 }
 
@@ -198,8 +199,8 @@ static bool conclude(struct run *run)
     result->verified = result->spec->verify_all || !result->spec->no_verify;
     run->seen.path_changed = path_merge(&result->path, &last);
     if (run->side->role == ROLE_CLIENT) {
-        run->seen.rate_shift = watch_rate_shift(&run->watch);
-        findings_from_run(result, &run->seen);
+        run->seen.rate_shift = progress_rate_shift(&run->progress);
+        warnings_from_run(result, &run->seen);
     }
     return true;
 }
@@ -231,15 +232,15 @@ void case_run(struct side *side, struct result *result)
     side->result = result;
     side->longest_pause = 0;
     describe_sides(side, result);
-    findings_from_spec(result);
+    warnings_from_spec(result);
 
-    if (!(survey(run) && step(run, PHASE_LOCATE) && step(run, PHASE_PREPARE) &&
-          connect_sides(run) && measure(run) && step(run, PHASE_ARM) && step(run, PHASE_PATTERN) &&
-          step(run, PHASE_CHECK) && conclude(run))) {
+    if (!(discovery(run) && step(run, PHASE_PLACE) && step(run, PHASE_PREPARE) &&
+          connect_sides(run) && measure(run) && step(run, PHASE_POISON) &&
+          step(run, PHASE_SEND_PATTERN) && step(run, PHASE_COMPARE) && conclude(run))) {
         /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
         result->measured &= result->interrupted;
         if (run->phase >= PHASE_CONNECT || result->outcome.status == STATUS_BROKEN)
-            worker_kill(side->worker);
+            child_kill(side->child);
     }
     side->result = NULL;
     for (int phase = 0; phase < PHASE_COUNT; phase++)

@@ -11,112 +11,112 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define METERS_SIZE (SPEC_THREADS_MAX * sizeof(struct meter))
+#define COUNTERS_SIZE (SPEC_THREADS_MAX * sizeof(struct counters))
 /* Unpinning many gigabytes, or a profiler's report, can take this long. */
 #define EXIT_SECONDS 20
 /* Its socket has closed, so it is exiting; writing a core file may take a moment. */
 #define DEATH_SECONDS 0.5
 
-bool worker_init(struct worker *worker, const struct worker_options *options, struct error *error)
+bool child_init(struct child *child, const struct child_options *options, struct error *error)
 {
-    *worker = (struct worker){.options = *options};
-    channel_open(&worker->channel, -1);
-    void *meters =
-        mmap(NULL, METERS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (meters == MAP_FAILED)
+    *child = (struct child){.options = *options};
+    channel_open(&child->channel, -1);
+    void *counters =
+        mmap(NULL, COUNTERS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (counters == MAP_FAILED)
         return fail(error, STATUS_BROKEN, "cannot map shared memory: %s", strerror(errno));
-    worker->meters = meters;
+    child->counters = counters;
     return true;
 }
 
-void worker_release(struct worker *worker)
+void child_release(struct child *child)
 {
-    worker_kill(worker);
-    if (worker->meters)
-        munmap(worker->meters, METERS_SIZE);
-    worker->meters = NULL;
+    child_kill(child);
+    if (child->counters)
+        munmap(child->counters, COUNTERS_SIZE);
+    child->counters = NULL;
 }
 
 static enum status serve(int socket, void *argument)
 {
-    const struct worker *worker = argument;
-    return phases_serve(socket, &worker->options, worker->meters);
+    const struct child *child = argument;
+    return phases_serve(socket, &child->options, child->counters);
 }
 
-bool worker_send(struct worker *worker, const char *phase, json_t *request, struct error *error)
+bool child_send(struct child *child, const char *phase, json_t *request, struct error *error)
 {
-    if (!worker_is_running(worker)) {
-        if (!process_fork(serve, worker, &worker->child, error)) {
+    if (!child_is_running(child)) {
+        if (!process_fork(serve, child, &child->process, error)) {
             json_decref(request);
             return false;
         }
-        channel_open(&worker->channel, worker->child.socket);
+        channel_open(&child->channel, child->process.socket);
     }
     request = request ? request : json_object();
     field_set_text(request, "phase", phase);
-    channel_send(&worker->channel, request);
+    channel_send(&child->channel, request);
     return true;
 }
 
-static bool reap(struct worker *worker, double patience, struct error *error)
+static bool reap(struct child *child, double timeout, struct error *error)
 {
-    channel_close(&worker->channel);
-    if (process_reap(&worker->child, patience, error))
+    channel_close(&child->channel);
+    if (process_reap(&child->process, timeout, error))
         return true;
     error_prefix(error, "the measuring process ");
     return false;
 }
 
-bool worker_receive(struct worker *worker, json_t **reply, struct error *error)
+bool child_receive(struct child *child, json_t **reply, struct error *error)
 {
     *reply = NULL;
-    if (!worker_is_running(worker) || channel_receive(&worker->channel, reply, error))
+    if (!child_is_running(child) || channel_receive(&child->channel, reply, error))
         return true;
-    return reap(worker, DEATH_SECONDS, error) &&
+    return reap(child, DEATH_SECONDS, error) &&
            fail(error, STATUS_BROKEN, "the measuring process exited before its work was done");
 }
 
-bool worker_stop(struct worker *worker, struct error *error)
+bool child_stop(struct child *child, struct error *error)
 {
-    return reap(worker, EXIT_SECONDS, error);
+    return reap(child, EXIT_SECONDS, error);
 }
 
-void worker_kill(struct worker *worker)
+void child_kill(struct child *child)
 {
     /* Before its socket closes, which it would take as the word to clean up. */
     struct error ignored;
-    process_reap(&worker->child, 0, &ignored);
-    channel_close(&worker->channel);
+    process_reap(&child->process, 0, &ignored);
+    channel_close(&child->channel);
 }
 
-static bool await_reply(struct worker *worker, double patience, const struct waiter *waiter,
+static bool await_reply(struct child *child, double timeout, const struct waiter *waiter,
                         json_t **reply, struct error *error)
 {
-    double deadline = clock_seconds() + patience;
-    while (worker_receive(worker, reply, error) && !*reply) {
+    double deadline = clock_seconds() + timeout;
+    while (child_receive(child, reply, error) && !*reply) {
         if (!process_check_interruption(error) ||
             (waiter && !waiter->goes_on(waiter->context, error)))
             return false;
         if (clock_seconds() > deadline)
             return fail(error, STATUS_BROKEN, "UCX or a GPU's driver gave no answer for %g s",
-                        patience);
-        struct pollfd watched = channel_pollfd(&worker->channel);
+                        timeout);
+        struct pollfd watched = channel_pollfd(&child->channel);
         poll(&watched, 1, channel_poll_milliseconds(deadline));
     }
     return *reply != NULL;
 }
 
-bool worker_ask_while(const char *phase, json_t *request, double patience,
-                      const struct waiter *waiter, json_t **data, struct error *error)
+bool child_ask_while(const char *phase, json_t *request, double timeout,
+                     const struct waiter *waiter, json_t **data, struct error *error)
 {
-    struct worker worker = {.channel.socket = -1};
+    struct child child = {.channel.socket = -1};
     struct error ending;
     json_t *reply = NULL;
-    bool answered = worker_send(&worker, phase, request, error) &&
-                    await_reply(&worker, patience, waiter, &reply, error);
+    bool answered = child_send(&child, phase, request, error) &&
+                    await_reply(&child, timeout, waiter, &reply, error);
     if (answered)
-        worker_stop(&worker, &ending);
-    worker_kill(&worker);
+        child_stop(&child, &ending);
+    child_kill(&child);
     answered = answered && field_outcome(reply, error);
     if (answered && data)
         *data = json_incref(json_object_get(reply, "data"));
@@ -124,10 +124,10 @@ bool worker_ask_while(const char *phase, json_t *request, double patience,
     return answered;
 }
 
-bool worker_ask(const char *phase, json_t *request, double patience, json_t **data,
-                struct error *error)
+bool child_ask(const char *phase, json_t *request, double timeout, json_t **data,
+               struct error *error)
 {
-    return worker_ask_while(phase, request, patience, NULL, data, error);
+    return child_ask_while(phase, request, timeout, NULL, data, error);
 }
 
 static bool ucx_has_transport(const char *name)
@@ -138,7 +138,7 @@ static bool ucx_has_transport(const char *name)
     char bare[TRANSPORT_NAME_MAX];
     TEXT_FORMAT(bare, "%.*s", (int)strcspn(name, "/"), name);
     if (!answer)
-        worker_ask("transports", NULL, spec_setup_timeout(spec_defaults()), &answer, &ignored);
+        child_ask("transports", NULL, spec_setup_timeout(spec_defaults()), &answer, &ignored);
     const json_t *list = json_object_get(answer, "transports");
     for (size_t i = 0; i < json_array_size(list); i++)
         if (text_equal(field_text(json_array_get(list, i), "transport"), bare))
@@ -146,7 +146,7 @@ static bool ucx_has_transport(const char *name)
     return false;
 }
 
-bool worker_check_transport_names(const char *list, struct error *error)
+bool child_check_transport_names(const char *list, struct error *error)
 {
     struct transports names;
     names.count = 0;

@@ -21,7 +21,7 @@
 struct client {
     const struct client_start *start;
     const struct settings *settings;
-    struct worker worker;
+    struct child child;
     struct side side;
     struct table table;
     bool has_table, table_begun;
@@ -55,7 +55,7 @@ static void begin_table(struct client *client)
 
 static void tell_length(struct client *client)
 {
-    double seconds = watch_expected_seconds(client->side.watch);
+    double seconds = progress_expected_seconds(client->side.progress);
     client->length_told = seconds > LONG_CASE_SECONDS;
     if (client->length_told)
         log_note("%s%s%" PRIu64 " iterations will take about %s; give a smaller -n, or a time, as "
@@ -69,7 +69,7 @@ static bool on_tick(void *context, struct error *error)
     const double long_plan_seconds = 1;
     struct client *client = context;
     double elapsed = clock_seconds() - client->started;
-    if (client->side.watch && !client->length_told)
+    if (client->side.progress && !client->length_told)
         tell_length(client);
     if (client->done > 0 && client->done < client->total && elapsed > long_plan_seconds)
         log_status(
@@ -222,7 +222,7 @@ static void run_plan(struct client *client)
         if (in_table || !client->settings->quiet)
             repeats_print(&client->repeats, in_table ? client->table.stream : stderr);
     }
-    if (!output_flush(&error) || !worker_stop(&client->worker, &error))
+    if (!output_flush(&error) || !child_stop(&client->child, &error))
         side_end(side, &error);
     session_finish(side, plan_status(client));
 }
@@ -232,14 +232,14 @@ static enum status run_session(struct client *client)
     const struct client_start *start = client->start;
     const struct spec *base = &start->plan->base;
     struct session_start session = {
-        ROLE_CLIENT,    &client->worker,       {client, on_tick, on_progress, on_path_found},
+        ROLE_CLIENT,    &client->child,        {client, on_tick, on_progress, on_path_found},
         start->channel, start->server_address, base->timeout};
-    json_t *wishes =
+    json_t *display =
         json_pack("{sosb}", "banner", table_banner_lines(base, &client->settings->sweep), "csv",
                   client->table.style.csv);
-    if (session_open(&client->side, &session, wishes))
+    if (session_open(&client->side, &session, display))
         run_plan(client);
-    json_decref(wishes);
+    json_decref(display);
 
     enum status status = plan_status(client);
     if (client->side.ended && !client->ending_told)
@@ -265,11 +265,11 @@ enum status client_run(const struct client_start *start)
     repeats_init(&client->repeats, settings->repeats > 1 ? start->plan->case_count : 0);
 
     struct error error;
-    struct worker_options options = {.cpus = start->cpus, .max_memory = settings->max_memory};
-    enum status status = worker_init(&client->worker, &options, &error) ? run_session(client)
-                                                                        : command_failed(&error);
+    struct child_options options = {.cpus = start->cpus, .max_memory = settings->max_memory};
+    enum status status =
+        child_init(&client->child, &options, &error) ? run_session(client) : command_failed(&error);
 
-    worker_release(&client->worker);
+    child_release(&client->child);
     repeats_release(&client->repeats);
     json_decref(client->warned);
     free(client);

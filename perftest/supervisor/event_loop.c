@@ -35,19 +35,19 @@ void side_end(struct side *side, const struct error *cause)
     /* First, so that the peer has the cause before its transport reports the effect. */
     if (side->has_peer && !side->peer.gone)
         peer_abort(&side->peer, cause);
-    worker_kill(side->worker);
+    child_kill(side->child);
 }
 
 /* With error handling, UCX counts each keepalive as an event, and would so keep a dead run alive
  * for ever. A transfer that is moving at all makes more than these few in a tick. */
 #define KEEPALIVES_PER_TICK 4
 
-static void look_at_meters(struct side *side)
+static void check_counters(struct side *side)
 {
     uint64_t iterations = 0, events = 0;
     for (unsigned i = 0; i < side->threads; i++) {
-        iterations += meter_read(&side->worker->meters[i].iterations);
-        events += meter_read(&side->worker->meters[i].activity);
+        iterations += counter_read(&side->child->counters[i].iterations);
+        events += counter_read(&side->child->counters[i].activity);
     }
     uint64_t idle_events = side->has_keepalives ? KEEPALIVES_PER_TICK * side->threads : 0;
     side->steps += iterations != side->last_iterations || events - side->last_events > idle_events;
@@ -60,11 +60,11 @@ static bool check_movement(struct side *side, double seconds, struct error *erro
     uint64_t activity = side->steps + side->peer.activity;
     side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
     side->last_activity = activity;
-    if (side->watch)
+    if (side->progress)
         side->longest_pause = fmax(side->longest_pause, side->stalled);
     bool waits_for_peer_to_start = side->phase <= PHASE_PREPARE && !side->working;
     bool starved = side->stalled > 0 && !waits_for_peer_to_start &&
-                   meter_read(&side->worker->meters->memlock_failures) > 0;
+                   counter_read(&side->child->counters->memlock_failures) > 0;
     side->starved = starved ? side->starved + seconds : 0;
     return stall_goes_on(side, error);
 }
@@ -75,24 +75,24 @@ static bool tick(struct side *side, struct error *error)
     if (seconds < fmin(TICK_SECONDS, side->timeout / 4))
         return true;
     side->last_tick = now;
-    look_at_meters(side);
+    check_counters(side);
     if (side->has_peer)
         peer_tick(&side->peer, seconds, side->timeout, side->steps);
     return (!side->observer.tick || side->observer.tick(side->observer.context, error)) &&
-           (!side->watch || watch_tick(side->watch, &side->observer, error)) &&
+           (!side->progress || progress_tick(side->progress, &side->observer, error)) &&
            check_movement(side, seconds, error);
 }
 
 /* Sleeps until something may have happened. */
-static void doze(struct side *side)
+static void sleep_until_event(struct side *side)
 {
-    struct pollfd watched[] = {channel_pollfd(&side->worker->channel), {.fd = -1}};
+    struct pollfd watched[] = {channel_pollfd(&side->child->channel), {.fd = -1}};
     if (side->has_peer)
         watched[1] = channel_pollfd(&side->peer.channel);
     double next_tick = side->last_tick + fmin(TICK_SECONDS, side->timeout / 4);
     double before = clock_seconds();
     poll(watched, COUNT_OF(watched), channel_poll_milliseconds(next_tick));
-    if (side->watch)
+    if (side->progress)
         side->longest_pause = fmax(side->longest_pause, clock_seconds() - before - TICK_SECONDS);
     if (side->has_peer)
         peer_listen(&side->peer);
@@ -123,10 +123,10 @@ static void adopt_failure(const json_t *failure, struct agreement *agreement)
  * peer's going is then the cause, and the failure only its effect. */
 static void wait_for_a_better_cause(struct side *side, struct agreement *agreement)
 {
-    const double patience = 0.2;
-    for (double deadline = clock_seconds() + patience; side->has_peer && goes_on(side) &&
-                                                       !peer_failure(&side->peer) &&
-                                                       clock_seconds() < deadline;) {
+    const double timeout = 0.2;
+    for (double deadline = clock_seconds() + timeout; side->has_peer && goes_on(side) &&
+                                                      !peer_failure(&side->peer) &&
+                                                      clock_seconds() < deadline;) {
         struct pollfd watched = channel_pollfd(&side->peer.channel);
         poll(&watched, 1, channel_poll_milliseconds(deadline));
         peer_listen(&side->peer);
@@ -139,23 +139,23 @@ static void work(struct side *side, enum phase phase, json_t *request, struct ag
 {
     struct error *outcome = &agreement->outcome;
     json_t *reply = NULL;
-    if (side->ended || side->worker_died) {
+    if (side->ended || side->child_died) {
         *outcome = side->ended ? side->ending : side->death;
-        side->worker_died = false;
+        side->child_died = false;
         json_decref(request);
         return;
     }
-    if (!worker_send(side->worker, phase_name(phase), request, outcome))
+    if (!child_send(side->child, phase_name(phase), request, outcome))
         return;
-    while (worker_receive(side->worker, &reply, outcome) && !reply && goes_on(side)) {
+    while (child_receive(side->child, &reply, outcome) && !reply && goes_on(side)) {
         const json_t *failure = side->has_peer ? peer_failure(&side->peer) : NULL;
         if (failure && phase_has_traffic(phase)) {
             /* Our process would wait for ever for the other half. */
-            worker_kill(side->worker);
+            child_kill(side->child);
             adopt_failure(failure, agreement);
             return;
         }
-        doze(side);
+        sleep_until_event(side);
     }
     if (reply) {
         field_outcome(reply, outcome);
@@ -183,14 +183,14 @@ static json_t *outcome_frame(const struct error *outcome, int origin)
 }
 
 /* A process that has done its part may still be serving the peer's, which must hear if it dies. */
-static void mind_idle_worker(struct side *side)
+static void check_idle_child(struct side *side)
 {
     json_t *unasked;
-    if (worker_receive(side->worker, &unasked, &side->death)) {
+    if (child_receive(side->child, &unasked, &side->death)) {
         json_decref(unasked);
         return;
     }
-    side->worker_died = true;
+    side->child_died = true;
     peer_send(&side->peer, "alarm", outcome_frame(&side->death, (int)side->role));
 }
 
@@ -200,8 +200,8 @@ static json_t *await_report(struct side *side, const char *phase)
     while (!(report = peer_take_report(&side->peer))) {
         if (!goes_on(side))
             return NULL;
-        doze(side);
-        mind_idle_worker(side);
+        sleep_until_event(side);
+        check_idle_child(side);
     }
     if (text_equal(field_text(report, "phase"), phase))
         return report;

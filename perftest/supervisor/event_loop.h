@@ -14,15 +14,15 @@ struct observer {
     void *context;
     bool (*tick)(void *context, struct error *error); /* about ten times a second */
     /* Once a second in a timed run. `thread` is -1 for the sum of all. */
-    bool (*progress)(void *context, int thread, const struct row *row, struct error *error);
+    bool (*print_row)(void *context, int thread, const struct row *row, struct error *error);
     void (*path_found)(void *context); /* before the timed run; the result has it */
 };
 
-struct watch;
+struct progress;
 
 struct side {
     enum role role;
-    struct worker *worker;
+    struct child *child;
     struct observer observer;
     struct peer peer;
     bool has_peer;
@@ -35,16 +35,16 @@ struct side {
     uint64_t serial;             /* of the current case */
     unsigned threads;
     bool has_keepalives;
-    struct watch *watch; /* while a timed run is under way */
-    bool ended;          /* for good; `ending` says why */
+    struct progress *progress; /* while a timed run is under way */
+    bool ended;                /* for good; `ending` says why */
     struct error ending;
 
     double last_tick, stalled;
     double longest_pause; /* in a timed run: nothing moved, or this process was stopped */
-    uint64_t steps;       /* agreements, and ticks in which the meters moved */
+    uint64_t steps;       /* agreements, and ticks in which the counters moved */
     uint64_t last_iterations, last_events, last_activity;
-    double starved;   /* seconds of this stall since UCX failed to lock memory */
-    bool worker_died; /* with no phase at hand to report it in */
+    double starved;  /* seconds of this stall since UCX failed to lock memory */
+    bool child_died; /* with no phase at hand to report it in */
     struct error death;
 };
 

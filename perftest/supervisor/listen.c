@@ -17,7 +17,7 @@ static bool check_own_memory(const struct server *server, struct error *error)
     uint64_t gpu = spec->gpu[ROLE_SERVER] == OPTION_UNSET ? 0 : spec->gpu[ROLE_SERVER];
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         const char *type = spec->memory[direction];
-        if (!census_check_type_name(type, error))
+        if (!query_check_type_name(type, error))
             return false;
         /* Whatever the client will ask for, a server receives; the same type is checked once. */
         bool needed =
@@ -27,7 +27,7 @@ static bool check_own_memory(const struct server *server, struct error *error)
             continue;
         json_t *question = json_pack("{sssIsb}", "type", type, "gpu", (json_int_t)gpu, "ucp",
                                      !spec->test || test_is(spec->test, ALL_UCP));
-        if (!worker_ask("memory", question, spec_setup_timeout(spec), NULL, error)) {
+        if (!child_ask("memory", question, spec_setup_timeout(spec), NULL, error)) {
             error_prefix(error, "this server cannot use %s memory: ", type);
             return false;
         }
@@ -87,13 +87,13 @@ static bool announce(const struct server *server, const char *line, const char *
     return output_flush(error);
 }
 
-static bool await_client(const struct server *server, struct door *door, struct channel *channel,
-                         struct error *error)
+static bool await_client(const struct server *server, struct listener *listener,
+                         struct channel *channel, struct error *error)
 {
     json_t *introduction;
     if (!announce(server, "Waiting for connection...", "", error))
         return false;
-    while (!door_admit(door, 1, channel, &introduction))
+    while (!listener_accept(listener, 1, channel, &introduction))
         if (!process_check_interruption(error))
             return false;
     json_decref(introduction);
@@ -108,29 +108,29 @@ enum status server_listen(const struct server *server)
 {
     const struct settings *settings = server->settings;
     struct tcp_address address = {.port = (uint16_t)settings->port, .ipv6 = settings->ipv6};
-    struct door door;
+    struct listener listener;
     struct error error;
     const char *token;
     TEXT_COPY(address.host, settings->bind_address ? settings->bind_address
                             : settings->ipv6       ? "::"
                                                    : "0.0.0.0");
-    if (!door_token_from_environment(&token, &error) || !check_own_memory(server, &error) ||
-        !door_open(&door, &address, token, &error))
+    if (!handshake_token_from_environment(&token, &error) || !check_own_memory(server, &error) ||
+        !listener_open(&listener, &address, token, &error))
         return command_failed(&error);
     tell_client_command(server);
 
     enum status status;
     do {
         struct channel channel;
-        if (!await_client(server, &door, &channel, &error)) {
+        if (!await_client(server, &listener, &channel, &error)) {
             status = command_failed(&error);
             break;
         }
         /* The port is free at once for the next server that a script starts. */
         if (!settings->keep)
-            door_close(&door);
+            listener_close(&listener);
         status = server_serve(server, &channel, tcp_remote_address(channel.socket).host);
     } while (settings->keep && !process_interruption());
-    door_close(&door);
+    listener_close(&listener);
     return status;
 }

@@ -10,49 +10,50 @@
 /* With fewer windows of messages than this, those in flight distort a stretch's rate. */
 #define WINDOWS_THAT_TELL 20
 
-void watch_start(struct watch *watch, const struct meter *meters, struct result *result)
+void progress_start(struct progress *progress, const struct counters *counters,
+                    struct result *result)
 {
     double now = clock_seconds();
-    *watch = (struct watch){.meters = meters,
-                            .result = result,
-                            .started = now,
-                            .next_row = now + ROW_SECONDS,
-                            .next_sample = now,
-                            .sample_interval = 0.05};
+    *progress = (struct progress){.counters = counters,
+                                  .result = result,
+                                  .started = now,
+                                  .next_row = now + ROW_SECONDS,
+                                  .next_sample = now,
+                                  .sample_interval = 0.05};
 }
 
-static struct reading read_meters(const struct watch *watch, int thread)
+static struct reading read_counters(const struct progress *progress, int thread)
 {
     unsigned first = thread == ALL_THREADS ? 0 : (unsigned)thread;
-    unsigned count = thread == ALL_THREADS ? (unsigned)watch->result->spec->threads : 1;
+    unsigned count = thread == ALL_THREADS ? (unsigned)progress->result->spec->threads : 1;
     double iterations = 0, ticks = 0;
     for (unsigned i = first; i < first + count; i++) {
-        iterations += (double)meter_read(&watch->meters[i].iterations);
-        ticks = fmax(ticks, (double)meter_read(&watch->meters[i].ticks));
+        iterations += (double)counter_read(&progress->counters[i].iterations);
+        ticks = fmax(ticks, (double)counter_read(&progress->counters[i].ticks));
     }
     return (struct reading){iterations / count, ticks * clock_seconds_per_tick()};
 }
 
 /* The threads go on counting meanwhile, which at worst leaves out their latest samples. */
-static void gather_histogram(struct watch *watch, int thread)
+static void gather_histogram(struct progress *progress, int thread)
 {
-    struct result *result = watch->result;
+    struct result *result = progress->result;
     histogram_clear(&result->histogram);
     for (unsigned i = 0; i < result->spec->threads; i++)
         if (thread == ALL_THREADS || i == (unsigned)thread)
-            histogram_merge(&result->histogram, &watch->meters[i].batches);
+            histogram_merge(&result->histogram, &progress->counters[i].batches);
     result->latency_per_tick =
         clock_seconds_per_tick() / (double)result->batch / spec_crossings(result->spec);
 }
 
-static struct row make_row(struct watch *watch, int thread, struct reading now)
+static struct row make_row(struct progress *progress, int thread, struct reading now)
 {
-    const struct spec *spec = watch->result->spec;
-    struct reading *shown = &watch->shown[thread + 1];
+    const struct spec *spec = progress->result->spec;
+    struct reading *shown = &progress->shown[thread + 1];
     unsigned threads = thread == ALL_THREADS ? (unsigned)spec->threads : 1;
-    gather_histogram(watch, thread);
+    gather_histogram(progress, thread);
     struct row row = {
-        .percentile = result_percentile(watch->result, spec->percentile),
+        .percentile = result_percentile(progress->result, spec->percentile),
         .recent = figures_of(spec, threads, now.iterations - shown->iterations,
                              now.seconds - shown->seconds),
         .overall = figures_of(spec, threads, now.iterations, now.seconds),
@@ -60,102 +61,102 @@ static struct row make_row(struct watch *watch, int thread, struct reading now)
     if (row.recent.messages_per_second == 0)
         row.recent = row.overall;
     if (thread == ALL_THREADS)
-        watch->shown_before = *shown;
+        progress->shown_before = *shown;
     *shown = now;
     return row;
 }
 
 /* When the array is full, every other sample goes, so memory is flat however long the run. */
-static void take_sample(struct watch *watch, double now)
+static void take_sample(struct progress *progress, double now)
 {
-    if (watch->sample_count == WATCH_SAMPLES) {
-        for (size_t i = 0; i < WATCH_SAMPLES / 2; i++)
-            watch->samples[i] = watch->samples[2 * i + 1];
-        watch->sample_count = WATCH_SAMPLES / 2;
-        watch->sample_interval *= 2;
+    if (progress->sample_count == PROGRESS_READINGS) {
+        for (size_t i = 0; i < PROGRESS_READINGS / 2; i++)
+            progress->samples[i] = progress->samples[2 * i + 1];
+        progress->sample_count = PROGRESS_READINGS / 2;
+        progress->sample_interval *= 2;
     }
-    watch->samples[watch->sample_count++] = read_meters(watch, ALL_THREADS);
-    watch->next_sample = now + watch->sample_interval;
+    progress->samples[progress->sample_count++] = read_counters(progress, ALL_THREADS);
+    progress->next_sample = now + progress->sample_interval;
 }
 
-bool watch_tick(struct watch *watch, const struct observer *observer, struct error *error)
+bool progress_tick(struct progress *progress, const struct observer *observer, struct error *error)
 {
-    const struct spec *spec = watch->result->spec;
+    const struct spec *spec = progress->result->spec;
     double now = clock_seconds();
-    if (now >= watch->next_sample)
-        take_sample(watch, now);
+    if (now >= progress->next_sample)
+        take_sample(progress, now);
     /* Only one direction is in view here, and a row would have to be the sum. */
-    if (now < watch->next_row || !observer->progress || spec->bidirectional)
+    if (now < progress->next_row || !observer->print_row || spec->bidirectional)
         return true;
 
-    watch->next_row = fmax(watch->next_row + ROW_SECONDS, now + ROW_SECONDS / 2.0);
+    progress->next_row = fmax(progress->next_row + ROW_SECONDS, now + ROW_SECONDS / 2.0);
     for (int thread = ALL_THREADS; thread < (int)spec->threads; thread++) {
-        struct reading reading = read_meters(watch, thread);
-        if (reading.iterations == watch->shown[thread + 1].iterations)
+        struct reading reading = read_counters(progress, thread);
+        if (reading.iterations == progress->shown[thread + 1].iterations)
             continue;
-        struct row row = make_row(watch, thread, reading);
-        if (!observer->progress(observer->context, thread, &row, error))
+        struct row row = make_row(progress, thread, reading);
+        if (!observer->print_row(observer->context, thread, &row, error))
             return false;
     }
     return true;
 }
 
 /* Threads that take turns on a CPU each see their own latency, whatever the span of all is. */
-static double mean_latency_of_threads(const struct watch *watch)
+static double mean_latency_of_threads(const struct progress *progress)
 {
-    const struct spec *spec = watch->result->spec;
+    const struct spec *spec = progress->result->spec;
     double seconds = 0, iterations = 0;
     for (int thread = 0; thread < (int)spec->threads; thread++) {
-        struct reading reading = read_meters(watch, thread);
+        struct reading reading = read_counters(progress, thread);
         seconds += reading.seconds;
         iterations += reading.iterations;
     }
     return figures_of(spec, 1, iterations, seconds).latency;
 }
 
-void watch_conclude(struct watch *watch, double seconds)
+void progress_conclude(struct progress *progress, double seconds)
 {
-    struct result *result = watch->result;
-    struct reading end = read_meters(watch, ALL_THREADS);
+    struct result *result = progress->result;
+    struct reading end = read_counters(progress, ALL_THREADS);
     if (seconds > 0)
         end.seconds = seconds;
     /* The last stretch also waits for a whole window, which would swamp a few messages. */
-    if (end.iterations - watch->shown[0].iterations <
+    if (end.iterations - progress->shown[0].iterations <
         WINDOWS_THAT_TELL * (double)(spec_window(result->spec) - 1))
-        watch->shown[0] = watch->shown_before;
-    result->row = make_row(watch, ALL_THREADS, end);
+        progress->shown[0] = progress->shown_before;
+    result->row = make_row(progress, ALL_THREADS, end);
     if (result->spec->threads > 1) {
-        result->row.overall.latency = mean_latency_of_threads(watch);
+        result->row.overall.latency = mean_latency_of_threads(progress);
         result->row.recent = result->row.overall;
     }
     result->measured = result->row.overall.messages_per_second > 0;
 }
 
-double watch_expected_seconds(const struct watch *watch)
+double progress_expected_seconds(const struct progress *progress)
 {
-    const struct spec *spec = watch->result->spec;
-    double elapsed = clock_seconds() - watch->started;
+    const struct spec *spec = progress->result->spec;
+    double elapsed = clock_seconds() - progress->started;
     /* A window of messages is counted before any has arrived. */
-    double arrived = read_meters(watch, ALL_THREADS).iterations - (double)spec_window(spec);
+    double arrived = read_counters(progress, ALL_THREADS).iterations - (double)spec_window(spec);
     return elapsed >= ROW_SECONDS && arrived >= 2
                ? elapsed / arrived * (double)spec->length.iterations
                : 0;
 }
 
-double watch_rate_shift(const struct watch *watch)
+double progress_rate_shift(const struct progress *progress)
 {
     const double least_seconds = 0.5, least_iterations = 200;
-    const struct figures *whole = &watch->result->row.overall;
+    const struct figures *whole = &progress->result->row.overall;
     if (whole->seconds < least_seconds)
         return 1;
-    for (size_t i = 0; i < watch->sample_count; i++) {
-        struct reading first = watch->samples[i];
+    for (size_t i = 0; i < progress->sample_count; i++) {
+        struct reading first = progress->samples[i];
         struct reading second = {(double)whole->iterations - first.iterations,
                                  whole->seconds - first.seconds};
         if (first.seconds < 0.4 * whole->seconds || second.seconds < 0.3 * whole->seconds)
             continue;
         if (first.iterations + second.iterations <
-            fmax(least_iterations, WINDOWS_THAT_TELL * (double)spec_window(watch->result->spec)))
+            fmax(least_iterations, WINDOWS_THAT_TELL * (double)spec_window(progress->result->spec)))
             break;
         return second.iterations / second.seconds / (first.iterations / first.seconds);
     }

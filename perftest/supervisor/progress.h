@@ -1,37 +1,38 @@
-/* Reads the meters of a timed run: for progress rows while it lasts, and for its result. */
+/* Reads the counters of a timed run: for progress rows while it lasts, and for its result. */
 #ifndef PERFTEST_SUPERVISOR_PROGRESS_H
 #define PERFTEST_SUPERVISOR_PROGRESS_H
 
 #include "supervisor/event_loop.h"
 
-#define WATCH_SAMPLES 64
+#define PROGRESS_READINGS 64
 
 struct reading {
     double iterations; /* per thread */
     double seconds;
 };
 
-struct watch {
-    const struct meter *meters;
+struct progress {
+    const struct counters *counters;
     struct result *result;
     double started, next_row, next_sample, sample_interval;
     struct reading shown[SPEC_THREADS_MAX + 1]; /* in the last row; the sum's comes first */
     struct reading shown_before;                /* the sum in the row before the last */
-    struct reading samples[WATCH_SAMPLES];
+    struct reading samples[PROGRESS_READINGS];
     size_t sample_count;
 };
 
 /* `result` must have its batch size. */
-void watch_start(struct watch *watch, const struct meter *meters, struct result *result);
-bool watch_tick(struct watch *watch, const struct observer *observer, struct error *error);
+void progress_start(struct progress *progress, const struct counters *counters,
+                    struct result *result);
+bool progress_tick(struct progress *progress, const struct observer *observer, struct error *error);
 
 /* Fills in the figures. `seconds` is the span of all threads, or 0 if the run was cut short. */
-void watch_conclude(struct watch *watch, double seconds);
+void progress_conclude(struct progress *progress, double seconds);
 
 /* How long a run of -n iterations will take in all; 0 if that cannot be told yet. */
-double watch_expected_seconds(const struct watch *watch);
+double progress_expected_seconds(const struct progress *progress);
 
 /* The second half's rate over the first half's; 1 if the run was too short to tell. */
-double watch_rate_shift(const struct watch *watch);
+double progress_rate_shift(const struct progress *progress);
 
 #endif

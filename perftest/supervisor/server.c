@@ -15,7 +15,7 @@
 
 struct visit {
     const struct server *server;
-    struct worker worker;
+    struct child child;
     struct side side;
     struct order order;
     struct result result;
@@ -52,7 +52,7 @@ static void serve_case(struct visit *visit)
     case_run(&visit->side, result);
 
     /* The figures are the client's, so without its record this side can vouch for nothing. */
-    if (!session_take_record(&visit->side, &result->outcome, &record))
+    if (!session_receive_record(&visit->side, &result->outcome, &record))
         result->outcome = visit->side.ending;
     visit->ending_told = visit->side.ended;
     if (!record)
@@ -65,19 +65,19 @@ static void serve_case(struct visit *visit)
     result_release(result);
 }
 
-static void serve_plan(struct visit *visit, const json_t *wishes)
+static void serve_plan(struct visit *visit, const json_t *display)
 {
     const struct server *server = visit->server;
     struct assignment_list own = {server->given->assignments,
                                   server->silent ? 0 : server->given->assignment_count};
     struct error error;
     if (!server->silent && !server->records->is_stdout) {
-        table_print_banner(output_stream(), json_object_get(wishes, "banner"),
-                           !field_flag(wishes, "csv"));
+        table_print_banner(output_stream(), json_object_get(display, "banner"),
+                           !field_flag(display, "csv"));
         if (!output_flush(&error))
             side_end(&visit->side, &error);
     }
-    while (session_take_order(&visit->side, &own, &visit->order) && !visit->order.done)
+    while (session_receive_case(&visit->side, &own, &visit->order) && !visit->order.done)
         serve_case(visit);
 }
 
@@ -86,18 +86,18 @@ enum status server_serve(const struct server *server, const struct channel *chan
 {
     struct visit *visit = alloc_sparse(sizeof *visit);
     struct side *side = &visit->side;
-    struct worker_options options = {.cpus = server->cpus, .max_memory = server->max_memory};
+    struct child_options options = {.cpus = server->cpus, .max_memory = server->max_memory};
     struct session_start start = {.role = ROLE_SERVER,
-                                  .worker = &visit->worker,
+                                  .child = &visit->child,
                                   .channel = channel,
                                   .peer_address = client_address,
                                   .timeout = server->settings->spec.timeout};
     struct error error;
-    json_t *wishes = json_object();
+    json_t *display = json_object();
     visit->server = server;
-    bool ready = worker_init(&visit->worker, &options, &error);
-    if (session_open(side, &start, wishes) && ready)
-        serve_plan(visit, wishes);
+    bool ready = child_init(&visit->child, &options, &error);
+    if (session_open(side, &start, display) && ready)
+        serve_plan(visit, display);
     else if (!ready)
         side_end(side, &error);
 
@@ -105,10 +105,10 @@ enum status server_serve(const struct server *server, const struct channel *chan
     if (side->ended && !visit->ending_told && !server->silent)
         command_failed(&side->ending);
     session_close(side);
-    if (!worker_stop(&visit->worker, &error))
+    if (!child_stop(&visit->child, &error))
         status = status_worst(status, command_failed(&error));
-    worker_release(&visit->worker);
-    json_decref(wishes);
+    child_release(&visit->child);
+    json_decref(display);
     free(visit);
     return status;
 }

@@ -35,8 +35,8 @@ static json_t *describe_self(void)
     field_set_text(description, "cpu_model", text);
     for (size_t i = 0; i < COUNT_OF(found_later); i++)
         json_object_set_new(description, found_later[i], json_null());
-    field_set_text(description, "ucx_version", inventory_ucx_version());
-    json_object_set_new(description, "ucx_env", inventory_ucx_environment());
+    field_set_text(description, "ucx_version", ucx_version());
+    json_object_set_new(description, "ucx_env", resources_ucx_environment());
     return description;
 }
 
@@ -55,10 +55,10 @@ static bool exchange(struct side *side, const char *phase, json_t *own, json_t *
     return !side->ended;
 }
 
-bool session_open(struct side *side, const struct session_start *start, json_t *wishes)
+bool session_open(struct side *side, const struct session_start *start, json_t *display)
 {
     *side = (struct side){.role = start->role,
-                          .worker = start->worker,
+                          .child = start->child,
                           .observer = start->observer,
                           .has_peer = start->channel != NULL,
                           .timeout = start->timeout,
@@ -73,13 +73,13 @@ bool session_open(struct side *side, const struct session_start *start, json_t *
     machine_identity(machine);
 
     json_t *theirs, *hello = json_pack("{sOsO*}", "side", side->descriptions[side->role], "wishes",
-                                       side->role == ROLE_CLIENT ? wishes : NULL);
+                                       side->role == ROLE_CLIENT ? display : NULL);
     field_set_text(hello, "machine", machine);
     bool opened = exchange(side, "hello", hello, &theirs);
     side->descriptions[other] = json_incref(json_object_get(theirs, "side"));
     side->same_machine = text_equal(machine, field_text(theirs, "machine"));
-    if (side->role == ROLE_SERVER && wishes)
-        json_object_update(wishes, json_object_get(theirs, "wishes"));
+    if (side->role == ROLE_SERVER && display)
+        json_object_update(display, json_object_get(theirs, "wishes"));
     json_decref(theirs);
     return opened;
 }
@@ -95,7 +95,7 @@ void session_close(struct side *side)
 /* A process that died between cases has harmed none of them. */
 static void start_case(struct side *side, bool fresh)
 {
-    side->worker_died = fresh && !worker_stop(side->worker, &side->death);
+    side->child_died = fresh && !child_stop(side->child, &side->death);
 }
 
 void session_measure(struct side *side, struct result *result, bool fresh)
@@ -135,7 +135,7 @@ static bool read_order(const json_t *data, const struct assignment_list *own, st
     return true;
 }
 
-bool session_take_order(struct side *side, const struct assignment_list *own, struct order *order)
+bool session_receive_case(struct side *side, const struct assignment_list *own, struct order *order)
 {
     json_t *data;
     struct error error;
@@ -153,7 +153,7 @@ bool session_take_order(struct side *side, const struct assignment_list *own, st
     return !side->ended;
 }
 
-bool session_take_record(struct side *side, struct error *outcome, json_t **record)
+bool session_receive_record(struct side *side, struct error *outcome, json_t **record)
 {
     json_t *data;
     bool taken = exchange(side, "record", NULL, &data);

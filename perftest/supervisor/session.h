@@ -16,7 +16,7 @@ void session_share_cpus(const struct cpu_list *cpus, struct cpu_list shares[2]);
 
 struct session_start {
     enum role role;
-    struct worker *worker;
+    struct child *child;
     struct observer observer;
     const struct channel *channel; /* taken over; NULL with -l */
     const char *peer_address;      /* for messages, until the peer has named itself */
@@ -25,7 +25,7 @@ struct session_start {
 
 /* `wishes` is the client's to send, and on the server is filled in; it may be NULL.
  * Call session_close() even after a failure. */
-bool session_open(struct side *side, const struct session_start *start, json_t *wishes);
+bool session_open(struct side *side, const struct session_start *start, json_t *display);
 void session_close(struct side *side);
 
 /* The client's calls. With `fresh`, both sides first replace their measuring processes. */
@@ -49,8 +49,9 @@ struct order {
 };
 
 /* Of `own`, the options of scope side replace the client's. */
-bool session_take_order(struct side *side, const struct assignment_list *own, struct order *order);
+bool session_receive_case(struct side *side, const struct assignment_list *own,
+                          struct order *order);
 /* Follows case_run(). The caller releases `record`, which may be NULL. */
-bool session_take_record(struct side *side, struct error *outcome, json_t **record);
+bool session_receive_record(struct side *side, struct error *outcome, json_t **record);
 
 #endif

@@ -12,12 +12,12 @@
 /* A side that sees no cause waits this much longer, in case its peer sees one. */
 #define PEER_FIRST_SECONDS 0.35
 
-static bool is_stopped(const struct child *child)
+static bool is_stopped(const struct process *process)
 {
     siginfo_t change = {0};
-    return child->pid &&
-           waitid(P_PID, (id_t)child->pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
-           change.si_pid == child->pid;
+    return process->pid &&
+           waitid(P_PID, (id_t)process->pid, &change, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           change.si_pid == process->pid;
 }
 
 /* Those of the path, or before that is known those that the user named. */
@@ -40,9 +40,9 @@ static bool find_cause(const struct side *side, char *text, size_t size)
 {
     char ports[512];
     *text = '\0';
-    if (is_stopped(&side->worker->child))
+    if (is_stopped(&side->child->process))
         text_format(text, size, "the %s's measuring process (%d) is stopped, as by SIGSTOP",
-                    role_names[side->role], (int)side->worker->child.pid);
+                    role_names[side->role], (int)side->child->process.pid);
     else if (side->result && phase_has_traffic(side->phase) &&
              explain_ports(side, ports, sizeof ports))
         text_format(text, size, "on the %s, %s", role_names[side->role], ports);

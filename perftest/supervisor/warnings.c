@@ -15,7 +15,7 @@
 #define MARKED_PAUSE 0.02
 #define MARKED_PAUSE_SECONDS 0.5
 
-void findings_from_spec(struct result *result)
+void warnings_from_spec(struct result *result)
 {
     const struct spec *spec = result->spec;
     for (size_t i = 0; i < settings_options.count; i++) {
@@ -144,7 +144,7 @@ static void check_directions(struct result *result)
                     units_seconds(out).text, units_seconds(in).text);
 }
 
-void findings_from_path(struct result *result, const struct observations *seen)
+void warnings_from_path(struct result *result, const struct observations *seen)
 {
     check_staging(result);
     check_gpu_path(result, seen);
@@ -152,7 +152,7 @@ void findings_from_path(struct result *result, const struct observations *seen)
     check_error_handling(result, seen);
 }
 
-void findings_from_pause(struct result *result, double seconds)
+void warnings_from_pause(struct result *result, double seconds)
 {
     const struct figures *whole = &result->row.overall;
     /* One very large message can take as long, with no sign of life meanwhile. */
@@ -165,7 +165,7 @@ void findings_from_pause(struct result *result, double seconds)
                     units_seconds(seconds).text, units_seconds(whole->seconds).text);
 }
 
-void findings_from_run(struct result *result, const struct observations *seen)
+void warnings_from_run(struct result *result, const struct observations *seen)
 {
     double seconds = result->row.overall.seconds, shift = seen->rate_shift;
     if (seen->path_changed) {

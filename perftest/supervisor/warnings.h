@@ -15,11 +15,11 @@ struct observations {
 };
 
 /* About options that this test takes no notice of. */
-void findings_from_spec(struct result *result);
+void warnings_from_spec(struct result *result);
 /* About what is known before the timed run. */
-void findings_from_path(struct result *result, const struct observations *seen);
+void warnings_from_path(struct result *result, const struct observations *seen);
 /* `seconds` is the longest time in which the timed run stood still. */
-void findings_from_pause(struct result *result, double seconds);
-void findings_from_run(struct result *result, const struct observations *seen);
+void warnings_from_pause(struct result *result, double seconds);
+void warnings_from_run(struct result *result, const struct observations *seen);
 
 #endif

@@ -27,7 +27,7 @@ static void judge(const struct cluster *cluster, const struct cluster *baseline)
 {
     struct link_criteria criteria = {.tolerances = {0.2, 1}, .baseline = baseline};
     struct verdict verdict;
-    verdict_reach(cluster, &criteria, &verdict);
+    localize_faults(cluster, &criteria, &verdict);
     if (verdict.status == STATUS_OK && verdict.measured < cluster->planned)
         abort();
 

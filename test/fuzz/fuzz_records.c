@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool take_record(void *context, json_t *record, size_t line, struct error *error)
 {
-    return evidence_add(context, line % 2 ? ARM_BASE : ARM_NEW, NULL, record, error);
+    return samples_add(context, line % 2 ? ARM_BASE : ARM_NEW, NULL, record, error);
 }
 
 static bool collect_record(void *records, json_t *record, size_t line, struct error *error)
@@ -34,26 +34,26 @@ static void check_skimming(const char *text)
     json_decref(skimmed);
 }
 
-static void judge(const struct evidence *evidence, bool paired)
+static void judge(const struct sample_set *set, bool paired)
 {
     struct comparison comparison;
-    comparison_make(evidence, &(struct criteria){0.05, 0.5, paired, 1}, &comparison);
+    comparison_make(set, &(struct criteria){0.05, 0.5, paired, 1}, &comparison);
     for (size_t i = 0; i < comparison.count; i++) {
-        const struct shift *shift = &comparison.rulings[i].shift;
+        const struct shift *shift = &comparison.cases[i].shift;
         if (!(shift->low <= shift->estimate && shift->estimate <= shift->high))
             abort();
     }
     if (comparison_status(&comparison) == STATUS_OK &&
-        (evidence->state_counts[ARM_NEW][SAMPLE_FAILED] > 0 ||
-         evidence->state_counts[ARM_NEW][SAMPLE_MEASURED] == 0))
+        (set->state_counts[ARM_NEW][SAMPLE_FAILED] > 0 ||
+         set->state_counts[ARM_NEW][SAMPLE_MEASURED] == 0))
         abort();
 
     char *written = NULL;
     size_t size;
     FILE *stream = open_memstream(&written, &size);
-    rulings_write_table(stream, &comparison);
-    rulings_write_markdown(stream, &comparison);
-    rulings_write_junit(stream, &comparison);
+    comparison_write_table(stream, &comparison);
+    comparison_write_markdown(stream, &comparison);
+    comparison_write_junit(stream, &comparison);
     fclose(stream);
     for (size_t i = 0; i < size; i++)
         if ((unsigned char)written[i] < ' ' && written[i] != '\n')
@@ -71,12 +71,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     check_skimming(text);
 
-    struct evidence evidence;
-    evidence_init(&evidence, METRIC_AUTO);
-    reader_skim_text("input", text, take_record, &evidence, &error);
-    judge(&evidence, false);
-    judge(&evidence, true);
-    evidence_release(&evidence);
+    struct sample_set set;
+    samples_init(&set, METRIC_AUTO);
+    reader_skim_text("input", text, take_record, &set, &error);
+    judge(&set, false);
+    judge(&set, true);
+    samples_release(&set);
     free(text);
     return 0;
 }

@@ -26,17 +26,17 @@ static void check_script(const char *script)
     }
 }
 
-static void check_tables(const struct survey *survey)
+static void check_tables(const struct dataset *dataset)
 {
     char *page;
     size_t length;
     FILE *stream = alloc_stream(&page, &length);
-    tables_write_sources(stream, survey);
-    tables_write_verdicts(stream, survey);
-    tables_write_omissions(stream, survey);
-    tables_write_warnings(stream, survey);
-    tables_write_figures(stream, survey);
-    tables_write_setups(stream, survey);
+    tables_write_sources(stream, dataset);
+    tables_write_verdicts(stream, dataset);
+    tables_write_omissions(stream, dataset);
+    tables_write_warnings(stream, dataset);
+    tables_write_figures(stream, dataset);
+    tables_write_setups(stream, dataset);
     alloc_stream_close(stream);
     REQUIRE(!strstr(page, "<script"));
     free(page);
@@ -49,18 +49,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(file >= 0 && write(file, data, size) == (ssize_t)size);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
 
-    struct survey survey;
+    struct dataset dataset;
     struct error error;
-    if (survey_read((const char *const[]){path}, 1, &survey, &error)) {
+    if (dataset_read((const char *const[]){path}, 1, &dataset, &error)) {
         struct panels panels;
-        panels_make(&survey, &panels);
-        char *script = script_of_picture(&survey, &panels, TERMINAL_SVG);
+        panels_make(&dataset, &panels);
+        char *script = script_of_picture(&dataset, &panels, TERMINAL_SVG);
         check_script(script);
-        check_tables(&survey);
+        check_tables(&dataset);
         free(script);
         panels_release(&panels);
     }
-    survey_release(&survey);
+    dataset_release(&dataset);
     close(file);
     return 0;
 }

@@ -20,17 +20,18 @@ static void describe(const char *test, uint64_t warmup, struct run_length length
 }
 
 /* Runs to the end, and leaves the timed passes' batch in the last request. */
-static struct pace play(double warm_seconds_each, double timed_seconds_each)
+static struct calibration play(double warm_seconds_each, double timed_seconds_each)
 {
-    struct pace pace;
-    pace_start(&pace, &spec);
-    for (int passes = 0; pace.pass.iterations > 0; passes++) {
-        double each = pace.pass.timed ? timed_seconds_each : warm_seconds_each;
+    struct calibration calibration;
+    calibration_start(&calibration, &spec);
+    for (int passes = 0; calibration.pass.iterations > 0; passes++) {
+        double each = calibration.pass.timed ? timed_seconds_each : warm_seconds_each;
         assert_true(passes < PASSES_MAX);
-        pace_advance(&pace,
-                     pace.pass.first ? CONNECTION_SECONDS : each * (double)pace.pass.iterations);
+        calibration_advance(&calibration, calibration.pass.first
+                                              ? CONNECTION_SECONDS
+                                              : each * (double)calibration.pass.iterations);
     }
-    return pace;
+    return calibration;
 }
 
 static void counts_are_met_exactly(void **state)
@@ -39,9 +40,9 @@ static void counts_are_met_exactly(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         describe("tag_bw", counts[i] - 1, (struct run_length){.iterations = counts[i]});
-        struct pace pace = play(1e-7, 1e-7);
-        assert_int_equal(pace.warm_iterations, counts[i] - 1);
-        assert_int_equal(pace.timed_iterations, counts[i]);
+        struct calibration calibration = play(1e-7, 1e-7);
+        assert_int_equal(calibration.warm_iterations, counts[i] - 1);
+        assert_int_equal(calibration.timed_iterations, counts[i]);
     }
 }
 
@@ -71,12 +72,12 @@ static void a_duration_is_met_though_the_speed_changes(void **state)
 
 static void no_iterations_means_no_end(void **state)
 {
-    struct pace pace;
+    struct calibration calibration;
     (void)state;
     describe("tag_lat", 0, (struct run_length){0});
-    pace_start(&pace, &spec);
-    pace_advance(&pace, CONNECTION_SECONDS);
-    assert_true(pace.pass.timed && pace.pass.iterations == UINT64_MAX);
+    calibration_start(&calibration, &spec);
+    calibration_advance(&calibration, CONNECTION_SECONDS);
+    assert_true(calibration.pass.timed && calibration.pass.iterations == UINT64_MAX);
 }
 
 static void only_short_streamed_operations_share_a_clock_reading(void **state)
@@ -99,22 +100,22 @@ static void only_short_streamed_operations_share_a_clock_reading(void **state)
     }
 }
 
-static struct pace play_with_delay(double round_trip, double each)
+static struct calibration play_with_delay(double round_trip, double each)
 {
-    struct pace pace;
+    struct calibration calibration;
     describe("tag_bw", 10000, (struct run_length){.seconds = 0.1});
-    for (pace_start(&pace, &spec); pace.pass.iterations > 0;)
-        pace_advance(&pace, round_trip + each * (double)pace.pass.iterations);
-    return pace;
+    for (calibration_start(&calibration, &spec); calibration.pass.iterations > 0;)
+        calibration_advance(&calibration, round_trip + each * (double)calibration.pass.iterations);
+    return calibration;
 }
 
 static void a_short_duration_pays_few_round_trips_and_knows_their_cost(void **state)
 {
     (void)state;
-    struct pace near = play_with_delay(1e-3, 1e-5), far = play_with_delay(20e-3, 1e-5);
+    struct calibration near = play_with_delay(1e-3, 1e-5), far = play_with_delay(20e-3, 1e-5);
     assert_true((double)near.timed_iterations * 1e-5 / near.timed_seconds > 0.95);
-    assert_true(pace_waiting_share(&near) < 0.05);
-    assert_true(pace_waiting_share(&far) > 0.9);
+    assert_true(calibration_waiting_share(&near) < 0.05);
+    assert_true(calibration_waiting_share(&far) > 0.9);
 }
 
 int main(void)

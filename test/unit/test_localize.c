@@ -37,7 +37,7 @@ static void expect(struct cluster *cluster, const struct link_criteria *criteria
                    enum status status, const struct finding *finding)
 {
     struct verdict verdict;
-    verdict_reach(cluster, criteria, &verdict);
+    localize_faults(cluster, criteria, &verdict);
     assert_int_equal(verdict.status, status);
     assert_int_equal(verdict.finding_count, finding != NULL);
     if (finding) {
@@ -142,23 +142,23 @@ static void a_slow_host_takes_few_retests_and_none_from_its_partners(void **stat
     (void)state;
     for (unsigned slow = 0; slow < 12; slow++) {
         struct cluster cluster;
-        struct triage triage;
+        struct retest_plan triage;
         unsigned retests = 0;
         make_cluster(&cluster, 12, GPUS);
         for (size_t i = 0; i < cluster.link_count; i++)
             suspects[i] =
                 (cluster.links[i].from / GPUS == slow) != (cluster.links[i].to / GPUS == slow);
-        triage_init(&triage, &cluster, suspects);
+        retest_plan_init(&triage, &cluster, suspects);
         for (size_t i = 0; i < cluster.link_count; i++) {
             if (!suspects[i]) {
-                assert_true(triage_wants(&triage, &cluster.links[i]));
-            } else if (triage_wants(&triage, &cluster.links[i])) {
-                triage_note(&triage, &cluster.links[i], false);
+                assert_true(retest_plan_wants(&triage, &cluster.links[i]));
+            } else if (retest_plan_wants(&triage, &cluster.links[i])) {
+                retest_plan_note(&triage, &cluster.links[i], false);
                 retests++;
             }
         }
         assert_int_equal(retests, 12);
-        triage_release(&triage);
+        retest_plan_release(&triage);
         cluster_release(&cluster);
     }
 }
@@ -182,7 +182,7 @@ static unsigned blamed_hosts(struct cluster *cluster, const struct link_criteria
 {
     struct verdict verdict;
     unsigned hosts = 0;
-    verdict_reach(cluster, criteria, &verdict);
+    localize_faults(cluster, criteria, &verdict);
     for (size_t i = 0; i < verdict.finding_count; i++) {
         assert_int_equal(verdict.findings[i].part, PART_HOST);
         assert_false(hosts & 1U << verdict.findings[i].rank / each);

@@ -23,7 +23,7 @@ static struct error error;
 static void lay_out(struct message *message, const char *size, uint64_t stride)
 {
     static struct memory host;
-    static struct meter meter;
+    static struct counters counters;
     struct spec *spec = &message->spec;
     *spec = *spec_defaults();
     spec->test = test_find("tag_bw");
@@ -34,7 +34,7 @@ static void lay_out(struct message *message, const char *size, uint64_t stride)
     assert_true(memory_find("host", &host, &error));
     message->shape = shape_of(spec, SEND);
     message->payload =
-        (struct payload){&host, message->bytes, &message->shape, spec->size.total, &meter};
+        (struct payload){&host, message->bytes, &message->shape, spec->size.total, &counters};
     memset(message->bytes, UNTOUCHED, message->shape.span + 1);
 }
 

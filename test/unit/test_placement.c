@@ -255,14 +255,15 @@ static void sides_stay_inside_their_sets_and_apart(void **state)
     static const char *const places[] = {"", SOCKET_0, SOCKET_1};
     for (int round = 0; round < 3000; round++) {
         struct cpu_set allowed[2], chosen[2];
-        struct wish wishes[2];
+        struct wish display[2];
         for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
             draw_cpus(&allowed[role]);
             if (role == ROLE_SERVER && round % 2)
                 allowed[role] = allowed[ROLE_CLIENT];
-            wishes[role] = AUTOMATIC(allowed[role].text, places[draw_below(COUNT_OF(places))]);
+            display[role] = AUTOMATIC(allowed[role].text, places[draw_below(COUNT_OF(places))]);
         }
-        choose_pair(wishes[ROLE_CLIENT], wishes[ROLE_SERVER], 1 + (unsigned)draw_below(4), chosen);
+        choose_pair(display[ROLE_CLIENT], display[ROLE_SERVER], 1 + (unsigned)draw_below(4),
+                    chosen);
         for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
             assert_true(cpu_set_count_union(&chosen[role], NULL) > 0);
             assert_int_equal(cpu_set_count_union(&chosen[role], &allowed[role]),

@@ -34,7 +34,7 @@ static void a_fork_waits_until_other_threads_sleep(void **state)
 {
     int pipe_ends[2];
     pthread_t thread;
-    struct child child;
+    struct process child;
     struct error error;
     (void)state;
     assert_int_equal(pipe(pipe_ends), 0);

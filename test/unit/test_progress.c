@@ -1,4 +1,4 @@
-/* Rows from meters that are filled by hand. */
+/* Rows from counters that are filled by hand. */
 #include "unit.h"
 
 #include "base/clock.h"
@@ -8,9 +8,9 @@
 #include <math.h>
 
 static struct spec spec;
-static struct meter meter;
+static struct counters counters;
 static struct result result;
-static struct watch watch;
+static struct progress progress;
 
 static bool ignore_row(void *context, int thread, const struct row *row, struct error *error)
 {
@@ -23,8 +23,8 @@ static bool ignore_row(void *context, int thread, const struct row *row, struct 
 
 static void count(uint64_t iterations, double seconds)
 {
-    meter_count(&meter.iterations, iterations);
-    meter_count(&meter.ticks, (uint64_t)(seconds / clock_seconds_per_tick()));
+    counter_add(&counters.iterations, iterations);
+    counter_add(&counters.ticks, (uint64_t)(seconds / clock_seconds_per_tick()));
 }
 
 /* The final row's rate after one progress row of 1000 messages a second. */
@@ -33,15 +33,15 @@ static double final_rate(uint64_t last_iterations, double last_seconds)
     struct error error;
     spec = *spec_defaults();
     spec.test = test_find("tag_bw");
-    meter.iterations = meter.ticks = 0;
+    counters.iterations = counters.ticks = 0;
     result_init(&result, "", &spec);
     result.batch = 1;
-    watch_start(&watch, &meter, &result);
+    progress_start(&progress, &counters, &result);
     count(1000, 1);
-    watch.next_row = 0;
-    assert_true(watch_tick(&watch, &(struct observer){.progress = ignore_row}, &error));
+    progress.next_row = 0;
+    assert_true(progress_tick(&progress, &(struct observer){.print_row = ignore_row}, &error));
     count(last_iterations, last_seconds);
-    watch_conclude(&watch, 0);
+    progress_conclude(&progress, 0);
     result_release(&result);
     return result.row.recent.messages_per_second;
 }

@@ -90,7 +90,7 @@ static void a_piece_may_end_inside_a_character(void **state)
 
 static void assert_identity(const json_t *spec, const char *expected)
 {
-    char *identity = identity_of_case(spec);
+    char *identity = case_key(spec);
     assert_string_equal(identity, expected);
     free(identity);
 }
@@ -124,7 +124,7 @@ static void an_identity_is_what_was_measured(void **state)
                               "\"iterations\":7,\"warmup\":3,\"from_the_future\":1}",
                               0, NULL);
     assert_identity(spec, "tag_bw 4K memory=rocm,host probe window=4 pieces=96,4000");
-    char *conditions = identity_of_conditions(spec);
+    char *conditions = case_key_conditions(spec);
     assert_string_equal(conditions, "iterations=7 warmup=3 gpu=0,1");
     free(conditions);
     json_decref(spec);

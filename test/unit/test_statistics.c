@@ -93,14 +93,14 @@ static void shifts_equal_brute_force(void **state)
         for (size_t i = 0; i < n; i++)
             for (size_t j = 0; j < m; j++)
                 all[count++] = candidate[j] - base[i];
-        assert_order_statistics(shift_unpaired(base, n, candidate, m, TAIL), all, count,
-                                ranks_critical_unpaired(n, m, TAIL));
+        assert_order_statistics(hodges_lehmann_unpaired(base, n, candidate, m, TAIL), all, count,
+                                wilcoxon_critical_unpaired(n, m, TAIL));
         count = 0;
         for (size_t i = 0; i < n; i++)
             for (size_t j = i; j < n; j++)
                 all[count++] = (candidate[i] - base[i] + candidate[j] - base[j]) / 2;
-        assert_order_statistics(shift_paired(base, candidate, n, TAIL), all, count,
-                                ranks_critical_paired(n, TAIL));
+        assert_order_statistics(hodges_lehmann_paired(base, candidate, n, TAIL), all, count,
+                                wilcoxon_critical_paired(n, TAIL));
     }
 }
 
@@ -131,22 +131,22 @@ static void large_samples_keep_their_ranks(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(exact); i++) {
         size_t n = exact[i][0], m = exact[i][1];
-        assert_int_equal(ranks_critical_unpaired(n, m, TAIL), slow_critical_rank(n, m, TAIL));
-        assert_int_equal(ranks_critical_unpaired(m, n, 1e-6), slow_critical_rank(n, m, 1e-6));
+        assert_int_equal(wilcoxon_critical_unpaired(n, m, TAIL), slow_critical_rank(n, m, TAIL));
+        assert_int_equal(wilcoxon_critical_unpaired(m, n, 1e-6), slow_critical_rank(n, m, 1e-6));
     }
     uint64_t truth = slow_critical_rank(51, 60, 1e-3);
-    assert_in_range(ranks_critical_unpaired(51, 60, 1e-3), truth * 99 / 100, truth);
+    assert_in_range(wilcoxon_critical_unpaired(51, 60, 1e-3), truth * 99 / 100, truth);
 }
 
 static void needed_is_the_first_size_with_an_interval(void **state)
 {
     (void)state;
-    assert_int_equal(ranks_needed_unpaired(TAIL), 4);
-    assert_int_equal(ranks_needed_unpaired(TAIL / 20), 6);
+    assert_int_equal(wilcoxon_needed_unpaired(TAIL), 4);
+    assert_int_equal(wilcoxon_needed_unpaired(TAIL / 20), 6);
     for (int cases = 1; cases < 5000; cases *= 3) {
-        size_t needed = ranks_needed_paired(TAIL / cases);
-        assert_true(ranks_critical_paired(needed, TAIL / cases) > 0);
-        assert_int_equal(ranks_critical_paired(needed - 1, TAIL / cases), 0);
+        size_t needed = wilcoxon_needed_paired(TAIL / cases);
+        assert_true(wilcoxon_critical_paired(needed, TAIL / cases) > 0);
+        assert_int_equal(wilcoxon_critical_paired(needed - 1, TAIL / cases), 0);
     }
 }
 
@@ -173,17 +173,17 @@ static void verdicts_follow_the_interval(void **state)
 }
 
 /* One run has one mood, which its repeats share. */
-static void add_run(struct evidence *evidence, enum arm arm, int cases, int repeats, noise *model,
+static void add_run(struct sample_set *set, enum arm arm, int cases, int repeats, noise *model,
                     double mood)
 {
     char run[24];
     struct error error;
-    TEXT_FORMAT(run, "%zu", evidence->count);
+    TEXT_FORMAT(run, "%zu", set->count);
     for (int i = 0; i < cases * repeats; i++) {
         json_t *record =
             json_pack("{sssss{sssi}s{sf}}", "kind", "result", "status", "ok", "spec", "test",
                       "tag_lat", "size", i % cases, "latency_us", "p50", exp(model(&mood)));
-        assert_true(evidence_add(evidence, arm, run, record, &error));
+        assert_true(samples_add(set, arm, run, record, &error));
         json_decref(record);
     }
 }
@@ -198,17 +198,17 @@ static size_t count_outcomes(struct experiment experiment, size_t trials, enum s
 {
     size_t count = 0;
     for (size_t trial = 0; trial < trials; trial++) {
-        struct evidence evidence;
+        struct sample_set set;
         struct comparison comparison;
-        evidence_init(&evidence, METRIC_AUTO);
+        samples_init(&set, METRIC_AUTO);
         for (int run = 0; run < ARM_COUNT * experiment.runs; run++)
-            add_run(&evidence, run % 2 ? ARM_NEW : ARM_BASE, experiment.cases, experiment.repeats,
+            add_run(&set, run % 2 ? ARM_NEW : ARM_BASE, experiment.cases, experiment.repeats,
                     experiment.model,
                     experiment.mood_spread * normal() + (run % 2 ? log(experiment.ratio) : 0));
-        comparison_make(&evidence, &(struct criteria){THRESHOLD, 0.95, false, 1}, &comparison);
+        comparison_make(&set, &(struct criteria){THRESHOLD, 0.95, false, 1}, &comparison);
         count += comparison_status(&comparison) == outcome;
         comparison_release(&comparison);
-        evidence_release(&evidence);
+        samples_release(&set);
     }
     return count;
 }
@@ -242,7 +242,7 @@ static void a_quiet_machine_gets_clear_verdicts(void **state)
 static enum case_verdict run_pairs(noise *model, double ratio, bool naive)
 {
     double figures[ARM_COUNT][PAIRS_MAX], mood = 0;
-    struct sequence sequence = sequence_start(TAIL);
+    struct alpha_spending sequence = alpha_spending_start(TAIL);
     enum case_verdict verdict = VERDICT_INCONCLUSIVE;
     for (size_t count = 1; count <= PAIRS_MAX && verdict == VERDICT_INCONCLUSIVE; count++) {
         int first = uniform() < 0.5;
@@ -250,11 +250,12 @@ static enum case_verdict run_pairs(noise *model, double ratio, bool naive)
         figures[!first][count - 1] = model(&mood);
         figures[ARM_NEW][count - 1] += log(ratio);
         double share = naive                ? 1
-                       : count == PAIRS_MAX ? SEQUENCE_LAST_SHARE
-                                            : sequence_look(&sequence, count);
+                       : count == PAIRS_MAX ? ALPHA_SPENDING_LAST_SHARE
+                                            : alpha_spending_share(&sequence, count);
         if (share == 0)
             continue;
-        struct shift shift = shift_paired(figures[ARM_BASE], figures[ARM_NEW], count, TAIL * share);
+        struct shift shift =
+            hodges_lehmann_paired(figures[ARM_BASE], figures[ARM_NEW], count, TAIL * share);
         verdict = shift_verdict(&shift, THRESHOLD, false);
     }
     return verdict;
@@ -293,10 +294,10 @@ static void pairs_decide_in_spite_of_modes_and_drift(void **state)
 static void looks_never_spend_more_than_the_risk(void **state)
 {
     (void)state;
-    struct sequence sequence = sequence_start(TAIL);
-    double spent = SEQUENCE_LAST_SHARE;
+    struct alpha_spending sequence = alpha_spending_start(TAIL);
+    double spent = ALPHA_SPENDING_LAST_SHARE;
     for (size_t count = 1; count < 1000000; count++)
-        spent += sequence_look(&sequence, count);
+        spent += alpha_spending_share(&sequence, count);
     assert_true(spent > 0.9 && spent <= 1);
 }
 

@@ -6,55 +6,55 @@
 #define AM_MESSAGE 0
 #define AM_SIGNAL 1
 
-static inline bool message_send(struct flow *flow, const struct outgoing *out)
+static inline bool message_send(struct connection *conn, const struct outgoing *out)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    return await_send_room(flow) &&
-           sent(flow, ucp_am_send_nbx(out->endpoint, AM_MESSAGE, self->header, self->header_size,
+    struct ucp_connection *self = ucp_connection_of(conn);
+    return await_send_room(conn) &&
+           sent(conn, ucp_am_send_nbx(out->endpoint, AM_MESSAGE, self->header, self->header_size,
                                       out->source, out->count, &self->send_parameters));
 }
 
 /* Nothing is posted. The credit only counts a message that the handler is to see. */
-static inline bool message_expect(struct flow *flow)
+static inline bool message_expect(struct connection *conn)
 {
-    return flow_take(flow, &flow->receive_credits, protocol_progress);
+    return connection_take(conn, &conn->receive_credits, ucp_backend_progress);
 }
 
-static void check_header(struct protocol_flow *self, const unsigned char *header, size_t size)
+static void check_header(struct ucp_connection *self, const unsigned char *header, size_t size)
 {
     if (size != self->header_size)
-        flow_set_error(&self->flow, STATUS_CHECK_FAILED,
-                       "a header of %zu bytes arrived in place of one of %zu", size,
-                       self->header_size);
-    for (size_t i = 0; i < size && !self->flow.failed; i++)
+        connection_set_error(&self->conn, STATUS_CHECK_FAILED,
+                             "a header of %zu bytes arrived in place of one of %zu", size,
+                             self->header_size);
+    for (size_t i = 0; i < size && !self->conn.failed; i++)
         if (header[i] != self->header[i])
-            flow_set_error(&self->flow, STATUS_CHECK_FAILED,
-                           "header mismatch at offset %zu: expected 0x%02x, found 0x%02x", i,
-                           self->header[i], header[i]);
+            connection_set_error(&self->conn, STATUS_CHECK_FAILED,
+                                 "header mismatch at offset %zu: expected 0x%02x, found 0x%02x", i,
+                                 self->header[i], header[i]);
 }
 
 static ucs_status_t on_message(void *argument, const void *header, size_t header_size, void *data,
                                size_t size, const ucp_am_recv_param_t *details)
 {
-    struct protocol_flow *self = argument;
-    struct flow *flow = argument;
-    if (unlikely(flow->checking))
+    struct ucp_connection *self = argument;
+    struct connection *conn = argument;
+    if (unlikely(conn->checking))
         check_header(self, header, header_size);
     if (details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) {
         ucs_status_ptr_t request = ucp_am_recv_data_nbx(
-            self->worker, data, flow->target, self->receive_count, &self->receive_parameters);
+            self->worker, data, conn->target, self->receive_count, &self->receive_parameters);
         if (UCS_PTR_IS_ERR(request))
-            requests_fail(flow, UCS_PTR_STATUS(request));
-        flow->receive_credits += request == NULL;
-        flow->left_on_host = false;
-        flow_next_target(flow);
+            requests_fail(conn, UCS_PTR_STATUS(request));
+        conn->receive_credits += request == NULL;
+        conn->left_on_host = false;
+        connection_next_target(conn);
         return UCS_OK;
     }
-    if (unlikely(self->copies_eager || flow->checking)) {
-        flow_copy_in(flow, 0, data, size);
-        flow_next_target(flow);
+    if (unlikely(self->copies_eager || conn->checking)) {
+        connection_copy_in(conn, 0, data, size);
+        connection_next_target(conn);
     }
-    flow->receive_credits++;
+    conn->receive_credits++;
     return UCS_OK;
 }
 
@@ -66,11 +66,11 @@ static ucs_status_t on_signal(void *argument, const void *header, size_t header_
     (void)data;
     (void)size;
     (void)details;
-    ((struct flow *)argument)->signals++;
+    ((struct connection *)argument)->signals++;
     return UCS_OK;
 }
 
-bool protocol_set_message_handlers(struct protocol_flow *self)
+bool ucp_backend_set_am_handlers(struct ucp_connection *self)
 {
     static const ucp_am_recv_callback_t handlers[] = {
         [AM_MESSAGE] = on_message, [AM_SIGNAL] = on_signal};
@@ -85,39 +85,40 @@ bool protocol_set_message_handlers(struct protocol_flow *self)
         };
         ucs_status_t status = ucp_worker_set_am_recv_handler(self->worker, &parameters);
         if (status != UCS_OK)
-            return flow_fail(&self->flow, STATUS_BROKEN, "UCX cannot set a message handler: %s",
-                             ucs_status_string(status));
+            return connection_fail(&self->conn, STATUS_BROKEN,
+                                   "UCX cannot set a message handler: %s",
+                                   ucs_status_string(status));
     }
     return true;
 }
 
-static bool message_signal(struct flow *flow)
+static bool message_signal(struct connection *conn)
 {
-    ucp_request_param_t parameters = requests_parameters(flow);
+    ucp_request_param_t parameters = requests_parameters(conn);
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
-    return track(
-        flow,
-        ucp_am_send_nbx(protocol_of(flow)->endpoint, AM_SIGNAL, NULL, 0, NULL, 0, &parameters),
-        &flow->send_credits);
+    return track(conn,
+                 ucp_am_send_nbx(ucp_connection_of(conn)->endpoint, AM_SIGNAL, NULL, 0, NULL, 0,
+                                 &parameters),
+                 &conn->send_credits);
 }
 
-static bool message_await_signal(struct flow *flow)
+static bool message_await_signal(struct connection *conn)
 {
-    return flow_take(flow, &flow->signals, protocol_progress);
+    return connection_take(conn, &conn->signals, ucp_backend_progress);
 }
 
-DEFINE_OPERATIONS(message, message_send, message_expect, arrive, settle, message_signal,
+DEFINE_OPERATIONS(message, message_send, message_expect, wait_recv, wait_send, message_signal,
                   message_await_signal, .moves_target = true)
 
-const struct operations *protocol_choose_messages(struct protocol_flow *self)
+const struct operations *ucp_backend_choose_am(struct ucp_connection *self)
 {
-    struct flow *flow = &self->flow;
-    self->copies_eager = flow->spec->am_copy;
-    flow->left_on_host = flow_receives_on_device(flow) && !self->copies_eager;
-    self->header_size = spec_header_size(flow->spec);
+    struct connection *conn = &self->conn;
+    self->copies_eager = conn->spec->am_copy;
+    conn->left_on_host = connection_receives_on_device(conn) && !self->copies_eager;
+    self->header_size = spec_header_size(conn->spec);
     self->header = alloc_bytes(self->header_size);
     for (size_t i = 0; i < self->header_size; i++)
-        self->header[i] = (unsigned char)(payload_seed(ROLE_CLIENT, flow->index, i) >> 8);
+        self->header[i] = (unsigned char)(payload_seed(ROLE_CLIENT, conn->index, i) >> 8);
     return &message;
 }

@@ -8,8 +8,8 @@
 
 #define REQUEST_INFO_MAX 512
 
-struct protocol_flow {
-    struct flow flow;
+struct ucp_connection {
+    struct connection conn;
     ucp_worker_h worker;
     ucp_ep_h endpoint;
     size_t receive_count; /* of bytes, or of pieces if scattered */
@@ -30,51 +30,53 @@ struct protocol_flow {
 };
 
 /* Operations that can share a context. */
-struct protocol_family {
+struct feature_set {
     unsigned operations;
     uint64_t size; /* the only one that it takes, or 0 */
     uint64_t features;
-    const struct operations *(*choose)(struct protocol_flow *self);
+    const struct operations *(*choose)(struct ucp_connection *self);
 };
 
-#define PROTOCOL_FAMILY_COUNT 6
-extern const struct protocol_family protocol_families[PROTOCOL_FAMILY_COUNT];
-const struct protocol_family *protocol_family_of(const struct spec *spec);
+#define FEATURE_SET_COUNT 6
+extern const struct feature_set feature_sets[FEATURE_SET_COUNT];
+const struct feature_set *feature_set_of(const struct spec *spec);
 
-extern const struct backend protocol_backend;
+extern const struct backend ucp_backend;
 
-static inline struct protocol_flow *protocol_of(struct flow *flow)
+static inline struct ucp_connection *ucp_connection_of(struct connection *conn)
 {
-    return (struct protocol_flow *)flow;
+    return (struct ucp_connection *)conn;
 }
 
-static inline unsigned protocol_progress(struct flow *flow)
+static inline unsigned ucp_backend_progress(struct connection *conn)
 {
-    return ucp_worker_progress(protocol_of(flow)->worker);
+    return ucp_worker_progress(ucp_connection_of(conn)->worker);
 }
 
 /* context.c */
-bool protocol_open(const struct engine_case *run, void **context, struct error *error);
-bool protocol_check_listed(ucp_context_h context, const struct memory *memory, struct error *error);
-bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
-                         struct error *error);
+bool ucp_backend_open(const struct engine_case *run, void **context, struct error *error);
+bool ucp_backend_check_listed(ucp_context_h context, const struct memory *memory,
+                              struct error *error);
+bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_mem_h *registration,
+                            struct error *error);
 
 /* A file for each family of operations. These pick the case's, and set what those need. */
-const struct operations *protocol_choose_tags(struct protocol_flow *self);
-const struct operations *protocol_choose_streams(struct protocol_flow *self);
-const struct operations *protocol_choose_messages(struct protocol_flow *self);
-const struct operations *protocol_choose_one_sided(struct protocol_flow *self);
-bool protocol_set_message_handlers(struct protocol_flow *self);
-bool protocol_flush(struct flow *flow);
+const struct operations *ucp_backend_choose_tag(struct ucp_connection *self);
+const struct operations *ucp_backend_choose_stream(struct ucp_connection *self);
+const struct operations *ucp_backend_choose_am(struct ucp_connection *self);
+const struct operations *ucp_backend_choose_rma(struct ucp_connection *self);
+bool ucp_backend_set_am_handlers(struct ucp_connection *self);
+bool ucp_backend_flush(struct connection *conn);
 
 /* path.c */
-void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX]);
-void protocol_describe_path(struct flow *flow, struct path_report *report);
+void ucp_backend_describe_request(void *request, char info[REQUEST_INFO_MAX]);
+void ucp_backend_describe_path(struct connection *conn, struct path_report *report);
 /* Those that have `role`, such as "amo". */
-void protocol_list_lanes(const struct protocol_flow *self, const char *role, struct lanes *lanes);
+void ucp_backend_list_lanes(const struct ucp_connection *self, const char *role,
+                            struct lanes *lanes);
 
 /* capabilities.c. The second needs the endpoint's lanes. */
-bool protocol_check_capabilities(struct protocol_flow *self);
-bool protocol_check_endpoint(struct protocol_flow *self);
+bool ucp_backend_check_caps(struct ucp_connection *self);
+bool ucp_backend_check_endpoint(struct ucp_connection *self);
 
 #endif

@@ -11,7 +11,7 @@
 static uint64_t features_of(const struct spec *spec)
 {
     bool wakes = spec->wakeup || spec->wait_mode == WAIT_SLEEP;
-    return protocol_family_of(spec)->features | (wakes ? UCP_FEATURE_WAKEUP : 0);
+    return feature_set_of(spec)->features | (wakes ? UCP_FEATURE_WAKEUP : 0);
 }
 
 static const char *or_unset(const char *value)
@@ -41,7 +41,7 @@ static bool create_context(uint64_t features, bool threaded, ucp_context_h *cont
                 ucs_status_string(status), is_down ? "; " : "", down);
 }
 
-bool protocol_open(const struct engine_case *run, void **context, struct error *error)
+bool ucp_backend_open(const struct engine_case *run, void **context, struct error *error)
 {
     ucp_context_h created;
     if (!create_context(features_of(&run->spec), run->spec.threads > 1, &created, error))
@@ -50,7 +50,8 @@ bool protocol_open(const struct engine_case *run, void **context, struct error *
     return true;
 }
 
-bool protocol_check_listed(ucp_context_h context, const struct memory *memory, struct error *error)
+bool ucp_backend_check_listed(ucp_context_h context, const struct memory *memory,
+                              struct error *error)
 {
     ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
     ucs_memory_type_t type = domains_memory_type(memory);
@@ -87,57 +88,57 @@ static void explain_refusing_nic(const struct memory *memory, struct error *erro
                  nic, text_equal(domains_vendor(memory), "cuda") ? "CUDA" : "ROCM");
 }
 
-bool protocol_map_region(ucp_context_h context, struct region *region, ucp_mem_h *registration,
-                         struct error *error)
+bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_mem_h *registration,
+                            struct error *error)
 {
     /* A module's buffer is mapped without a type, because UCX believes any type that it is told. */
     ucp_mem_map_params_t parameters = {
         .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
                       UCP_MEM_MAP_PARAM_FIELD_FLAGS |
-                      (region->from_ucx ? UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE : 0),
-        .address = region->address,
-        .length = region->size,
-        .flags = (region->from_ucx ? UCP_MEM_MAP_ALLOCATE : 0) |
-                 (region->nonblocking ? UCP_MEM_MAP_NONBLOCK : 0),
-        .memory_type = domains_memory_type(&region->memory),
+                      (buffer->from_ucx ? UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE : 0),
+        .address = buffer->address,
+        .length = buffer->size,
+        .flags = (buffer->from_ucx ? UCP_MEM_MAP_ALLOCATE : 0) |
+                 (buffer->nonblocking ? UCP_MEM_MAP_NONBLOCK : 0),
+        .memory_type = domains_memory_type(&buffer->memory),
     };
     ucp_mem_h mapped;
     ucs_status_t status = ucp_mem_map(context, &parameters, &mapped);
     if (status != UCS_OK) {
         error_set(error, status == UCS_ERR_UNSUPPORTED ? STATUS_UNAVAILABLE : STATUS_BROKEN,
-                  "UCX cannot %s %s of %s memory: %s", region->from_ucx ? "allocate" : "register",
-                  units_size(region->size).text, region->memory.kind->name,
+                  "UCX cannot %s %s of %s memory: %s", buffer->from_ucx ? "allocate" : "register",
+                  units_size(buffer->size).text, buffer->memory.kind->name,
                   ucs_status_string(status));
-        explain_refusing_nic(&region->memory, error);
+        explain_refusing_nic(&buffer->memory, error);
         return false;
     }
 
     ucp_mem_attr_t seen = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_MEM_TYPE,
                            .mem_type = UCS_MEMORY_TYPE_UNKNOWN};
     ucp_mem_query(mapped, &seen);
-    if (!domains_check_seen_type(&region->memory, seen.mem_type, error)) {
+    if (!domains_check_seen_type(&buffer->memory, seen.mem_type, error)) {
         ucp_mem_unmap(context, mapped);
         return false;
     }
-    if (region->from_ucx)
-        region->address = seen.address;
+    if (buffer->from_ucx)
+        buffer->address = seen.address;
     *registration = mapped;
     return true;
 }
 
 bool engine_try_memory(const struct memory *memory, struct error *error)
 {
-    struct region region = {.memory = *memory, .size = 4 * KIB};
+    struct buffer buffer = {.memory = *memory, .size = 4 * KIB};
     ucp_context_h context;
     ucp_mem_h registration;
     void *address;
     if (!create_context(UCP_FEATURE_TAG, false, &context, error))
         return false;
-    bool usable = protocol_check_listed(context, memory, error) &&
-                  memory_allocate(memory, region.size, &address, error);
+    bool usable = ucp_backend_check_listed(context, memory, error) &&
+                  memory_allocate(memory, buffer.size, &address, error);
     if (usable) {
-        region.address = address;
-        usable = protocol_map_region(context, &region, &registration, error);
+        buffer.address = address;
+        usable = ucp_backend_map_buffer(context, &buffer, &registration, error);
         if (usable)
             ucp_mem_unmap(context, registration);
         memory_release(memory, address);

@@ -3,19 +3,19 @@
 
 #include <stdlib.h>
 
-const struct protocol_family protocol_families[] = {
-    {ALL_TAG, 0, UCP_FEATURE_TAG, protocol_choose_tags},
-    {ONLY(STREAM), 0, UCP_FEATURE_STREAM, protocol_choose_streams},
-    {ONLY(AM), 0, UCP_FEATURE_AM, protocol_choose_messages},
-    {ALL_PUT | ALL_GET, 0, UCP_FEATURE_RMA, protocol_choose_one_sided},
-    {ALL_ATOMIC, sizeof(uint32_t), UCP_FEATURE_AMO32, protocol_choose_one_sided},
-    {ALL_ATOMIC, 0, UCP_FEATURE_AMO64, protocol_choose_one_sided},
+const struct feature_set feature_sets[] = {
+    {ALL_TAG, 0, UCP_FEATURE_TAG, ucp_backend_choose_tag},
+    {ONLY(STREAM), 0, UCP_FEATURE_STREAM, ucp_backend_choose_stream},
+    {ONLY(AM), 0, UCP_FEATURE_AM, ucp_backend_choose_am},
+    {ALL_PUT | ALL_GET, 0, UCP_FEATURE_RMA, ucp_backend_choose_rma},
+    {ALL_ATOMIC, sizeof(uint32_t), UCP_FEATURE_AMO32, ucp_backend_choose_rma},
+    {ALL_ATOMIC, 0, UCP_FEATURE_AMO64, ucp_backend_choose_rma},
 };
 
-const struct protocol_family *protocol_family_of(const struct spec *spec)
+const struct feature_set *feature_set_of(const struct spec *spec)
 {
-    for (size_t i = 0; i < PROTOCOL_FAMILY_COUNT; i++) {
-        const struct protocol_family *family = &protocol_families[i];
+    for (size_t i = 0; i < FEATURE_SET_COUNT; i++) {
+        const struct feature_set *family = &feature_sets[i];
         if (test_is(spec->test, family->operations) &&
             (family->size == 0 || family->size == spec->size.total))
             return family;

@@ -13,7 +13,7 @@ enum subject {
 };
 
 /* The caller frees it. */
-static char *print_info(const struct protocol_flow *self, enum subject subject)
+static char *print_info(const struct ucp_connection *self, enum subject subject)
 {
     char *text;
     size_t size;
@@ -26,7 +26,8 @@ static char *print_info(const struct protocol_flow *self, enum subject subject)
     return text;
 }
 
-void protocol_list_lanes(const struct protocol_flow *self, const char *role, struct lanes *lanes)
+void ucp_backend_list_lanes(const struct ucp_connection *self, const char *role,
+                            struct lanes *lanes)
 {
     char *endpoint = print_info(self, SUBJECT_ENDPOINT);
     printout_lanes(endpoint, role, lanes);
@@ -57,7 +58,7 @@ static bool ranges_apply(const struct spec *spec)
            text_equal(spec->memory[RECEIVE], HOST_MEMORY);
 }
 
-void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX])
+void ucp_backend_describe_request(void *request, char info[REQUEST_INFO_MAX])
 {
     ucp_request_attr_t query = {
         .field_mask = UCP_REQUEST_ATTR_FIELD_INFO_STRING | UCP_REQUEST_ATTR_FIELD_INFO_STRING_SIZE,
@@ -68,10 +69,10 @@ void protocol_describe_request(void *request, char info[REQUEST_INFO_MAX])
     ucp_request_query(request, &query);
 }
 
-static void describe_send(const struct protocol_flow *self, const char *endpoint,
+static void describe_send(const struct ucp_connection *self, const char *endpoint,
                           struct path_report *report)
 {
-    const struct spec *spec = self->flow.spec;
+    const struct spec *spec = self->conn.spec;
     uint64_t header = test_is(spec->test, ONLY(AM)) ? spec_header_size(spec) : 0;
     if (!printout_request(self->request_info, report) && ranges_apply(spec))
         printout_range(endpoint, range_label(spec->test), spec->size.total + header,
@@ -79,7 +80,7 @@ static void describe_send(const struct protocol_flow *self, const char *endpoint
     /* The receiver may have had the sender move the data. The request tells that when complete. */
     if (report->is_forecast) {
         char info[REQUEST_INFO_MAX];
-        protocol_describe_request(self->watched_request, info);
+        ucp_backend_describe_request(self->watched_request, info);
         printout_request(info, report);
     }
     /* A message that was complete at once cannot have waited for the receiver. */
@@ -88,13 +89,13 @@ static void describe_send(const struct protocol_flow *self, const char *endpoint
         TEXT_COPY(report->protocol, "eager");
 }
 
-void protocol_describe_path(struct flow *flow, struct path_report *report)
+void ucp_backend_describe_path(struct connection *conn, struct path_report *report)
 {
-    struct protocol_flow *self = protocol_of(flow);
+    struct ucp_connection *self = ucp_connection_of(conn);
     char *endpoint = print_info(self, SUBJECT_ENDPOINT),
          *context = print_info(self, SUBJECT_CONTEXT);
     printout_lanes(endpoint, NULL, &report->lanes);
-    if (flow_sends(flow))
+    if (connection_sends(conn))
         describe_send(self, endpoint, report);
     report->has_shared_memory = strstr(context, " sysv/") || strstr(context, " posix/");
     requests_forget_watched(self);

@@ -1,23 +1,25 @@
 /* The callbacks and parameters of requests. */
 #include "backend/ucp/requests.h"
 
-bool requests_fail(struct flow *flow, ucs_status_t status)
+bool requests_fail(struct connection *conn, ucs_status_t status)
 {
     /* UCX makes the endpoint regardless, and cancels the first message for want of a protocol. */
-    if (status == UCS_ERR_CANCELED && flow->spec->error_mode == ERROR_MODE_FAILOVER)
-        return flow_fail(flow, STATUS_UNAVAILABLE,
-                         "UCX has no protocol with failover for this test on these transports; use "
-                         "--error-mode peer");
-    return flow_fail(flow, STATUS_BROKEN, "the transfer failed: %s", ucs_status_string(status));
+    if (status == UCS_ERR_CANCELED && conn->spec->error_mode == ERROR_MODE_FAILOVER)
+        return connection_fail(
+            conn, STATUS_UNAVAILABLE,
+            "UCX has no protocol with failover for this test on these transports; use "
+            "--error-mode peer");
+    return connection_fail(conn, STATUS_BROKEN, "the transfer failed: %s",
+                           ucs_status_string(status));
 }
 
 static void on_sent(void *request, ucs_status_t status, void *argument)
 {
-    struct flow *flow = argument;
-    const struct protocol_flow *self = argument;
-    flow->send_credits++;
+    struct connection *conn = argument;
+    const struct ucp_connection *self = argument;
+    conn->send_credits++;
     if (unlikely(status != UCS_OK))
-        requests_fail(flow, status);
+        requests_fail(conn, status);
     /* The watched request is kept, even if it completes inside the call that starts it. */
     if (likely(!(self->send_parameters.op_attr_mask & UCP_OP_ATTR_FLAG_NO_IMM_CMPL) &&
                request != self->watched_request))
@@ -26,11 +28,11 @@ static void on_sent(void *request, ucs_status_t status, void *argument)
 
 void requests_on_received(void *request, ucs_status_t status, size_t length, void *argument)
 {
-    struct flow *flow = argument;
+    struct connection *conn = argument;
     (void)length;
-    flow->receive_credits++;
+    conn->receive_credits++;
     if (unlikely(status != UCS_OK))
-        requests_fail(flow, status);
+        requests_fail(conn, status);
     ucp_request_free(request);
 }
 
@@ -41,15 +43,15 @@ void requests_on_tag_received(void *request, ucs_status_t status, const ucp_tag_
     requests_on_received(request, status, 0, argument);
 }
 
-void requests_capture(struct protocol_flow *self, void *request)
+void requests_capture(struct ucp_connection *self, void *request)
 {
-    protocol_describe_request(request, self->request_info);
+    ucp_backend_describe_request(request, self->request_info);
     self->watching = false;
     self->watched_request = request;
     self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
 }
 
-void requests_forget_watched(struct protocol_flow *self)
+void requests_forget_watched(struct ucp_connection *self)
 {
     if (self->watched_request)
         ucp_request_free(self->watched_request);
@@ -59,30 +61,30 @@ void requests_forget_watched(struct protocol_flow *self)
     self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
 }
 
-void requests_watch_next_send(struct flow *flow)
+void requests_watch_next_send(struct connection *conn)
 {
-    struct protocol_flow *self = protocol_of(flow);
+    struct ucp_connection *self = ucp_connection_of(conn);
     self->watching = true;
     /* Only a request can be asked about, and this flag forces one. But with it, UCX sends an empty
      * stream message, and some versions take a list of pieces for plain bytes. */
-    if (!test_is(flow->spec->test, ONLY(STREAM)) && !spec_is_scattered(flow->spec, SEND))
+    if (!test_is(conn->spec->test, ONLY(STREAM)) && !spec_is_scattered(conn->spec, SEND))
         self->send_parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
 }
 
-ucp_request_param_t requests_parameters(struct flow *flow)
+ucp_request_param_t requests_parameters(struct connection *conn)
 {
     return (ucp_request_param_t){
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
         .cb.send = on_sent,
-        .user_data = flow,
+        .user_data = conn,
     };
 }
 
 /* No memory type is passed: applications leave its detection to UCX, and pay for it. */
-static ucp_request_param_t common_parameters(struct protocol_flow *self, enum direction direction)
+static ucp_request_param_t common_parameters(struct ucp_connection *self, enum direction direction)
 {
-    const struct spec *spec = self->flow.spec;
-    ucp_request_param_t parameters = requests_parameters(&self->flow);
+    const struct spec *spec = self->conn.spec;
+    ucp_request_param_t parameters = requests_parameters(&self->conn);
     if (spec->test->pattern != PATTERN_PING_PONG)
         parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_MULTI_SEND;
     if (spec_is_scattered(spec, direction) || test_is(spec->test, ALL_ATOMIC)) {
@@ -97,15 +99,15 @@ static ucp_request_param_t common_parameters(struct protocol_flow *self, enum di
     return parameters;
 }
 
-void requests_set_parameters(struct protocol_flow *self)
+void requests_set_parameters(struct ucp_connection *self)
 {
-    const struct test *test = self->flow.spec->test;
+    const struct test *test = self->conn.spec->test;
     ucp_request_param_t *send = &self->send_parameters, *receive = &self->receive_parameters;
     *send = common_parameters(self, SEND);
     *receive = common_parameters(self, RECEIVE);
-    if (test_is(test, ALL_ATOMIC & ~ALL_ADD) && flow_sends(&self->flow)) {
+    if (test_is(test, ALL_ATOMIC & ~ALL_ADD) && connection_sends(&self->conn)) {
         send->op_attr_mask |= UCP_OP_ATTR_FIELD_REPLY_BUFFER;
-        send->reply_buffer = self->flow.regions[SEND].address + ATOMIC_REPLY_OFFSET;
+        send->reply_buffer = self->conn.buffers[SEND].address + ATOMIC_REPLY_OFFSET;
     }
     if (test_is(test, ALL_TAG)) {
         receive->cb.recv = requests_on_tag_received;

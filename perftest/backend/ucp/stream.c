@@ -2,38 +2,38 @@
 #include "backend/ucp/requests.h"
 #include "engine/loops.h"
 
-static inline bool stream_send(struct flow *flow, const struct outgoing *out)
+static inline bool stream_send(struct connection *conn, const struct outgoing *out)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    return await_send_room(flow) &&
-           sent(flow, ucp_stream_send_nbx(out->endpoint, out->source, out->count,
+    struct ucp_connection *self = ucp_connection_of(conn);
+    return await_send_room(conn) &&
+           sent(conn, ucp_stream_send_nbx(out->endpoint, out->source, out->count,
                                           &self->send_parameters));
 }
 
-static inline bool stream_receive(struct flow *flow)
+static inline bool stream_receive(struct connection *conn)
 {
-    struct protocol_flow *self = protocol_of(flow);
+    struct ucp_connection *self = ucp_connection_of(conn);
     size_t length;
-    return await_receive_room(flow) &&
-           posted(flow, ucp_stream_recv_nbx(self->endpoint, flow->target, self->receive_count,
+    return await_receive_room(conn) &&
+           posted(conn, ucp_stream_recv_nbx(self->endpoint, conn->target, self->receive_count,
                                             &length, &self->receive_parameters));
 }
 
 /* Each piece is a fragment of one send, so none reaches past the end of a message. */
-static inline bool stream_take_data(struct flow *flow)
+static inline bool stream_take_data(struct connection *conn)
 {
-    ucp_ep_h endpoint = protocol_of(flow)->endpoint;
-    for (uint64_t taken = 0; taken < flow->size;) {
+    ucp_ep_h endpoint = ucp_connection_of(conn)->endpoint;
+    for (uint64_t taken = 0; taken < conn->size;) {
         size_t length;
         void *data = ucp_stream_recv_data_nb(endpoint, &length);
         if (unlikely(UCS_PTR_IS_ERR(data)))
-            return requests_fail(flow, UCS_PTR_STATUS(data));
+            return requests_fail(conn, UCS_PTR_STATUS(data));
         if (!data) {
-            if (unlikely(!step(flow)))
+            if (unlikely(!step(conn)))
                 return false;
             continue;
         }
-        if (unlikely(flow->checking) && !flow_copy_in(flow, taken, data, length))
+        if (unlikely(conn->checking) && !connection_copy_in(conn, taken, data, length))
             return false;
         ucp_stream_data_release(endpoint, data);
         taken += length;
@@ -41,36 +41,36 @@ static inline bool stream_take_data(struct flow *flow)
     return true;
 }
 
-static bool stream_signal(struct flow *flow)
+static bool stream_signal(struct connection *conn)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    ucp_request_param_t parameters = requests_parameters(flow);
-    return track(flow,
+    struct ucp_connection *self = ucp_connection_of(conn);
+    ucp_request_param_t parameters = requests_parameters(conn);
+    return track(conn,
                  ucp_stream_send_nbx(self->endpoint, &self->signal_bytes[SEND], 1, &parameters),
-                 &flow->send_credits);
+                 &conn->send_credits);
 }
 
-static bool stream_await_signal(struct flow *flow)
+static bool stream_await_signal(struct connection *conn)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    ucp_request_param_t parameters = requests_parameters(flow);
+    struct ucp_connection *self = ucp_connection_of(conn);
+    ucp_request_param_t parameters = requests_parameters(conn);
     size_t length;
     parameters.cb.recv_stream = requests_on_received;
-    return posted(flow, ucp_stream_recv_nbx(self->endpoint, &self->signal_bytes[RECEIVE], 1,
+    return posted(conn, ucp_stream_recv_nbx(self->endpoint, &self->signal_bytes[RECEIVE], 1,
                                             &length, &parameters)) &&
-           arrive(flow);
+           wait_recv(conn);
 }
 
-DEFINE_OPERATIONS(stream, stream_send, stream_receive, arrive, settle, stream_signal,
+DEFINE_OPERATIONS(stream, stream_send, stream_receive, wait_recv, wait_send, stream_signal,
                   stream_await_signal)
-DEFINE_OPERATIONS(stream_data, stream_send, stream_take_data, arrive, settle, stream_signal,
+DEFINE_OPERATIONS(stream_data, stream_send, stream_take_data, wait_recv, wait_send, stream_signal,
                   stream_await_signal)
 
-const struct operations *protocol_choose_streams(struct protocol_flow *self)
+const struct operations *ucp_backend_choose_stream(struct ucp_connection *self)
 {
-    struct flow *flow = &self->flow;
-    if (flow->spec->stream_mode == STREAM_RECV)
+    struct connection *conn = &self->conn;
+    if (conn->spec->stream_mode == STREAM_RECV)
         return &stream;
-    flow->left_on_host = flow_receives_on_device(flow);
+    conn->left_on_host = connection_receives_on_device(conn);
     return &stream_data;
 }

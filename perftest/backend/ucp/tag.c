@@ -5,73 +5,73 @@
 #define TAG_MESSAGE 0x1337a880
 #define TAG_SIGNAL 0x1337a881
 
-static inline bool tag_send(struct flow *flow, const struct outgoing *out)
+static inline bool tag_send(struct connection *conn, const struct outgoing *out)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    return await_send_room(flow) &&
-           sent(flow, ucp_tag_send_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
+    struct ucp_connection *self = ucp_connection_of(conn);
+    return await_send_room(conn) &&
+           sent(conn, ucp_tag_send_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
                                        &self->send_parameters));
 }
 
-static inline bool tag_send_sync(struct flow *flow, const struct outgoing *out)
+static inline bool tag_send_sync(struct connection *conn, const struct outgoing *out)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    return await_send_room(flow) &&
-           sent(flow, ucp_tag_send_sync_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
+    struct ucp_connection *self = ucp_connection_of(conn);
+    return await_send_room(conn) &&
+           sent(conn, ucp_tag_send_sync_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
                                             &self->send_parameters));
 }
 
-static inline bool tag_receive(struct flow *flow)
+static inline bool tag_receive(struct connection *conn)
 {
-    struct protocol_flow *self = protocol_of(flow);
-    return await_receive_room(flow) &&
-           posted(flow, ucp_tag_recv_nbx(self->worker, flow->target, self->receive_count,
+    struct ucp_connection *self = ucp_connection_of(conn);
+    return await_receive_room(conn) &&
+           posted(conn, ucp_tag_recv_nbx(self->worker, conn->target, self->receive_count,
                                          TAG_MESSAGE, self->tag_mask, &self->receive_parameters));
 }
 
-static inline bool tag_probe_and_receive(struct flow *flow)
+static inline bool tag_probe_and_receive(struct connection *conn)
 {
-    struct protocol_flow *self = protocol_of(flow);
+    struct ucp_connection *self = ucp_connection_of(conn);
     ucp_tag_recv_info_t info;
     ucp_tag_message_h message;
-    if (!await_receive_room(flow))
+    if (!await_receive_room(conn))
         return false;
     while (!(message = ucp_tag_probe_nb(self->worker, TAG_MESSAGE, self->tag_mask, 1, &info)))
-        if (unlikely(!step(flow)))
+        if (unlikely(!step(conn)))
             return false;
-    return posted(flow, ucp_tag_msg_recv_nbx(self->worker, flow->target, self->receive_count,
+    return posted(conn, ucp_tag_msg_recv_nbx(self->worker, conn->target, self->receive_count,
                                              message, &self->receive_parameters));
 }
 
 /* A wildcard receive cannot take a signal: none is posted beyond the messages that precede it. */
-static bool tag_signal(struct flow *flow)
+static bool tag_signal(struct connection *conn)
 {
-    ucp_request_param_t parameters = requests_parameters(flow);
-    return track(flow,
-                 ucp_tag_send_nbx(protocol_of(flow)->endpoint, NULL, 0, TAG_SIGNAL, &parameters),
-                 &flow->send_credits);
+    ucp_request_param_t parameters = requests_parameters(conn);
+    return track(
+        conn, ucp_tag_send_nbx(ucp_connection_of(conn)->endpoint, NULL, 0, TAG_SIGNAL, &parameters),
+        &conn->send_credits);
 }
 
-static bool tag_await_signal(struct flow *flow)
+static bool tag_await_signal(struct connection *conn)
 {
-    ucp_request_param_t parameters = requests_parameters(flow);
+    ucp_request_param_t parameters = requests_parameters(conn);
     parameters.cb.recv = requests_on_tag_received;
-    return posted(flow, ucp_tag_recv_nbx(protocol_of(flow)->worker, NULL, 0, TAG_SIGNAL,
+    return posted(conn, ucp_tag_recv_nbx(ucp_connection_of(conn)->worker, NULL, 0, TAG_SIGNAL,
                                          (ucp_tag_t)-1, &parameters)) &&
-           arrive(flow);
+           wait_recv(conn);
 }
 
-DEFINE_OPERATIONS(tag, tag_send, tag_receive, arrive, settle, tag_signal, tag_await_signal)
-DEFINE_OPERATIONS(tag_probed, tag_send, tag_probe_and_receive, arrive, settle, tag_signal,
+DEFINE_OPERATIONS(tag, tag_send, tag_receive, wait_recv, wait_send, tag_signal, tag_await_signal)
+DEFINE_OPERATIONS(tag_probed, tag_send, tag_probe_and_receive, wait_recv, wait_send, tag_signal,
                   tag_await_signal)
-DEFINE_OPERATIONS(tag_sync, tag_send_sync, tag_receive, arrive, settle, tag_signal,
+DEFINE_OPERATIONS(tag_sync, tag_send_sync, tag_receive, wait_recv, wait_send, tag_signal,
                   tag_await_signal)
-DEFINE_OPERATIONS(tag_sync_probed, tag_send_sync, tag_probe_and_receive, arrive, settle, tag_signal,
-                  tag_await_signal)
+DEFINE_OPERATIONS(tag_sync_probed, tag_send_sync, tag_probe_and_receive, wait_recv, wait_send,
+                  tag_signal, tag_await_signal)
 
-const struct operations *protocol_choose_tags(struct protocol_flow *self)
+const struct operations *ucp_backend_choose_tag(struct ucp_connection *self)
 {
-    const struct spec *spec = self->flow.spec;
+    const struct spec *spec = self->conn.spec;
     self->tag_mask = spec->wildcard ? 0 : (ucp_tag_t)-1;
     if (test_is(spec->test, ONLY(TAG_SYNC)))
         return spec->probe ? &tag_sync_probed : &tag_sync;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static inline ucs_status_t try_message_short(struct transport_flow *self,
+static inline ucs_status_t try_message_short(struct uct_connection *self,
                                              const struct outgoing *out)
 {
     (void)self;
@@ -15,20 +15,20 @@ static inline ucs_status_t try_message_short(struct transport_flow *self,
                            (unsigned)(out->count - sizeof header));
 }
 
-static inline ucs_status_t try_message_short_iov(struct transport_flow *self,
+static inline ucs_status_t try_message_short_iov(struct uct_connection *self,
                                                  const struct outgoing *out)
 {
     (void)self;
     return uct_ep_am_short_iov(out->endpoint, AM_MESSAGE, out->source, out->count);
 }
 
-static inline ucs_status_t try_message_bcopy(struct transport_flow *self,
+static inline ucs_status_t try_message_bcopy(struct uct_connection *self,
                                              const struct outgoing *out)
 {
-    return packed(uct_ep_am_bcopy(out->endpoint, AM_MESSAGE, posting_pack, self, 0));
+    return packed(uct_ep_am_bcopy(out->endpoint, AM_MESSAGE, completion_pack, self, 0));
 }
 
-static inline ucs_status_t try_message_zcopy(struct transport_flow *self,
+static inline ucs_status_t try_message_zcopy(struct uct_connection *self,
                                              const struct outgoing *out)
 {
     const uct_iov_t *list = out->source;
@@ -36,34 +36,34 @@ static inline ucs_status_t try_message_zcopy(struct transport_flow *self,
                            self->header_size, list, out->count, 0, &self->completion);
 }
 
-ALWAYS_INLINE bool post_message(struct flow *flow, const struct outgoing *out, attempt *try_once,
-                                bool completes)
+ALWAYS_INLINE bool post_message(struct connection *conn, const struct outgoing *out,
+                                attempt *try_once, bool completes)
 {
-    return flow_take(flow, &transport_of(flow)->room, progress) &&
-           post(flow, out, try_once, completes);
+    return connection_take(conn, &uct_connection_of(conn)->room, poll_iface) &&
+           post(conn, out, try_once, completes);
 }
 
 /* Nothing is posted. The credit only counts a message that the handler is to see. */
-static inline bool message_expect(struct flow *flow)
+static inline bool message_expect(struct connection *conn)
 {
-    return flow_take(flow, &flow->receive_credits, progress);
+    return connection_take(conn, &conn->receive_credits, poll_iface);
 }
 
-static inline bool message_arrive(struct flow *flow)
+static inline bool message_wait_recv(struct connection *conn)
 {
-    return flow_await(flow, &flow->receive_credits, flow->receive_window, progress);
+    return connection_wait(conn, &conn->receive_credits, conn->receive_window, poll_iface);
 }
 
 static ucs_status_t on_message(void *argument, void *data, size_t length, unsigned flags)
 {
-    struct transport_flow *self = argument;
-    struct flow *flow = argument;
+    struct uct_connection *self = argument;
+    struct connection *conn = argument;
     (void)flags;
-    if (unlikely(self->copies || flow->checking)) {
-        flow_copy_in(flow, 0, data, length);
-        flow_next_target(flow);
+    if (unlikely(self->copies || conn->checking)) {
+        connection_copy_in(conn, 0, data, length);
+        connection_next_target(conn);
     }
-    flow->receive_credits++;
+    conn->receive_credits++;
     self->owed++;
     return UCS_OK;
 }
@@ -73,74 +73,75 @@ static ucs_status_t on_confirmation(void *argument, void *data, size_t length, u
     int64_t confirmed = 0;
     (void)flags;
     memcpy(&confirmed, data, length < sizeof confirmed ? length : sizeof confirmed);
-    ((struct transport_flow *)argument)->room += confirmed;
+    ((struct uct_connection *)argument)->room += confirmed;
     return UCS_OK;
 }
 
 /* A signal confirms what is still owed, so nothing is left over for the next pass. */
 static ucs_status_t on_signal(void *argument, void *data, size_t length, unsigned flags)
 {
-    ((struct flow *)argument)->signals++;
+    ((struct connection *)argument)->signals++;
     return on_confirmation(argument, data, length, flags);
 }
 
-bool transport_set_message_handlers(struct transport_flow *self)
+bool uct_backend_set_am_handlers(struct uct_connection *self)
 {
     static const uct_am_callback_t handlers[] = {
         [AM_MESSAGE] = on_message, [AM_CONFIRM] = on_confirmation, [AM_SIGNAL] = on_signal};
     for (size_t id = 0; id < COUNT_OF(handlers); id++) {
         ucs_status_t status =
-            uct_iface_set_am_handler(self->interface.handle, (uint8_t)id, handlers[id], self, 0);
+            uct_iface_set_am_handler(self->iface.handle, (uint8_t)id, handlers[id], self, 0);
         if (status != UCS_OK)
-            return flow_fail(&self->flow, STATUS_BROKEN, "UCX cannot set a message handler: %s",
-                             ucs_status_string(status));
+            return connection_fail(&self->conn, STATUS_BROKEN,
+                                   "UCX cannot set a message handler: %s",
+                                   ucs_status_string(status));
     }
     return true;
 }
 
-static ucs_status_t try_signal(struct transport_flow *self, const struct outgoing *out)
+static ucs_status_t try_signal(struct uct_connection *self, const struct outgoing *out)
 {
     (void)out;
     return try_control(self, AM_SIGNAL);
 }
 
-static bool message_signal(struct flow *flow)
+static bool message_signal(struct connection *conn)
 {
-    return post(flow, NULL, try_signal, false);
+    return post(conn, NULL, try_signal, false);
 }
 
-static bool message_await_signal(struct flow *flow)
+static bool message_await_signal(struct connection *conn)
 {
-    return flow_take(flow, &flow->signals, progress);
+    return connection_take(conn, &conn->signals, poll_iface);
 }
 
-#define DEFINE_MESSAGE(name, completes)                                                          \
-    static inline bool name##_send(struct flow *flow, const struct outgoing *out)                \
-    {                                                                                            \
-        return post_message(flow, out, try_##name, completes);                                   \
-    }                                                                                            \
-    DEFINE_OPERATIONS(name, name##_send, message_expect, message_arrive, settle, message_signal, \
-                      message_await_signal, .moves_target = true)
+#define DEFINE_MESSAGE(name, completes)                                                 \
+    static inline bool name##_send(struct connection *conn, const struct outgoing *out) \
+    {                                                                                   \
+        return post_message(conn, out, try_##name, completes);                          \
+    }                                                                                   \
+    DEFINE_OPERATIONS(name, name##_send, message_expect, message_wait_recv, wait_send,  \
+                      message_signal, message_await_signal, .moves_target = true)
 
 DEFINE_MESSAGE(message_short, false)
 DEFINE_MESSAGE(message_short_iov, false)
 DEFINE_MESSAGE(message_bcopy, false)
 DEFINE_MESSAGE(message_zcopy, true)
 
-const struct operations *transport_choose_messages(struct transport_flow *self)
+const struct operations *uct_backend_choose_am(struct uct_connection *self)
 {
     static const struct operations *const by_layout[] = {&message_short, &message_short_iov,
                                                          &message_bcopy, &message_zcopy};
-    struct flow *flow = &self->flow;
-    const struct spec *spec = flow->spec;
-    self->header_size = (unsigned)transport_header_size(spec, spec->layout.uct);
+    struct connection *conn = &self->conn;
+    const struct spec *spec = conn->spec;
+    self->header_size = (unsigned)uct_backend_header_size(spec, spec->layout.uct);
     /* Host memory never stands in for a GPU's, so such a message is copied all the way. */
-    self->copies = flow_receives_on_device(flow);
+    self->copies = connection_receives_on_device(conn);
 
     /* A ping-pong, or a process that is its own receiver, holds itself back without messages. */
     bool controlled = spec->test->pattern != PATTERN_PING_PONG && !spec->loopback;
     int64_t window = (int64_t)spec->flow_control;
-    flow->receive_window = flow->receive_credits = window;
+    conn->receive_window = conn->receive_credits = window;
     self->room = controlled ? window : INT64_MAX;
     self->confirm_at = controlled ? (window + 1) / 2 : INT64_MAX;
     return by_layout[spec->layout.uct];

@@ -6,7 +6,7 @@
 #include "backend/ucx/memory_domains.h"
 #include "engine/connection.h"
 
-struct interface {
+struct iface {
     struct domain domain;
     ucs_async_context_t *async;
     struct compat_worker worker;
@@ -14,8 +14,8 @@ struct interface {
     uct_iface_attr_t attributes;
 };
 
-struct transport_flow {
-    struct flow flow;
+struct uct_connection {
+    struct connection conn;
     uct_ep_h endpoint;
     unsigned header_size;
     uct_atomic_op_t atomic;
@@ -26,7 +26,7 @@ struct transport_flow {
     int64_t room, owed, confirm_at;
     bool copies;
 
-    struct interface interface;
+    struct iface iface;
     uct_mem_h registrations[2];
     union compat_allocation allocations[2];
     uct_rkey_bundle_t key_bundle;
@@ -35,26 +35,26 @@ struct transport_flow {
     double next_check;
 };
 
-extern const struct backend transport_backend;
+extern const struct backend uct_backend;
 
-static inline struct transport_flow *transport_of(struct flow *flow)
+static inline struct uct_connection *uct_connection_of(struct connection *conn)
 {
-    return (struct transport_flow *)flow;
+    return (struct uct_connection *)conn;
 }
 
-/* interface.c. `flow` is told of endpoint errors; NULL leaves error handling off. */
-bool interface_open(struct interface *interface, const char *transport, const char *device,
-                    enum async_mode async_mode, struct flow *flow, struct error *error);
-void interface_close(struct interface *interface);
+/* interface.c. `connection` is told of endpoint errors; NULL leaves error handling off. */
+bool iface_open(struct iface *iface, const char *transport, const char *device,
+                enum async_mode async_mode, struct connection *conn, struct error *error);
+void iface_close(struct iface *iface);
 
 /* capabilities.c */
-bool transport_check_capabilities(struct transport_flow *self);
+bool uct_backend_check_caps(struct uct_connection *self);
 /* The bytes of an active message that go as its header. */
-uint64_t transport_header_size(const struct spec *spec, enum uct_layout layout);
+uint64_t uct_backend_header_size(const struct spec *spec, enum uct_layout layout);
 
 /* A file for each family of operations. These pick the case's, and set what those need. */
-const struct operations *transport_choose_messages(struct transport_flow *self);
-const struct operations *transport_choose_one_sided(struct transport_flow *self);
-bool transport_set_message_handlers(struct transport_flow *self);
+const struct operations *uct_backend_choose_am(struct uct_connection *self);
+const struct operations *uct_backend_choose_rma(struct uct_connection *self);
+bool uct_backend_set_am_handlers(struct uct_connection *self);
 
 #endif

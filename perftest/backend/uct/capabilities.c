@@ -41,7 +41,7 @@ static struct layout_limits limits_of(const uct_iface_attr_t *attributes, enum o
                                              : get)[layout];
 }
 
-uint64_t transport_header_size(const struct spec *spec, enum uct_layout layout)
+uint64_t uct_backend_header_size(const struct spec *spec, enum uct_layout layout)
 {
     if (spec->test->operation != OPERATION_UCT_AM || layout == LAYOUT_BCOPY ||
         layout == LAYOUT_SHORT_IOV)
@@ -52,12 +52,12 @@ uint64_t transport_header_size(const struct spec *spec, enum uct_layout layout)
                : size;
 }
 
-static bool check_header(const struct transport_flow *self, enum uct_layout layout,
+static bool check_header(const struct uct_connection *self, enum uct_layout layout,
                          struct error *why)
 {
-    const struct spec *spec = self->flow.spec;
-    uint64_t header = transport_header_size(spec, layout);
-    size_t most = self->interface.attributes.cap.am.max_hdr;
+    const struct spec *spec = self->conn.spec;
+    uint64_t header = uct_backend_header_size(spec, layout);
+    size_t most = self->iface.attributes.cap.am.max_hdr;
     if (spec->test->operation != OPERATION_UCT_AM)
         return true;
     if (layout == LAYOUT_SHORT && header != SHORT_HEADER_SIZE)
@@ -69,14 +69,14 @@ static bool check_header(const struct transport_flow *self, enum uct_layout layo
 }
 
 /* Short operations and headers are read by the CPU, unless the transport is a GPU's own. */
-static bool check_cpu_access(const struct transport_flow *self, enum uct_layout layout,
+static bool check_cpu_access(const struct uct_connection *self, enum uct_layout layout,
                              struct error *why)
 {
-    const struct memory *memory = &self->flow.run->memory[SEND];
-    const struct spec *spec = self->flow.spec;
+    const struct memory *memory = &self->conn.run->memory[SEND];
+    const struct spec *spec = self->conn.spec;
     if (!memory->module || !memory_is_device_only(memory))
         return true;
-    if (transport_header_size(spec, layout) > 0)
+    if (uct_backend_header_size(spec, layout) > 0)
         return fail(why, STATUS_UNSUPPORTED, "cannot take its header from %s memory (try -H 0)",
                     memory->kind->name);
     bool is_short = layout == LAYOUT_SHORT || layout == LAYOUT_SHORT_IOV;
@@ -87,13 +87,12 @@ static bool check_cpu_access(const struct transport_flow *self, enum uct_layout 
                 memory->kind->name, spec->memory[RECEIVE]);
 }
 
-static bool layout_fits(const struct transport_flow *self, enum uct_layout layout,
+static bool layout_fits(const struct uct_connection *self, enum uct_layout layout,
                         struct error *why)
 {
-    const struct spec *spec = self->flow.spec;
-    struct layout_limits limits =
-        limits_of(&self->interface.attributes, spec->test->operation, layout);
-    const struct memory *local = &self->flow.run->memory[SEND];
+    const struct spec *spec = self->conn.spec;
+    struct layout_limits limits = limits_of(&self->iface.attributes, spec->test->operation, layout);
+    const struct memory *local = &self->conn.run->memory[SEND];
     uint64_t size = spec->size.total;
     if (!limits.offered || limits.most == 0)
         return fail(why, STATUS_UNSUPPORTED, "is not offered");
@@ -106,14 +105,14 @@ static bool layout_fits(const struct transport_flow *self, enum uct_layout layou
     if (limits.pieces && spec->size.piece_count > limits.pieces)
         return fail(why, STATUS_UNSUPPORTED, "takes at most %zu pieces, not %zu", limits.pieces,
                     spec->size.piece_count);
-    if (layout == LAYOUT_ZCOPY && local->module && !domain_takes(&self->interface.domain, local))
+    if (layout == LAYOUT_ZCOPY && local->module && !domain_takes(&self->iface.domain, local))
         return fail(why, STATUS_UNSUPPORTED, "does not take %s memory", local->kind->name);
     return check_header(self, layout, why) && check_cpu_access(self, layout, why);
 }
 
-static bool check_layout(struct transport_flow *self)
+static bool check_layout(struct uct_connection *self)
 {
-    const struct spec *spec = self->flow.spec;
+    const struct spec *spec = self->conn.spec;
     struct error why, ignored;
     if (layout_fits(self, spec->layout.uct, &why))
         return true;
@@ -121,16 +120,16 @@ static bool check_layout(struct transport_flow *self)
     for (int layout = 0; layout < LAYOUT_COUNT; layout++)
         if (layout_fits(self, layout, &ignored))
             TEXT_JOIN(working, " or ", uct_layout_names[layout]);
-    return flow_fail(&self->flow, STATUS_UNSUPPORTED, "on %s/%s, %s with -D %s %s; %s%s would work",
-                     spec->transport, spec->device, spec->test->name,
-                     uct_layout_names[spec->layout.uct], why.text, *working ? "-D " : "no layout",
-                     working);
+    return connection_fail(&self->conn, STATUS_UNSUPPORTED,
+                           "on %s/%s, %s with -D %s %s; %s%s would work", spec->transport,
+                           spec->device, spec->test->name, uct_layout_names[spec->layout.uct],
+                           why.text, *working ? "-D " : "no layout", working);
 }
 
-static bool check_atomic(struct transport_flow *self)
+static bool check_atomic(struct uct_connection *self)
 {
-    const struct spec *spec = self->flow.spec;
-    const __typeof__(self->interface.attributes.cap) *cap = &self->interface.attributes.cap;
+    const struct spec *spec = self->conn.spec;
+    const __typeof__(self->iface.attributes.cap) *cap = &self->iface.attributes.cap;
     const __typeof__(cap->atomic64) *atomics =
         spec->size.total == 4 ? &cap->atomic32 : &cap->atomic64;
     uct_atomic_op_t opcode = test_is(spec->test, ALL_CSWAP)  ? UCT_ATOMIC_OP_CSWAP
@@ -138,57 +137,57 @@ static bool check_atomic(struct transport_flow *self)
                                                              : UCT_ATOMIC_OP_ADD;
     uint64_t offered = test_is(spec->test, ALL_ADD) ? atomics->op_flags : atomics->fop_flags;
     if (!(offered & UCS_BIT(opcode)))
-        return flow_fail(&self->flow, STATUS_UNSUPPORTED,
-                         "%s/%s does not offer %s on %" PRIu64 " bytes", spec->transport,
-                         spec->device, spec->test->name, spec->size.total);
+        return connection_fail(&self->conn, STATUS_UNSUPPORTED,
+                               "%s/%s does not offer %s on %" PRIu64 " bytes", spec->transport,
+                               spec->device, spec->test->name, spec->size.total);
 
     /* The CPU stores a fetched value, and updates the target unless the device does the sum. */
     for (int direction = SEND; direction <= RECEIVE; direction++) {
-        const struct memory *memory = &self->flow.run->memory[direction];
+        const struct memory *memory = &self->conn.run->memory[direction];
         bool by_cpu = direction == SEND ? !test_is(spec->test, ALL_ADD)
                                         : !(cap->flags & UCT_IFACE_FLAG_ATOMIC_DEVICE);
         if (memory->module && by_cpu && memory_is_device_only(memory))
-            return flow_fail(&self->flow, STATUS_UNSUPPORTED,
-                             "%s/%s cannot do atomics natively on %s memory", spec->transport,
-                             spec->device, memory->kind->name);
+            return connection_fail(&self->conn, STATUS_UNSUPPORTED,
+                                   "%s/%s cannot do atomics natively on %s memory", spec->transport,
+                                   spec->device, memory->kind->name);
     }
     return true;
 }
 
 /* The CPU copies a short operation's local buffer, so the transport need not know that memory.
  * This is the only way to use gdr_copy, which takes nothing but a GPU's. */
-static bool is_copied_by_cpu(const struct transport_flow *self, enum direction direction)
+static bool is_copied_by_cpu(const struct uct_connection *self, enum direction direction)
 {
-    const struct test *test = self->flow.spec->test;
-    return direction == SEND && memory_is_host_class(&self->flow.run->memory[SEND]) &&
+    const struct test *test = self->conn.spec->test;
+    return direction == SEND && memory_is_host_class(&self->conn.run->memory[SEND]) &&
            !test_is(test, ALL_ATOMIC) &&
-           limits_of(&self->interface.attributes, test->operation, LAYOUT_SHORT).offered;
+           limits_of(&self->iface.attributes, test->operation, LAYOUT_SHORT).offered;
 }
 
-static bool check_memory(struct transport_flow *self, enum direction direction)
+static bool check_memory(struct uct_connection *self, enum direction direction)
 {
-    struct flow *flow = &self->flow;
-    const struct memory *memory = &flow->run->memory[direction];
+    struct connection *conn = &self->conn;
+    const struct memory *memory = &conn->run->memory[direction];
     if (!memory_is_host_class(memory) && !domains_have_device(domains_vendor(memory))) {
-        domains_explain_missing(memory, &flow->error);
-        return flow_adopt(flow, false);
+        domains_explain_missing(memory, &conn->error);
+        return connection_note(conn, false);
     }
-    if (domain_takes(&self->interface.domain, memory) || is_copied_by_cpu(self, direction))
+    if (domain_takes(&self->iface.domain, memory) || is_copied_by_cpu(self, direction))
         return true;
-    flow_set_error(flow, STATUS_UNSUPPORTED, "%s/%s does not take %s memory; see -m",
-                   flow->spec->transport, flow->spec->device, memory->kind->name);
-    domain_explain_no_gpudirect(&self->interface.domain, memory, &flow->error);
+    connection_set_error(conn, STATUS_UNSUPPORTED, "%s/%s does not take %s memory; see -m",
+                         conn->spec->transport, conn->spec->device, memory->kind->name);
+    domain_explain_no_gpudirect(&self->iface.domain, memory, &conn->error);
     return false;
 }
 
-bool transport_check_capabilities(struct transport_flow *self)
+bool uct_backend_check_caps(struct uct_connection *self)
 {
-    struct flow *flow = &self->flow;
-    if (flow->spec->error_mode == ERROR_MODE_FAILOVER)
-        return flow_fail(flow, STATUS_UNAVAILABLE,
-                         "failover needs several transports, so only UCP tests have it");
+    struct connection *conn = &self->conn;
+    if (conn->spec->error_mode == ERROR_MODE_FAILOVER)
+        return connection_fail(conn, STATUS_UNAVAILABLE,
+                               "failover needs several transports, so only UCP tests have it");
     for (int direction = SEND; direction <= RECEIVE; direction++)
-        if (flow->run->memory[direction].module && !check_memory(self, direction))
+        if (conn->run->memory[direction].module && !check_memory(self, direction))
             return false;
-    return test_is(flow->spec->test, ALL_ATOMIC) ? check_atomic(self) : check_layout(self);
+    return test_is(conn->spec->test, ALL_ATOMIC) ? check_atomic(self) : check_layout(self);
 }

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-bool posting_fail(struct flow *flow, ucs_status_t status)
+bool completion_fail(struct connection *conn, ucs_status_t status)
 {
-    return flow_fail(flow, STATUS_BROKEN, "the transfer failed: %s", ucs_status_string(status));
+    return connection_fail(conn, STATUS_BROKEN, "the transfer failed: %s",
+                           ucs_status_string(status));
 }
 
 static void never_called(uct_completion_t *completion)
@@ -13,44 +14,44 @@ static void never_called(uct_completion_t *completion)
     (void)completion;
 }
 
-void posting_begin_case(struct transport_flow *self)
+void completion_begin_case(struct uct_connection *self)
 {
     self->completion = (uct_completion_t){never_called, 1, UCS_OK};
-    self->completion_limit = (int)self->flow.send_window;
+    self->completion_limit = (int)self->conn.send_window;
     self->owed = 0;
     self->confirm_at = INT64_MAX;
     self->header_size = 0;
 }
 
-unsigned posting_progress(struct flow *flow)
+unsigned completion_progress(struct connection *conn)
 {
-    return progress(flow);
+    return poll_iface(conn);
 }
 
-static ucs_status_t try_flush(struct transport_flow *self, const struct outgoing *out)
+static ucs_status_t try_flush(struct uct_connection *self, const struct outgoing *out)
 {
     return uct_ep_flush(out->endpoint, UCT_FLUSH_FLAG_LOCAL, &self->completion);
 }
 
-bool posting_flush(struct flow *flow)
+bool completion_flush(struct connection *conn)
 {
-    return settle(flow) && post(flow, &flow->outgoing, try_flush, true) && settle(flow);
+    return wait_send(conn) && post(conn, &conn->outgoing, try_flush, true) && wait_send(conn);
 }
 
-size_t posting_pack(void *destination, void *argument)
+size_t completion_pack(void *destination, void *argument)
 {
-    struct flow *flow = argument;
-    const struct memory *memory = &flow->regions[SEND].memory;
+    struct connection *conn = argument;
+    const struct memory *memory = &conn->buffers[SEND].memory;
     if (likely(memory_is_cpu_accessible(memory)))
-        memcpy(destination, flow->outgoing.source, flow->size);
+        memcpy(destination, conn->outgoing.source, conn->size);
     else
-        flow_adopt(flow, memory_read(memory, destination, flow->outgoing.source, flow->size,
-                                     &flow->error));
-    return flow->size;
+        connection_note(conn, memory_read(memory, destination, conn->outgoing.source, conn->size,
+                                          &conn->error));
+    return conn->size;
 }
 
-size_t posting_pack_owed(void *destination, void *argument)
+size_t completion_pack_owed(void *destination, void *argument)
 {
-    memcpy(destination, &((struct transport_flow *)argument)->owed, sizeof(int64_t));
+    memcpy(destination, &((struct uct_connection *)argument)->owed, sizeof(int64_t));
     return sizeof(int64_t);
 }

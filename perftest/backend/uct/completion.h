@@ -9,62 +9,64 @@
 #define AM_CONFIRM 1
 #define AM_SIGNAL 2
 
-typedef ucs_status_t attempt(struct transport_flow *self, const struct outgoing *out);
+typedef ucs_status_t attempt(struct uct_connection *self, const struct outgoing *out);
 
 /* Returns false. */
-COLD bool posting_fail(struct flow *flow, ucs_status_t status);
-void posting_begin_case(struct transport_flow *self);
-unsigned posting_progress(struct flow *flow);
-bool posting_flush(struct flow *flow);
+COLD bool completion_fail(struct connection *conn, ucs_status_t status);
+void completion_begin_case(struct uct_connection *self);
+unsigned completion_progress(struct connection *conn);
+bool completion_flush(struct connection *conn);
 
-/* Callbacks for bcopy operations, given the flow: its message, or its count of what is owed. */
-size_t posting_pack(void *destination, void *argument);
-size_t posting_pack_owed(void *destination, void *argument);
+/* Callbacks for bcopy operations, given the connection: its message, or its count of what is owed.
+ */
+size_t completion_pack(void *destination, void *argument);
+size_t completion_pack_owed(void *destination, void *argument);
 
 static inline ucs_status_t packed(ssize_t length)
 {
     return likely(length >= 0) ? UCS_OK : (ucs_status_t)length;
 }
 
-static inline ucs_status_t try_control(struct transport_flow *self, uint8_t id)
+static inline ucs_status_t try_control(struct uct_connection *self, uint8_t id)
 {
-    ucs_status_t status = packed(uct_ep_am_bcopy(self->endpoint, id, posting_pack_owed, self, 0));
+    ucs_status_t status =
+        packed(uct_ep_am_bcopy(self->endpoint, id, completion_pack_owed, self, 0));
     if (status == UCS_OK)
         self->owed = 0;
     return status;
 }
 
 /* Confirmations go out from every wait, so two sides that both wait for room cannot deadlock. */
-static inline unsigned progress(struct flow *flow)
+static inline unsigned poll_iface(struct connection *conn)
 {
-    struct transport_flow *self = transport_of(flow);
-    unsigned events = compat_worker_progress(&self->interface.worker);
+    struct uct_connection *self = uct_connection_of(conn);
+    unsigned events = compat_worker_progress(&self->iface.worker);
     if (unlikely(self->owed >= self->confirm_at)) {
         ucs_status_t status = try_control(self, AM_CONFIRM);
         if (unlikely(status != UCS_OK && status != UCS_ERR_NO_RESOURCE))
-            posting_fail(flow, status);
+            completion_fail(conn, status);
     }
     return events;
 }
 
-static inline bool step(struct flow *flow)
+static inline bool step(struct connection *conn)
 {
-    return flow_waited(flow, progress(flow));
+    return connection_count_poll(conn, poll_iface(conn));
 }
 
-static inline bool await_completions(struct transport_flow *self, int most_count)
+static inline bool await_completions(struct uct_connection *self, int most_count)
 {
     while (unlikely(self->completion.count > most_count))
-        if (unlikely(!step(&self->flow)))
+        if (unlikely(!step(&self->conn)))
             return false;
     return true;
 }
 
 /* With `completes`, the operation was given the completion, and so counts towards the window. */
-ALWAYS_INLINE bool post(struct flow *flow, const struct outgoing *out, attempt *try_once,
+ALWAYS_INLINE bool post(struct connection *conn, const struct outgoing *out, attempt *try_once,
                         bool completes)
 {
-    struct transport_flow *self = transport_of(flow);
+    struct uct_connection *self = uct_connection_of(conn);
     if (completes && !await_completions(self, self->completion_limit))
         return false;
     for (;;) {
@@ -76,17 +78,17 @@ ALWAYS_INLINE bool post(struct flow *flow, const struct outgoing *out, attempt *
             return true;
         }
         if (unlikely(status != UCS_ERR_NO_RESOURCE))
-            return posting_fail(flow, status);
-        if (unlikely(!step(flow)))
+            return completion_fail(conn, status);
+        if (unlikely(!step(conn)))
             return false;
     }
 }
 
-static inline bool settle(struct flow *flow)
+static inline bool wait_send(struct connection *conn)
 {
-    struct transport_flow *self = transport_of(flow);
+    struct uct_connection *self = uct_connection_of(conn);
     return await_completions(self, 1) &&
-           (self->completion.status == UCS_OK || posting_fail(flow, self->completion.status));
+           (self->completion.status == UCS_OK || completion_fail(conn, self->completion.status));
 }
 
 #endif

@@ -14,7 +14,7 @@ static void explain_missing(const char *transport, const char *device, struct er
         error->status = STATUS_UNAVAILABLE;
         return;
     }
-    json_t *list = inventory_transports(), *entry;
+    json_t *list = resources_transports(), *entry;
     struct suggestion suggestion = {.typed = transport};
     char devices[512] = "", all[1024] = "";
     size_t i;
@@ -39,15 +39,15 @@ static void explain_missing(const char *transport, const char *device, struct er
     json_decref(list);
 }
 
-static ucs_status_t on_endpoint_error(void *flow, uct_ep_h endpoint, ucs_status_t status)
+static ucs_status_t on_endpoint_error(void *conn, uct_ep_h endpoint, ucs_status_t status)
 {
     (void)endpoint;
-    flow_set_error(flow, STATUS_BROKEN, "the endpoint failed: %s", ucs_status_string(status));
+    connection_set_error(conn, STATUS_BROKEN, "the endpoint failed: %s", ucs_status_string(status));
     return UCS_OK;
 }
 
-static ucs_status_t open_handle(struct interface *interface, const char *transport,
-                                const char *device, struct flow *flow)
+static ucs_status_t open_handle(struct iface *iface, const char *transport, const char *device,
+                                struct connection *conn)
 {
     uct_iface_params_t parameters = {
         .field_mask = UCT_IFACE_PARAM_FIELD_OPEN_MODE | UCT_IFACE_PARAM_FIELD_DEVICE |
@@ -56,28 +56,27 @@ static ucs_status_t open_handle(struct interface *interface, const char *transpo
         .open_mode = UCT_IFACE_OPEN_MODE_DEVICE,
         .mode.device = {transport, device},
         .err_handler = on_endpoint_error,
-        .err_handler_arg = flow,
+        .err_handler_arg = conn,
     };
-    if (flow)
+    if (conn)
         parameters.field_mask |=
             UCT_IFACE_PARAM_FIELD_ERR_HANDLER | UCT_IFACE_PARAM_FIELD_ERR_HANDLER_ARG;
     uct_iface_config_t *config;
     uct_iface_h handle;
     ucs_status_t status =
-        uct_md_iface_config_read(interface->domain.md, transport, NULL, NULL, &config);
+        uct_md_iface_config_read(iface->domain.md, transport, NULL, NULL, &config);
     if (status != UCS_OK)
         return status;
-    status = uct_iface_open(interface->domain.md, interface->worker.handle, &parameters, config,
-                            &handle);
+    status = uct_iface_open(iface->domain.md, iface->worker.handle, &parameters, config, &handle);
     uct_config_release(config);
     if (status != UCS_OK)
         return status;
-    interface->handle = handle;
-    return uct_iface_query(handle, &interface->attributes);
+    iface->handle = handle;
+    return uct_iface_query(handle, &iface->attributes);
 }
 
-bool interface_open(struct interface *interface, const char *transport, const char *device,
-                    enum async_mode async_mode, struct flow *flow, struct error *error)
+bool iface_open(struct iface *iface, const char *transport, const char *device,
+                enum async_mode async_mode, struct connection *conn, struct error *error)
 {
     static const ucs_async_mode_t modes[] = {
         [ASYNC_THREAD] = UCS_ASYNC_MODE_THREAD_SPINLOCK,
@@ -85,33 +84,32 @@ bool interface_open(struct interface *interface, const char *transport, const ch
         [ASYNC_THREAD_MUTEX] = UCS_ASYNC_MODE_THREAD_MUTEX,
         [ASYNC_SIGNAL] = UCS_ASYNC_MODE_SIGNAL,
     };
-    memset(interface, 0, sizeof *interface);
-    interface->worker.callback_size = compat_callback_size();
-    if (!domain_open(transport, device, &interface->domain)) {
+    memset(iface, 0, sizeof *iface);
+    iface->worker.callback_size = compat_callback_size();
+    if (!domain_open(transport, device, &iface->domain)) {
         explain_missing(transport, device, error);
         return false;
     }
-    ucs_status_t status = ucs_async_context_create(modes[async_mode], &interface->async);
+    ucs_status_t status = ucs_async_context_create(modes[async_mode], &iface->async);
     if (status == UCS_OK)
-        status =
-            uct_worker_create(interface->async, UCS_THREAD_MODE_SINGLE, &interface->worker.handle);
+        status = uct_worker_create(iface->async, UCS_THREAD_MODE_SINGLE, &iface->worker.handle);
     if (status == UCS_OK)
-        status = open_handle(interface, transport, device, flow);
+        status = open_handle(iface, transport, device, conn);
     if (status == UCS_OK)
         return true;
-    interface_close(interface);
+    iface_close(iface);
     return fail(error, domains_start_failure(status), "UCX cannot open %s/%s: %s", transport,
                 device, ucs_status_string(status));
 }
 
-void interface_close(struct interface *interface)
+void iface_close(struct iface *iface)
 {
-    if (interface->handle)
-        uct_iface_close(interface->handle);
-    if (interface->worker.handle)
-        uct_worker_destroy(interface->worker.handle);
-    if (interface->async)
-        ucs_async_context_destroy(interface->async);
-    domain_close(&interface->domain);
-    memset(interface, 0, sizeof *interface);
+    if (iface->handle)
+        uct_iface_close(iface->handle);
+    if (iface->worker.handle)
+        uct_worker_destroy(iface->worker.handle);
+    if (iface->async)
+        ucs_async_context_destroy(iface->async);
+    domain_close(&iface->domain);
+    memset(iface, 0, sizeof *iface);
 }

@@ -7,23 +7,23 @@
 
 #define REMOTE(out) (out)->remote_address, (out)->key.word
 
-static inline ucs_status_t try_put_short(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_put_short(struct uct_connection *self, const struct outgoing *out)
 {
     (void)self;
     return uct_ep_put_short(out->endpoint, out->source, (unsigned)out->count, REMOTE(out));
 }
 
-static inline ucs_status_t try_put_bcopy(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_put_bcopy(struct uct_connection *self, const struct outgoing *out)
 {
-    return packed(uct_ep_put_bcopy(out->endpoint, posting_pack, self, REMOTE(out)));
+    return packed(uct_ep_put_bcopy(out->endpoint, completion_pack, self, REMOTE(out)));
 }
 
-static inline ucs_status_t try_put_zcopy(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_put_zcopy(struct uct_connection *self, const struct outgoing *out)
 {
     return uct_ep_put_zcopy(out->endpoint, out->source, out->count, REMOTE(out), &self->completion);
 }
 
-static inline ucs_status_t try_get_short(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_get_short(struct uct_connection *self, const struct outgoing *out)
 {
     (void)self;
     return uct_ep_get_short(out->endpoint, out->source, (unsigned)out->count, REMOTE(out));
@@ -35,13 +35,13 @@ static void unpack_to_host(void *destination, const void *data, size_t length)
     memcpy(destination, data, length);
 }
 
-static inline ucs_status_t try_get_bcopy(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_get_bcopy(struct uct_connection *self, const struct outgoing *out)
 {
     return uct_ep_get_bcopy(out->endpoint, unpack_to_host, out->source, out->count, REMOTE(out),
                             &self->completion);
 }
 
-static inline ucs_status_t try_get_zcopy(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_get_zcopy(struct uct_connection *self, const struct outgoing *out)
 {
     return uct_ep_get_zcopy(out->endpoint, out->source, out->count, REMOTE(out), &self->completion);
 }
@@ -51,48 +51,48 @@ static inline void *reply_of(const struct outgoing *out)
     return (char *)out->source + ATOMIC_REPLY_OFFSET;
 }
 
-static inline ucs_status_t try_add32(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_add32(struct uct_connection *self, const struct outgoing *out)
 {
-    return uct_ep_atomic32_post(out->endpoint, UCT_ATOMIC_OP_ADD, (uint32_t)self->flow.operand,
+    return uct_ep_atomic32_post(out->endpoint, UCT_ATOMIC_OP_ADD, (uint32_t)self->conn.operand,
                                 REMOTE(out));
 }
 
-static inline ucs_status_t try_add64(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_add64(struct uct_connection *self, const struct outgoing *out)
 {
-    return uct_ep_atomic64_post(out->endpoint, UCT_ATOMIC_OP_ADD, self->flow.operand, REMOTE(out));
+    return uct_ep_atomic64_post(out->endpoint, UCT_ATOMIC_OP_ADD, self->conn.operand, REMOTE(out));
 }
 
-static inline ucs_status_t try_fetch32(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_fetch32(struct uct_connection *self, const struct outgoing *out)
 {
-    return uct_ep_atomic32_fetch(out->endpoint, self->atomic, (uint32_t)self->flow.operand,
+    return uct_ep_atomic32_fetch(out->endpoint, self->atomic, (uint32_t)self->conn.operand,
                                  reply_of(out), REMOTE(out), &self->completion);
 }
 
-static inline ucs_status_t try_fetch64(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_fetch64(struct uct_connection *self, const struct outgoing *out)
 {
-    return uct_ep_atomic64_fetch(out->endpoint, self->atomic, self->flow.operand, reply_of(out),
+    return uct_ep_atomic64_fetch(out->endpoint, self->atomic, self->conn.operand, reply_of(out),
                                  REMOTE(out), &self->completion);
 }
 
-static inline ucs_status_t try_cswap32(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_cswap32(struct uct_connection *self, const struct outgoing *out)
 {
-    return uct_ep_atomic_cswap32(out->endpoint, (uint32_t)self->flow.comparand,
-                                 (uint32_t)self->flow.operand, REMOTE(out), reply_of(out),
+    return uct_ep_atomic_cswap32(out->endpoint, (uint32_t)self->conn.comparand,
+                                 (uint32_t)self->conn.operand, REMOTE(out), reply_of(out),
                                  &self->completion);
 }
 
-static inline ucs_status_t try_cswap64(struct transport_flow *self, const struct outgoing *out)
+static inline ucs_status_t try_cswap64(struct uct_connection *self, const struct outgoing *out)
 {
-    return uct_ep_atomic_cswap64(out->endpoint, self->flow.comparand, self->flow.operand,
+    return uct_ep_atomic_cswap64(out->endpoint, self->conn.comparand, self->conn.operand,
                                  REMOTE(out), reply_of(out), &self->completion);
 }
 
-#define DEFINE_ONE_SIDED(name, completes)                                         \
-    static inline bool name##_send(struct flow *flow, const struct outgoing *out) \
-    {                                                                             \
-        return post(flow, out, try_##name, completes);                            \
-    }                                                                             \
-    DEFINE_OPERATIONS(name, name##_send, .settle = posting_flush)
+#define DEFINE_ONE_SIDED(name, completes)                                               \
+    static inline bool name##_send(struct connection *conn, const struct outgoing *out) \
+    {                                                                                   \
+        return post(conn, out, try_##name, completes);                                  \
+    }                                                                                   \
+    DEFINE_OPERATIONS(name, name##_send, .wait_send = completion_flush)
 
 DEFINE_ONE_SIDED(put_short, false)
 DEFINE_ONE_SIDED(put_bcopy, false)
@@ -108,46 +108,47 @@ DEFINE_ONE_SIDED(cswap32, true)
 DEFINE_ONE_SIDED(cswap64, true)
 
 /* With -o, our own operation must be on its way before the polling stops all progress. */
-static inline bool before_polling(struct flow *flow)
+static inline bool before_polling(struct connection *conn)
 {
-    return likely(flow->stamps.progresses) || settle(flow);
+    return likely(conn->polling.progresses) || wait_send(conn);
 }
 
-static inline bool put_arrive(struct flow *flow)
+static inline bool put_wait_recv(struct connection *conn)
 {
-    return before_polling(flow) && stamps_await_byte(flow, progress);
+    return before_polling(conn) && rma_poll_wait_byte(conn, poll_iface);
 }
 
-static inline bool add32_arrive(struct flow *flow)
+static inline bool add32_wait_recv(struct connection *conn)
 {
-    return stamps_await_count(flow, progress, true);
+    return rma_poll_wait_count(conn, poll_iface, true);
 }
 
-static inline bool add64_arrive(struct flow *flow)
+static inline bool add64_wait_recv(struct connection *conn)
 {
-    return stamps_await_count(flow, progress, false);
+    return rma_poll_wait_count(conn, poll_iface, false);
 }
 
-#define DEFINE_POLLED_PUT(name)                                                      \
-    static inline bool name##_stamped(struct flow *flow, const struct outgoing *out) \
-    {                                                                                \
-        return stamps_mark(flow) && name##_send(flow, out);                          \
-    }                                                                                \
-    DEFINE_OPERATIONS(name##_polled, name##_stamped, stamps_expect, put_arrive, posting_flush)
+#define DEFINE_POLLED_PUT(name)                                                            \
+    static inline bool name##_stamped(struct connection *conn, const struct outgoing *out) \
+    {                                                                                      \
+        return rma_poll_mark(conn) && name##_send(conn, out);                              \
+    }                                                                                      \
+    DEFINE_OPERATIONS(name##_polled, name##_stamped, rma_poll_expect, put_wait_recv,       \
+                      completion_flush)
 
 DEFINE_POLLED_PUT(put_short)
 DEFINE_POLLED_PUT(put_bcopy)
 DEFINE_POLLED_PUT(put_zcopy)
-DEFINE_OPERATIONS(add32_polled, add32_send, stamps_expect, add32_arrive, posting_flush)
-DEFINE_OPERATIONS(add64_polled, add64_send, stamps_expect, add64_arrive, posting_flush)
+DEFINE_OPERATIONS(add32_polled, add32_send, rma_poll_expect, add32_wait_recv, completion_flush)
+DEFINE_OPERATIONS(add64_polled, add64_send, rma_poll_expect, add64_wait_recv, completion_flush)
 
-const struct operations *transport_choose_one_sided(struct transport_flow *self)
+const struct operations *uct_backend_choose_rma(struct uct_connection *self)
 {
     static const struct operations *const puts[] = {&put_short, NULL, &put_bcopy, &put_zcopy};
     static const struct operations *const polled_puts[] = {&put_short_polled, NULL,
                                                            &put_bcopy_polled, &put_zcopy_polled};
     static const struct operations *const gets[] = {&get_short, NULL, &get_bcopy, &get_zcopy};
-    const struct spec *spec = self->flow.spec;
+    const struct spec *spec = self->conn.spec;
     bool polled = spec->test->pattern == PATTERN_PING_PONG, narrow = spec->size.total == 4;
     switch (spec->test->operation) {
     case OPERATION_UCT_PUT:

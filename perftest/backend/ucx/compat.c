@@ -12,13 +12,13 @@
 
 static bool library_is_untested(void)
 {
-    return inventory_ucx_is_at_least(1, NEWEST_TESTED_MINOR + 1);
+    return ucx_is_at_least(1, NEWEST_TESTED_MINOR + 1);
 }
 
 static bool library_matches_headers(void)
 {
-    return inventory_ucx_is_at_least(UCT_VERNO_MAJOR, UCT_VERNO_MINOR) &&
-           !inventory_ucx_is_at_least(UCT_VERNO_MAJOR, UCT_VERNO_MINOR + 1);
+    return ucx_is_at_least(UCT_VERNO_MAJOR, UCT_VERNO_MINOR) &&
+           !ucx_is_at_least(UCT_VERNO_MAJOR, UCT_VERNO_MINOR + 1);
 }
 
 bool compat_check_uct_layout(struct error *error)
@@ -29,7 +29,7 @@ bool compat_check_uct_layout(struct error *error)
                 "UCT tests depend on the layout of UCX's structs, which perftest knows only up to "
                 "UCX 1.%d. It was built against UCX %d.%d and runs on %s; build it against that "
                 "UCX's headers. UCP tests are not affected",
-                NEWEST_TESTED_MINOR, UCT_VERNO_MAJOR, UCT_VERNO_MINOR, inventory_ucx_version());
+                NEWEST_TESTED_MINOR, UCT_VERNO_MAJOR, UCT_VERNO_MINOR, ucx_version());
 }
 
 /* The entries lost their flags and id when one-shot callbacks came. */
@@ -61,7 +61,7 @@ bool compat_pack_key(const char *transport, uct_md_h md, uct_mem_h registration,
     typedef ucs_status_t pack_for_address(uct_md_h, uct_mem_h, void *address, size_t length,
                                           const void *parameters, void *key);
     static const uint64_t no_parameters[8] = {0};
-    pack_for_address *pack = inventory_ucx_is_at_least(1, 16) && !library_is_untested()
+    pack_for_address *pack = ucx_is_at_least(1, 16) && !library_is_untested()
                                  ? (pack_for_address *)dlsym(RTLD_DEFAULT, "uct_md_mkey_pack_v2")
                                  : NULL;
     ucs_status_t status = pack ? pack(md, registration, address, size, no_parameters, key)
@@ -74,7 +74,7 @@ bool compat_pack_key(const char *transport, uct_md_h md, uct_mem_h registration,
         error_append(error,
                      ". It may need a call that UCX does not publish, which perftest makes only up "
                      "to UCX 1.%d, not on %s. Use a UCP test with --require-transport %s",
-                     NEWEST_TESTED_MINOR, inventory_ucx_version(), transport);
+                     NEWEST_TESTED_MINOR, ucx_version(), transport);
     return false;
 }
 

@@ -23,7 +23,7 @@ static struct source_line {
 static bool shows_all, has_cut;
 static char failed_domain[64];
 static atomic_bool saw_memlock;
-static struct meter *shared_meter;
+static struct counters *shared_counters;
 
 /* Messages differ in their addresses, so a repeat is one from the same line of UCX's source. */
 static bool is_repeat(const char *file, unsigned line)
@@ -46,8 +46,8 @@ static void note_cause(const char *text)
     /* UCX suspects the limit whenever memory runs out, even in a process that is exempt from it. */
     if (strstr(text, "(ulimit -l)") && (saw_memlock || machine_memlock_limit() != UINT64_MAX)) {
         saw_memlock = true;
-        if (shared_meter)
-            meter_count(&shared_meter->memlock_failures, 1);
+        if (shared_counters)
+            counter_add(&shared_counters->memlock_failures, 1);
     }
     if (domain && strstr(text, "failed to register"))
         sscanf(domain, " on md[%*[0-9]]=%63[^: ]", failed_domain);
@@ -76,9 +76,9 @@ on_message(const char *file, unsigned line, const char *function, ucs_log_level_
     return cuts ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
 }
 
-void ucx_log_watch(struct meter *meter)
+void ucx_log_watch(struct counters *counters)
 {
-    shared_meter = meter;
+    shared_counters = counters;
     shows_all = getenv("UCX_LOG_LEVEL") || getenv("UCX_LOG_FILE");
     ucs_log_push_handler(on_message);
 }

@@ -10,8 +10,8 @@
 
 /* Once in each measuring process. From then on a message that repeats is shown only a few times,
  * unless the user has chosen UCX's log level or file. Failures to lock memory are counted in
- * `meter`, which may be NULL. */
-void ucx_log_watch(struct meter *meter);
+ * `counters`, which may be NULL. */
+void ucx_log_watch(struct counters *counters);
 
 /* Forgets the causes seen so far: they do not explain what fails from now on. */
 void ucx_log_forget(void);

@@ -224,7 +224,7 @@ void domains_explain_missing(const struct memory *memory, struct error *error)
         error_append(error,
                      "UCX %s was not built with %s, or cannot load libuct_%s. Use a UCX that was "
                      "configured --with-%s",
-                     inventory_ucx_version(), vendor, vendor, vendor);
+                     ucx_version(), vendor, vendor, vendor);
     else if (!domains_have_device(vendor))
         error_append(error, "its %s transports find no device. Check the driver with ucx_info -d",
                      vendor);

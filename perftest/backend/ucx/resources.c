@@ -19,19 +19,19 @@ static const struct {
     {"cma", "cma", "cma"},
 };
 
-const char *inventory_ucx_version(void)
+const char *ucx_version(void)
 {
     return ucp_get_version_string();
 }
 
-bool inventory_ucx_is_at_least(unsigned major, unsigned minor)
+bool ucx_is_at_least(unsigned major, unsigned minor)
 {
     unsigned own_major, own_minor, release;
     ucp_get_version(&own_major, &own_minor, &release);
     return own_major > major || (own_major == major && own_minor >= minor);
 }
 
-json_t *inventory_ucx_environment(void)
+json_t *resources_ucx_environment(void)
 {
     json_t *settings = json_object();
     for (char **variable = environ; *variable; variable++) {
@@ -57,7 +57,7 @@ static bool list_resources(const struct domain *domain, void *list)
     return false;
 }
 
-json_t *inventory_transports(void)
+json_t *resources_transports(void)
 {
     json_t *list = json_array();
     domains_search(list_resources, list, NULL);

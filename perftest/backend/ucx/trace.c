@@ -23,7 +23,7 @@ struct traced {
     bool is_copier; /* it moves data between two buffers of this process, as cuda_copy does */
     uct_iface_ops_t own;
 
-    const struct flow *flow; /* NULL outside a trace */
+    const struct connection *conn; /* NULL outside a trace */
     uint64_t bytes[CALL_COUNT];
     bool bounced;
 };
@@ -90,11 +90,11 @@ static struct traced *traced_of(uct_ep_h endpoint)
     return traced;
 }
 
-static bool is_users(const struct flow *flow, uintptr_t address)
+static bool is_users(const struct connection *conn, uintptr_t address)
 {
     for (int direction = SEND; direction <= RECEIVE; direction++) {
-        const struct region *region = &flow->regions[direction];
-        if (region->address && address - (uintptr_t)region->address < region->size)
+        const struct buffer *buffer = &conn->buffers[direction];
+        if (buffer->address && address - (uintptr_t)buffer->address < buffer->size)
             return true;
     }
     return false;
@@ -119,12 +119,12 @@ static bool is_on_host(uintptr_t address)
 static void count(struct traced *traced, enum uct_call call, size_t bytes, const void *local,
                   uint64_t remote)
 {
-    if (!pthread_equal(traced->opener, pthread_self()) || !traced->flow || bytes == 0)
+    if (!pthread_equal(traced->opener, pthread_self()) || !traced->conn || bytes == 0)
         return;
     uintptr_t foreign = 0;
-    if (local && !is_users(traced->flow, (uintptr_t)local))
+    if (local && !is_users(traced->conn, (uintptr_t)local))
         foreign = (uintptr_t)local;
-    else if (traced->is_copier && !is_users(traced->flow, remote))
+    else if (traced->is_copier && !is_users(traced->conn, remote))
         foreign = remote;
     if (foreign && !traced->bounced)
         traced->bounced = is_on_host(foreign);
@@ -201,20 +201,20 @@ WRAP_ATOMICS(64, uint64_t)
 static void restore(struct traced *traced)
 {
     uct_iface_ops_t *table = &traced->handle->ops;
-    if (traced->flow) {
+    if (traced->conn) {
         EACH_WRAPPER(RESTORE)
     }
-    traced->flow = NULL;
+    traced->conn = NULL;
 }
 
-void trace_start(const struct flow *flow)
+void trace_start(const struct connection *conn)
 {
     for (struct traced *traced = NULL; (traced = next_own(traced));) {
         uct_iface_ops_t *table = &traced->handle->ops;
         restore(traced);
         memset(traced->bytes, 0, sizeof traced->bytes);
         traced->bounced = false;
-        traced->flow = flow;
+        traced->conn = conn;
         EACH_WRAPPER(INSTALL)
     }
 }
@@ -233,11 +233,11 @@ void trace_stop(struct path_report *report)
     }
 }
 
-bool trace_query_interface(const char *name, uct_iface_attr_t *interface, uct_md_attr_t *domain)
+bool trace_query_interface(const char *name, uct_iface_attr_t *iface_attr, uct_md_attr_t *domain)
 {
     for (struct traced *traced = NULL; (traced = next_own(traced));)
         if (transport_is_among(traced->name, name))
-            return uct_iface_query(traced->handle, interface) == UCS_OK &&
+            return uct_iface_query(traced->handle, iface_attr) == UCS_OK &&
                    uct_md_query(traced->domain, domain) == UCS_OK;
     return false;
 }

@@ -14,12 +14,12 @@
 /* These act on the interfaces that the calling thread has opened, itself or through a UCP worker.
  */
 
-/* Calls that use the flow's own buffers are told from those that use other memory. */
-void trace_start(const struct flow *flow);
+/* Calls that use the connection's own buffers are told from those that use other memory. */
+void trace_start(const struct connection *conn);
 /* Fills in `traffic` and `bounced`. */
 void trace_stop(struct path_report *report);
 
 /* `name` is a transport's, with or without its device. Returns false if there is none such. */
-bool trace_query_interface(const char *name, uct_iface_attr_t *interface, uct_md_attr_t *domain);
+bool trace_query_interface(const char *name, uct_iface_attr_t *iface_attr, uct_md_attr_t *domain);
 
 #endif
