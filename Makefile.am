@@ -1,7 +1,7 @@
 # The one Makefile. Each folder's Makefile.am is a fragment that adds to the variables below.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/perftest -I$(top_srcdir)/modules
-AM_CFLAGS = -std=gnu11 $(WARNING_CFLAGS)
+AM_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden $(WARNING_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS =

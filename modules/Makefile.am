@@ -8,14 +8,12 @@ noinst_HEADERS += modules/support.h
 # A module is a plain shared object, so automake can link it like a program, without libtool.
 moduleexecdir = $(pkglibdir)
 moduleexec_PROGRAMS =
-module_cflags = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 module_ldflags = -shared
 
 if HAVE_ROCM
 moduleexec_PROGRAMS += modules/rocm.so
 modules_rocm_so_SOURCES = modules/rocm/rocm.c
 modules_rocm_so_CPPFLAGS = $(AM_CPPFLAGS) $(ROCM_CPPFLAGS)
-modules_rocm_so_CFLAGS = $(module_cflags)
 modules_rocm_so_LDFLAGS = $(module_ldflags)
 modules_rocm_so_LDADD = $(ROCM_LIBS)
 endif
@@ -24,7 +22,6 @@ if HAVE_CUDA
 moduleexec_PROGRAMS += modules/cuda.so
 modules_cuda_so_SOURCES = modules/cuda/cuda.c
 modules_cuda_so_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
-modules_cuda_so_CFLAGS = $(module_cflags)
 modules_cuda_so_LDFLAGS = $(module_ldflags)
 modules_cuda_so_LDADD = $(CUDA_LIBS)
 endif

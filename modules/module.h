@@ -24,6 +24,7 @@ enum perftest_memory_class {
     PERFTEST_CLASS_CUDA_MANAGED = 2,
     PERFTEST_CLASS_ROCM = 3,
     PERFTEST_CLASS_ROCM_MANAGED = 4,
+    PERFTEST_CLASS_NAMED = 5, /* any other that UCX knows; see ucx_memory_type() */
 };
 
 enum perftest_memory_flag {
@@ -77,6 +78,11 @@ struct perftest_module {
                 struct perftest_module_error *error);
     int (*write)(void *device, void *address, const void *host, size_t size,
                  struct perftest_module_error *error);
+
+    /* The calls from here on are optional. A module leaves them NULL, or was built before them. */
+
+    /* For a kind of PERFTEST_CLASS_NAMED: UCX's name for its memory type, such as "ze-device". */
+    const char *(*ucx_memory_type)(size_t kind);
 };
 
 __attribute__((visibility("default"))) extern const struct perftest_module perftest_module;

@@ -1,15 +1,27 @@
-# The program. All but main() is a library, which the unit tests and the manual's generator share.
+# The program, and the library that its measuring processes load. Only the library links UCX.
 
 AM_CPPFLAGS += -DPERFTEST_MODULE_DIR='"$(bindir_to_moduledir)"' \
     $(UCX_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(PMIX_CFLAGS)
 AM_CFLAGS += -pthread
 
-noinst_LIBRARIES += perftest/libperftest.a
-perftest_libraries = perftest/libperftest.a \
-    $(UCX_LIBS) $(HWLOC_LIBS) $(NUMA_LIBS) $(JANSSON_LIBS) -ldl -lm
+noinst_LIBRARIES += perftest/libperftest.a perftest/libmeasure.a
+perftest_libraries = perftest/libperftest.a $(HWLOC_LIBS) $(NUMA_LIBS) $(JANSSON_LIBS) -ldl -lm
+measure_libraries = perftest/libmeasure.a $(perftest_libraries) $(UCX_LIBS)
+EXTRA_DIST += perftest/measure/exports.map perftest/backend/ucx/iface_hook.list
+
+moduleexec_PROGRAMS += perftest/measure-ucx.so
+perftest_measure_ucx_so_SOURCES = perftest/measure/main.c
+perftest_measure_ucx_so_LDFLAGS = -shared -Wl,--version-script=$(srcdir)/perftest/measure/exports.map
+perftest_measure_ucx_so_LDADD = $(measure_libraries)
+perftest_measure_ucx_so_DEPENDENCIES = $(noinst_LIBRARIES) perftest/measure/exports.map
+
+iface_hook = perftest/backend/ucx/iface_hook.c perftest/backend/ucx/iface_hook.h
+iface_hook_ldflags = -Wl,--dynamic-list=$(srcdir)/perftest/backend/ucx/iface_hook.list
 
 bin_PROGRAMS += perftest/perftest
-perftest_perftest_SOURCES = perftest/main.c
+perftest_perftest_SOURCES = perftest/main.c $(iface_hook)
+perftest_perftest_LDFLAGS = $(iface_hook_ldflags)
+perftest_perftest_DEPENDENCIES = perftest/libperftest.a
 perftest_perftest_LDADD = $(perftest_libraries)
 
 # The path from the program to its modules is compiled in, and changes with --bindir and --libdir.

@@ -1,19 +1,16 @@
 /* The program's start and end: the one place that decides the exit status. */
 #include "base/clock.h"
 #include "base/fields.h"
+#include "base/log.h"
 #include "base/process.h"
 #include "cli/command.h"
 #include "output/stdout.h"
-
-/* The loader calls these before it starts any library. */
-__attribute__((section(".preinit_array"),
-               used)) static void (*run_first)(void) = process_hold_signals;
 
 int main(int argc, char **argv)
 {
     struct error error;
     if (!output_init(&error))
-        return status_exit_code(command_failed(&error));
+        return status_exit_code(log_failure(&error));
     clock_init();
     fields_init();
     process_catch_signals();

@@ -46,8 +46,8 @@ static void man_command(const struct command *command)
     for (const struct example *example = command->examples; example && example->command_line;
          example++)
         man_entry(example->command_line, example->explanation);
-    for (size_t i = 0; i < command->options->count; i++) {
-        const struct option_row *row = &command->options->rows[i];
+    for (size_t i = 0; i < command_options(command)->count; i++) {
+        const struct option_row *row = &command_options(command)->rows[i];
         char term[96] = "", meaning[1024];
         if (row->group || i == 0)
             printf(".SS %s\n", row->group ? row->group : "Options");
@@ -76,7 +76,7 @@ static void write_man_page(void)
     puts(".SH TESTS");
     for (size_t i = 0; i < test_count; i++) {
         char meaning[128];
-        TEXT_FORMAT(meaning, "%s %s", test_is(&tests[i], ALL_UCT) ? "UCT" : "UCP", tests[i].title);
+        TEXT_FORMAT(meaning, "%s %s", test_backend(&tests[i])->name, tests[i].title);
         man_entry(tests[i].name, meaning);
     }
     man_entries("ENVIRONMENT", help_environment);
@@ -101,7 +101,7 @@ static void complete_value(const struct option_row *row)
 
 static void complete_command(const struct command *command)
 {
-    const struct option_table *table = command->options;
+    const struct option_table *table = command_options(command);
     printf("    %s)\n        case $previous in\n", command->name ? command->name : "*");
     for (size_t i = 0; i < table->count; i++)
         if (table->rows[i].value_name)

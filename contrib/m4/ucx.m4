@@ -9,7 +9,7 @@ sdk_oldest=113
 sdk_libraries="ucp uct ucs"
 sdk_call="return ucp_get_version_string() == 0;"
 sdk_stubs=no
-sdk_origin=$bindir
+sdk_origin=$moduledir
 PERFTEST_SDK_FIND([ucx], [UCX], [UCX], [
     PERFTEST_SDK_TRY([`$PKG_CONFIG --variable=prefix ucx 2>/dev/null`])
     PERFTEST_SDK_TRY(["the system"])])

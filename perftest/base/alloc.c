@@ -37,6 +37,12 @@ void *alloc_sparse(size_t size)
     return memory;
 }
 
+void *alloc_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return checked(memory == MAP_FAILED ? NULL : memory);
+}
+
 void *alloc_aligned(size_t alignment, size_t size)
 {
     return memset(checked(aligned_alloc(alignment, size)), 0, size);

@@ -11,6 +11,8 @@ void *alloc_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 /* For a struct that is sized by limits far above common use: zeroed, but only the pages that get
  * written take up memory. */
 void *alloc_sparse(size_t size) __attribute__((returns_nonnull));
+/* The same, and shared with the children that are forked later. Release it with munmap(). */
+void *alloc_shared(size_t size) __attribute__((returns_nonnull));
 /* Zeroed, too. `size` must be a multiple of `alignment`. */
 void *alloc_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *array, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -21,7 +21,8 @@ double clock_seconds_per_tick(void);
 #define CLOCK_STAMP_SIZE 32
 void clock_stamp(char stamp[CLOCK_STAMP_SIZE]);
 
-extern bool clock_counter_is_steady;
+/* Hidden, so that a loop in a shared library reads it directly. */
+extern bool clock_counter_is_steady __attribute__((visibility("hidden")));
 
 /* Not a barrier: it may be a few instructions early or late, but no time is lost between two. */
 static inline uint64_t clock_ticks(void)

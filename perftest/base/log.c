@@ -19,6 +19,11 @@ void log_set_quiet(bool quiet)
     quiet_mode = quiet;
 }
 
+bool log_is_quiet(void)
+{
+    return quiet_mode;
+}
+
 void log_clear_status(void)
 {
     if (status_shown)
@@ -60,6 +65,12 @@ void log_error(const char *format, ...)
     va_start(arguments, format);
     write_line("error: ", format, arguments);
     va_end(arguments);
+}
+
+enum status log_failure(const struct error *error)
+{
+    log_error("%s", error->text);
+    return error->status;
 }
 
 void log_status(const char *format, ...)

@@ -2,16 +2,20 @@
 #ifndef PERFTEST_BASE_LOG_H
 #define PERFTEST_BASE_LOG_H
 
-#include "base/compiler.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 
 /* Quiet drops notes and warnings. Errors are always shown. */
 void log_set_quiet(bool quiet);
+bool log_is_quiet(void);
 
 void log_note(const char *format, ...) PRINTF_LIKE(1);
 void log_warning(const char *format, ...) PRINTF_LIKE(1);
 void log_error(const char *format, ...) PRINTF_LIKE(1);
+
+/* Prints the error and gives its status, for `return log_failure(&error)`. */
+enum status log_failure(const struct error *error);
 
 /* Shows a line that the next one replaces, and only if stderr is a terminal. */
 void log_status(const char *format, ...) PRINTF_LIKE(1);

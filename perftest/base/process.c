@@ -4,10 +4,8 @@
 #include "base/clock.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gnu/lib-names.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -25,7 +23,6 @@
 #define ENDING_SECONDS 1
 
 static volatile sig_atomic_t noted_signal;
-static bool hangup_was_ignored;
 
 /* What a child's signal handler needs, since it cannot allocate. */
 static pid_t parent_pid, newest_child;
@@ -41,28 +38,10 @@ static void mask_signal(int how, int number)
     sigprocmask(how, &set, NULL);
 }
 
-static void mask_interruptions(int how)
-{
-    mask_signal(how, SIGINT);
-    mask_signal(how, SIGTERM);
-    mask_signal(how, SIGHUP);
-}
-
-void process_hold_signals(void)
-{
-    struct sigaction inherited;
-    hangup_was_ignored =
-        sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
-    mask_interruptions(SIG_BLOCK);
-}
-
-/* A loaded UCX has its own sigaction(), which refuses to take SIGHUP away from it. */
 static void set_handler(int number, void (*handler)(int))
 {
-    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-    __typeof__(sigaction) *set = (__typeof__(sigaction) *)dlsym(libc, "sigaction");
-    set(number, &(struct sigaction){.sa_handler = handler}, NULL);
-    dlclose(libc);
+    sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
+    mask_signal(SIG_UNBLOCK, number);
 }
 
 static void note_signal(int number)
@@ -72,10 +51,11 @@ static void note_signal(int number)
 
 void process_catch_signals(void)
 {
+    struct sigaction inherited;
     set_handler(SIGINT, note_signal);
     set_handler(SIGTERM, note_signal);
-    set_handler(SIGHUP, hangup_was_ignored ? SIG_IGN : note_signal);
-    mask_interruptions(SIG_UNBLOCK);
+    if (sigaction(SIGHUP, NULL, &inherited) != 0 || inherited.sa_handler != SIG_IGN)
+        set_handler(SIGHUP, note_signal);
     signal(SIGPIPE, SIG_IGN);
     /* If the launcher ignored SIGCHLD, children would vanish without a status. */
     signal(SIGCHLD, SIG_DFL);
@@ -162,7 +142,7 @@ static void end_if_parent_says(int number, siginfo_t *signal, void *context)
 }
 
 /* Closes what exec would. A child that held on to the control socket would hide its parent's death
- * from the peer; but it needs a library's descriptors, such as that of UCX_LOG_FILE. */
+ * from the peer; but it needs those that the shell or a preloaded tool has opened. */
 static void close_descriptors_except(int keep)
 {
     if (descriptors)
@@ -196,36 +176,6 @@ static void become_child(pid_t parent, int socket)
     mask_signal(SIG_UNBLOCK, SIGTERM);
 }
 
-static bool other_thread_is_awake(void)
-{
-    DIR *folder = opendir("/proc/self/task");
-    bool awake = false;
-    for (const struct dirent *entry; folder && !awake && (entry = readdir(folder));) {
-        long thread = strtol(entry->d_name, NULL, 10);
-        char path[64], line[128] = "";
-        snprintf(path, sizeof path, "/proc/self/task/%ld/stat", thread);
-        FILE *file = thread > 0 && thread != getpid() ? fopen(path, "re") : NULL;
-        if (!file)
-            continue;
-        const char *state = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
-        awake = state && (state[2] == 'R' || state[2] == 'D');
-        fclose(file);
-    }
-    if (folder)
-        closedir(folder);
-    return awake;
-}
-
-/* A UCX with FUSE support starts a thread as it is loaded. If we forked while that thread held
- * UCX's lock on memory events, the child would deadlock in ucp_init. Once asleep, it holds none. */
-static void let_library_threads_settle(void)
-{
-    const double timeout = 1;
-    for (double deadline = clock_seconds() + timeout;
-         other_thread_is_awake() && clock_seconds() < deadline;)
-        usleep(100);
-}
-
 bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
                   struct process *process, struct error *error)
 {
@@ -233,7 +183,6 @@ bool process_fork(enum status (*body)(int socket, void *argument), void *argumen
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail(error, STATUS_BROKEN, "cannot create a socket pair: %s", strerror(errno));
 
-    let_library_threads_settle();
     fflush(NULL);
     /* Until the child has its own handler, and we know its number. */
     mask_signal(SIG_BLOCK, SIGTERM);

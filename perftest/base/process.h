@@ -6,10 +6,6 @@
 
 #include <sys/types.h>
 
-/* Holds back SIGINT, SIGTERM and SIGHUP until process_catch_signals(). It must run before UCX is
- * loaded, which takes SIGHUP as its debug signal, and makes shared memory that a signal would leak.
- */
-void process_hold_signals(void);
 /* From now on SIGINT, SIGTERM and SIGHUP interrupt system calls and are noted, and SIGPIPE is
  * ignored. SIGHUP stays ignored if the program was started so, as by nohup. */
 void process_catch_signals(void);
@@ -31,7 +27,7 @@ struct process {
 bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
                   struct process *process, struct error *error);
 
-/* Gives the child `patience` seconds to exit, then kills it; it leaves no shared memory behind.
+/* Gives the child `timeout` seconds to exit, then kills it; it leaves no shared memory behind.
  * Returns whether it exited with 0; otherwise `error` says how it ended, as in "exited with status
  * 1". */
 bool process_reap(struct process *process, double timeout, struct error *error);

@@ -4,6 +4,10 @@
 #include "base/fields.h"
 #include "base/text.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
 static json_t *encode_item(const struct wire_member *member, const void *item)
 {
     switch (member->type) {
@@ -13,8 +17,14 @@ static json_t *encode_item(const struct wire_member *member, const void *item)
         /* JSON's integers are signed, so the largest counts travel as negative ones. */
         return json_integer(member->size == sizeof(uint32_t) ? *(const uint32_t *)item
                                                              : *(const int64_t *)item);
+    case WIRE_TYPE_NUMBER:
+        return json_real(isfinite(*(const double *)item) ? *(const double *)item : 0);
     case WIRE_TYPE_TEXT:
         return fields_string(item);
+    case WIRE_TYPE_STATUS:
+        return json_string(status_name(*(const enum status *)item));
+    case WIRE_TYPE_JSON:
+        return *(json_t *const *)item ? json_incref(*(json_t *const *)item) : json_null();
     default:
         return wire_encode(member->members, item);
     }
@@ -23,10 +33,14 @@ static json_t *encode_item(const struct wire_member *member, const void *item)
 json_t *wire_encode(const struct wire_member *table, const void *source)
 {
     json_t *object = json_object();
-    for (const struct wire_member *member = table; member->key; member++) {
+    for (const struct wire_member *member = table; member && member->key; member++) {
         const char *item = (const char *)source + member->offset;
-        json_t *value = member->capacity ? json_array() : encode_item(member, item);
         const size_t *count = (const void *)((const char *)source + member->count_offset);
+        if (member->type == WIRE_TYPE_BYTES) {
+            field_set_bytes(object, member->key, item, *count);
+            continue;
+        }
+        json_t *value = member->capacity ? json_array() : encode_item(member, item);
         for (size_t i = 0; member->capacity && i < *count; i++)
             json_array_append_new(value, encode_item(member, item + i * member->size));
         json_object_set_new(object, member->key, value);
@@ -34,22 +48,35 @@ json_t *wire_encode(const struct wire_member *table, const void *source)
     return object;
 }
 
+static bool refuse(const struct wire_member *member, struct error *error)
+{
+    return fail(error, STATUS_BROKEN, "sent a message without a valid '%s'", member->key);
+}
+
 static bool decode_item(const struct wire_member *member, const json_t *value, void *item,
                         struct error *error)
 {
     if (member->type == WIRE_TYPE_STRUCT)
         return wire_decode(member->members, value, item, error);
-    if (member->type == WIRE_TYPE_FLAG && json_is_boolean(value))
+    if (member->type == WIRE_TYPE_JSON && value)
+        *(json_t **)item = json_is_null(value) ? NULL : json_incref((json_t *)value);
+    else if (member->type == WIRE_TYPE_FLAG && json_is_boolean(value))
         *(bool *)item = json_is_true(value);
     else if (member->type == WIRE_TYPE_COUNT && json_is_integer(value) &&
              member->size == sizeof(uint32_t))
         *(uint32_t *)item = (uint32_t)json_integer_value(value);
     else if (member->type == WIRE_TYPE_COUNT && json_is_integer(value))
         *(int64_t *)item = json_integer_value(value);
+    else if (member->type == WIRE_TYPE_STATUS && json_is_string(value))
+        *(enum status *)item = status_from_name(json_string_value(value));
+    else if (member->type == WIRE_TYPE_NUMBER && json_is_number(value))
+        *(double *)item = json_number_value(value);
     else if (member->type == WIRE_TYPE_TEXT && json_is_string(value))
         text_copy(item, member->size, json_string_value(value));
     else
-        return fail(error, STATUS_BROKEN, "a message has no valid '%s'", member->key);
+        return refuse(member, error);
+    if (member->type == WIRE_TYPE_TEXT)
+        text_make_printable(item);
     return true;
 }
 
@@ -58,7 +85,7 @@ static bool decode_list(const struct wire_member *member, const json_t *list, ch
 {
     size_t *count = (void *)(target + member->count_offset);
     if (!json_is_array(list) || json_array_size(list) > member->capacity)
-        return fail(error, STATUS_BROKEN, "a message has no valid '%s'", member->key);
+        return refuse(member, error);
     for (*count = 0; *count < json_array_size(list); ++*count)
         if (!decode_item(member, json_array_get(list, *count),
                          target + member->offset + *count * member->size, error))
@@ -66,13 +93,28 @@ static bool decode_list(const struct wire_member *member, const json_t *list, ch
     return true;
 }
 
+static bool decode_bytes(const struct wire_member *member, const json_t *object, char *target,
+                         struct error *error)
+{
+    size_t size = strlen(field_text(object, member->key)) / 2;
+    void *bytes = size <= member->capacity ? field_bytes(object, member->key, 1) : NULL;
+    if (!bytes)
+        return refuse(member, error);
+    memcpy(target + member->offset, bytes, size);
+    memcpy(target + member->count_offset, &size, sizeof size);
+    free(bytes);
+    return true;
+}
+
 bool wire_decode(const struct wire_member *table, const json_t *object, void *target,
                  struct error *error)
 {
-    for (const struct wire_member *member = table; member->key; member++) {
+    for (const struct wire_member *member = table; member && member->key; member++) {
         const json_t *value = json_object_get(object, member->key);
-        if (member->capacity ? !decode_list(member, value, target, error)
-                             : !decode_item(member, value, (char *)target + member->offset, error))
+        if (member->type == WIRE_TYPE_BYTES ? !decode_bytes(member, object, target, error)
+            : member->capacity
+                ? !decode_list(member, value, target, error)
+                : !decode_item(member, value, (char *)target + member->offset, error))
             return false;
     }
     return true;

@@ -12,8 +12,13 @@
 enum wire_type {
     WIRE_TYPE_FLAG,   /* bool */
     WIRE_TYPE_COUNT,  /* an unsigned integer or enum of 32 or 64 bits */
-    WIRE_TYPE_TEXT,   /* an array of char */
+    WIRE_TYPE_NUMBER, /* double */
+    WIRE_TYPE_BYTES,  /* a list of bytes, in hexadecimal */
+    WIRE_TYPE_TEXT,   /* an array of char, which arrives printable */
+    WIRE_TYPE_STATUS, /* enum status, by its name */
     WIRE_TYPE_STRUCT, /* has a table of its own */
+    WIRE_TYPE_JSON,   /* json_t *, which may be NULL; the receiver releases it, also after a failure
+                       */
 };
 
 /* A table ends with WIRE_END. */
@@ -28,19 +33,26 @@ struct wire_member {
 #define WIRE_SIZE(type, member) sizeof(((type *)0)->member)
 /* clang-format off */
 #define WIRE_END {.key = NULL}
+#define WIRE_TABLE(...) ((const struct wire_member[]){__VA_ARGS__, WIRE_END})
 #define WIRE_MEMBER(type, member, kind, table) \
     {#member, kind, offsetof(type, member), WIRE_SIZE(type, member), table, 0, 0}
 #define WIRE_LIST(type, member, count, kind, table) \
     {#member, kind, offsetof(type, member), WIRE_SIZE(type, member[0]), table, \
      COUNT_OF(((type *)0)->member), offsetof(type, count)}
+#define WIRE_JSON(type, member) {#member, WIRE_TYPE_JSON, offsetof(type, member), 0, NULL, 0, 0}
 /* clang-format on */
 #define WIRE_FLAG(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_FLAG, NULL)
 #define WIRE_COUNT(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_COUNT, NULL)
+#define WIRE_NUMBER(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_NUMBER, NULL)
+#define WIRE_BYTES(type, member) WIRE_LIST(type, member.bytes, member.size, WIRE_TYPE_BYTES, NULL)
 #define WIRE_TEXT(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_TEXT, NULL)
+#define WIRE_STATUS(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_STATUS, NULL)
 #define WIRE_STRUCT(type, member, table) WIRE_MEMBER(type, member, WIRE_TYPE_STRUCT, table)
 
+/* A NULL table has no members. */
 json_t *wire_encode(const struct wire_member *table, const void *source);
-/* `object` may hold anything. On failure, `target` is partly filled but safe to read. */
+/* `object` may hold anything. On failure `target` is partly filled, and the text reads on
+ * from the sender's name. An enum may arrive with any value. */
 bool wire_decode(const struct wire_member *table, const json_t *object, void *target,
                  struct error *error);
 

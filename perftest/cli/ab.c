@@ -216,13 +216,13 @@ static enum status run_ab(void *options, const struct arguments *arguments)
         error_set(&error, STATUS_USAGE,
                   "ab takes --base COMMAND and --new COMMAND, each in quotes, as in "
                   "--new 'perftest --local -t tag_lat --json -'");
-        return command_failed(&error);
+        return log_failure(&error);
     }
     struct trial trial = {.settings = settings};
-    enum status status = open_outputs(&trial, &error) ? run_trial(&trial) : command_failed(&error);
+    enum status status = open_outputs(&trial, &error) ? run_trial(&trial) : log_failure(&error);
     for (int arm = 0; arm < ARM_COUNT; arm++)
         if (!file_close(&trial.saved[arm], &error))
-            status = status_worst(status, command_failed(&error));
+            status = status_worst(status, log_failure(&error));
     comparison_release(&trial.comparison);
     return gate_close(&trial.gate, status);
 }

@@ -11,12 +11,11 @@
 #include "cluster/report.h"
 #include "cluster/schedule.h"
 #include "control/pmix_client.h"
-#include "measure/query.h"
 #include "options/case_values.h"
 #include "options/settings.h"
 #include "output/junit.h"
 #include "output/stdout.h"
-#include "supervisor/child.h"
+#include "supervisor/ask.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +28,7 @@ enum nic_choice {
 };
 
 struct accept_settings {
-    struct spec probe; /* only the fields that have a row here */
+    struct spec spec;
     struct link_criteria criteria;
     double limits[LINK_METRIC_COUNT]; /* for both reaches */
     const char *rendezvous, *bind_address, *baseline_path, *json_path, *junit_path;
@@ -37,7 +36,7 @@ struct accept_settings {
     uint64_t local, rounds;
     double connect_timeout;
     int scope, nic;
-    bool serial, dry_run, quiet, help;
+    bool serial, dry_run, ipv6, quiet, help;
 };
 
 struct job {
@@ -49,30 +48,38 @@ struct job {
     struct output_file junit;
 };
 
-static json_t *describe_probe(const struct spec *spec)
+/* Options that are left alone are left out, so that runs of every release compare as equal. */
+static json_t *describe_spec(const struct spec *spec)
 {
-    return json_pack("{sssIs[ss]}", "test", spec->test->name, "size", (json_int_t)spec->size.total,
-                     "memory", spec->memory[SEND], spec->memory[RECEIVE]);
+    json_t *described =
+        json_pack("{sssIs[ss]}", "test", spec->test->name, "size", (json_int_t)spec->size.total,
+                  "memory", spec->memory[SEND], spec->memory[RECEIVE]);
+    for (size_t i = 0; i < settings_options.count; i++) {
+        const struct option_row *row = &settings_options.rows[i];
+        if (spec_has_option(row) && spec_heeds(spec, row) &&
+            !(row->flags & (OPTION_CONDITION | OPTION_UNRECORDED)) &&
+            !json_object_get(described, spec_key(row).text) &&
+            option_differs(row, spec, spec_defaults()))
+            json_object_set_new(described, spec_key(row).text, option_to_json(row, spec));
+    }
+    return described;
 }
 
 static bool make_spec(const struct accept_settings *settings, struct spec *spec,
                       struct error *error)
 {
-    const struct spec *probe = &settings->probe;
-    *spec = *spec_defaults();
-    spec->test = probe->test;
-    spec->size = probe->size;
-    spec->length = probe->length;
-    spec->timeout = probe->timeout;
-    spec->setup_timeout = probe->setup_timeout;
-    memcpy(spec->memory, probe->memory, sizeof spec->memory);
-    if (spec->test->pattern != PATTERN_STREAM || test_is(spec->test, ALL_UCT | ALL_ATOMIC) ||
-        spec->size.total == 0)
+    *spec = settings->spec;
+    spec->limits.path = settings->criteria.path;
+    if (spec->test->pattern != PATTERN_STREAM || test_backend(spec->test)->names_transport ||
+        test_is(spec->test, ALL_ATOMIC) || spec->size.total == 0)
         return fail(error, STATUS_USAGE,
                     "the probe must be a UCP bandwidth test such as tag_bw, of 1 byte or more");
-    return query_check_type_name(spec->memory[SEND], error) &&
-           query_check_type_name(spec->memory[RECEIVE], error) &&
-           child_check_transport_names(settings->criteria.path.transport, error);
+    if (spec->length.seconds == 0 && spec->length.iterations == 0)
+        return fail(error, STATUS_USAGE, "with -n 0 the first link would never end");
+    if (spec_validate(spec, error) && spec_check_fit(spec, error))
+        return ask_check_names(spec, error);
+    error->status = STATUS_USAGE;
+    return false;
 }
 
 static bool load_baseline(struct job *job, struct error *error)
@@ -83,8 +90,10 @@ static bool load_baseline(struct job *job, struct error *error)
     if (!cluster_load(path, &job->baseline, error))
         return false;
     job->criteria.baseline = &job->baseline;
-    return json_equal(job->baseline.probe, job->cluster.probe) ||
-           fail(error, STATUS_USAGE, "the baseline %s was not measured with this -t, -s and -m",
+    return json_equal(job->baseline.spec, job->cluster.spec) ||
+           fail(error, STATUS_USAGE,
+                "the baseline %s was not measured with this -t, -s and -m and the same other "
+                "options",
                 path);
 }
 
@@ -109,7 +118,7 @@ static bool open_files(struct job *job, struct error *error)
     const char *others[TEXT_LIST_MAX + 2] = {settings->json_path, settings->baseline_path};
     memcpy(others + 2, settings->from.items, sizeof settings->from.items);
     if (!settings->from.count)
-        job->cluster.probe = describe_probe(&job->spec);
+        job->cluster.spec = describe_spec(&job->spec);
     if (!load_runs(&settings->from, &job->cluster, error) || !load_baseline(job, error) ||
         !file_open(&job->records, settings->json_path, others + 1, COUNT_OF(others) - 1, error) ||
         !file_open(&job->junit, settings->junit_path, others, COUNT_OF(others), error))
@@ -124,7 +133,7 @@ static enum status give_up(struct job *job, const struct error *error)
     struct error ignored;
     if (job->junit.begun)
         junit_commit_error(&job->junit, "acceptance", error->text, &ignored);
-    return command_failed(error);
+    return log_failure(error);
 }
 
 static void warn_of_staging(const struct cluster *cluster)
@@ -154,7 +163,7 @@ static enum status conclude(struct job *job)
                    file_append_record(&job->records, record, &error) &&
                    file_close(&job->records, &error) && file_close(&job->junit, &error) &&
                    output_flush(&error);
-    enum status status = written ? verdict.status : command_failed(&error);
+    enum status status = written ? verdict.status : log_failure(&error);
     json_decref(record);
     verdict_release(&verdict);
     return status;
@@ -169,18 +178,18 @@ static enum status run_rounds(struct job *job, struct coordinator *run)
     run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
     if (settings->dry_run) {
         coordinator_print_schedule(run, output_stream());
-        return output_flush(&error) ? STATUS_OK : command_failed(&error);
+        return output_flush(&error) ? STATUS_OK : log_failure(&error);
     }
     /* What was measured before a signal still gets its verdict, which cannot be a pass. */
     if (coordinator_measure(run, &error))
         return conclude(job);
     if (!process_interruption())
         return give_up(job, &error);
-    enum status status = command_failed(&error);
+    enum status status = log_failure(&error);
     return status_worst(status, conclude(job));
 }
 
-/* `launch` is NULL with --local. */
+/* `bootstrap` is NULL with --local. */
 static enum status coordinate(struct job *job, struct bootstrap *bootstrap)
 {
     const struct accept_settings *settings = job->settings;
@@ -209,7 +218,7 @@ static enum status follow(const struct job *job, const struct bootstrap *bootstr
     struct channel channel;
     struct error error;
     if (!bootstrap_join(bootstrap, job->settings->connect_timeout, &channel, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     /* Partners come the way that rank 0 sees us; on its own machine, any way that it listens. */
     struct tcp_address own = tcp_local_address(channel.socket);
     bool beside_rank_0 = bootstrap_is_loopback(own.host) && !job->settings->bind_address &&
@@ -232,9 +241,10 @@ static enum status run_launched(struct job *job)
         error_set(&error, STATUS_USAGE,
                   "accept needs ranks: start it with mpirun or srun --mpi=pmix, or give "
                   "--rendezvous HOST or --local=N");
-        return command_failed(&error);
+        return log_failure(&error);
     }
     bool identified = bootstrap_identify(&options, &bootstrap, &error);
+    bootstrap.address.ipv6 = settings->ipv6;
     /* This may be rank 0, whose outputs must not keep an earlier run's verdict. */
     if (!identified && error.status != STATUS_USAGE)
         open_files(job, &(struct error){0});
@@ -273,7 +283,7 @@ static enum status run_accept(void *options, const struct arguments *given)
     struct error error;
     log_set_quiet(settings->quiet);
     if (!check_settings(settings, given, &error) || !make_spec(settings, &job.spec, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     for (int reach = REACH_INTRA; reach <= REACH_INTER; reach++)
         for (int metric = 0; metric < LINK_METRIC_COUNT; metric++)
             if (job.criteria.limits[reach][metric] == 0)
@@ -285,7 +295,7 @@ static enum status run_accept(void *options, const struct arguments *given)
     if (!settings->from.count && settings->local == 0)
         status = run_launched(&job);
     else if (!open_files(&job, &error))
-        status = command_failed(&error);
+        status = log_failure(&error);
     else
         status = settings->from.count ? conclude(&job) : coordinate(&job, NULL);
     file_close(&job.records, &error);
@@ -309,22 +319,23 @@ static const struct option_row rows[] = {
              "$MASTER_ADDR, and the default port " TEXT_OF(DEFAULT_PORT)},
     {"bind", 0, "ADDRESS", &value_text, AT(bind_address),
      .help = "the address that rank 0 listens on, instead of all"},
+    {"ipv6", '6', NULL, &value_flag, AT(ipv6), .help = "use IPv6 for the control connections"},
     {"connect-timeout", 0, "TIME", &value_duration, AT(connect_timeout), .initial = "60s", .min = 0.1,
      .max = 86400, .help = "how long to wait for all ranks to arrive"},
-    {"timeout", 0, "TIME", &value_duration, AT(probe.timeout), .initial = "30s", .min = 0.1, .max = 86400,
+    {"timeout", 0, "TIME", &value_duration, AT(spec.timeout), .initial = "30s", .min = 0.1, .max = 86400,
      .help = "give a link up when nothing moves on it for this long"},
-    {"setup-timeout", 0, "TIME", &value_duration, AT(probe.setup_timeout), .min = 0.1, .max = 86400,
+    {"setup-timeout", 0, "TIME", &value_duration, AT(spec.setup_timeout), .min = 0.1, .max = 86400,
      .help = "the same while UCX and the GPUs start; by default 2 minutes, or --timeout if that is longer"},
     {"nic", 0, "CHOICE", &value_choice, AT(nic), .initial = "ucx",
      .choices = (const char *const[]){"ucx", "nearest", NULL},
      .help = "nearest gives each rank the NIC closest to its GPU; ucx leaves the choice to UCX"},
 
-    {"test", 't', "TEST", &value_test, AT(probe.test), .initial = "tag_bw", .group = "What to measure",
+    {"test", 't', "TEST", &value_test, AT(spec.test), .initial = "tag_bw", .group = "What to measure",
      .help = "the UCP bandwidth test; latency is always that of an 8-byte tag_lat"},
-    {"size", 's', "SIZE", &value_message_size, AT(probe.size), .initial = "4M", .help = "its message size"},
-    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, AT(probe.memory), .initial = HOST_MEMORY,
+    {"size", 's', "SIZE", &value_message_size, AT(spec.size), .initial = "4M", .help = "its message size"},
+    {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, AT(spec.memory), .initial = HOST_MEMORY,
      .help = "the memory type; each rank takes the GPU of its local rank"},
-    {"duration", 0, "TIME", &value_run_time, AT(probe.length), .initial = "200ms", .min = 1e-3, .max = 86400,
+    {"duration", 0, "TIME", &value_run_time, AT(spec.length), .initial = "200ms", .min = 1e-3, .max = 86400,
      .help = "how long each direction of each link is timed"},
     {"scope", 0, "LINKS", &value_choice, AT(scope), .initial = "all",
      .choices = (const char *const[]){"all", "intra", "inter", NULL},
@@ -368,6 +379,7 @@ const struct command accept_command = {
     .summary = "Measures every link between the ranks of a job, and names the host, rank or link "
                "that is bad.",
     .options = &(const struct option_table){rows, COUNT_OF(rows)},
+    .takes_case_options = true,
     .settings_size = sizeof(struct accept_settings),
     .examples =
         (const struct example[]){

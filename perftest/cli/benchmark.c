@@ -3,13 +3,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/machine.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "config.h"
 #include "control/bootstrap.h"
 #include "control/pmix_client.h"
-#include "measure/query.h"
 #include "output/stdout.h"
+#include "supervisor/ask.h"
 #include "supervisor/client.h"
 #include "supervisor/server.h"
 #include "supervisor/session.h"
@@ -92,7 +93,7 @@ static enum status serve_locally(int socket, void *argument)
     struct channel channel;
     struct error error;
     if (!session_bind_process(server.cpus, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     channel_open(&channel, socket);
     return server_serve(&server, &channel, "local");
 }
@@ -104,18 +105,18 @@ static enum status run_locally(struct benchmark *benchmark)
     struct error error;
     session_share_cpus(&benchmark->settings->cpus, benchmark->cpus);
     if (!process_fork(serve_locally, benchmark, &process, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     channel_open(&channel, process.socket);
     enum status status = session_bind_process(&benchmark->cpus[ROLE_CLIENT], &error)
                              ? client_run(&(struct client_start){
                                    &benchmark->plan, &benchmark->records,
                                    &benchmark->cpus[ROLE_CLIENT], &channel, "local", true})
-                             : command_failed(&error);
+                             : log_failure(&error);
     /* If the run broke, the server may be the reason, and is not worth waiting for. */
     double timeout = status == STATUS_BROKEN ? 0.3 : LOCAL_SERVER_EXIT_SECONDS;
     if (!process_reap(&process, timeout, &error) && status == STATUS_OK) {
         error_prefix(&error, "the local server ");
-        status = command_failed(&error);
+        status = log_failure(&error);
     }
     return status;
 }
@@ -130,7 +131,7 @@ static enum status run_against(struct benchmark *benchmark, const char *host)
     TEXT_COPY(address.host, host);
     if (!handshake_token_from_environment(&token, &error) ||
         !handshake_connect(&address, token, NULL, settings->connect_timeout, &channel, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     return client_run(&(struct client_start){&benchmark->plan, &benchmark->records, &settings->cpus,
                                              &channel, host, false});
 }
@@ -159,7 +160,7 @@ static enum status serve_rank(struct benchmark *benchmark, struct bootstrap *boo
         if (!process_check_interruption(&error) ||
             (clock_seconds() > deadline &&
              !fail(&error, STATUS_BROKEN, "rank 1 never arrived, in %g s", timeout)))
-            return command_failed(&error);
+            return log_failure(&error);
     bootstrap_close(bootstrap);
     return server_serve(&server, &channel, "rank 1");
 }
@@ -178,15 +179,15 @@ static enum status run_paired(struct benchmark *benchmark, const struct bootstra
          !fail(&error, STATUS_USAGE,
                "a test pairs two ranks, and this job has %u; see perftest accept, or -P 0",
                bootstrap->size)) ||
-        !plan_build(settings, benchmark->given, &benchmark->plan, &error) ||
+        !plan_build(settings, benchmark->given, ask_check_names, &benchmark->plan, &error) ||
         !bootstrap_open(options, bootstrap, &error) ||
         !session_bind_process(&benchmark->cpus[role], &error))
-        return command_failed(&error);
+        return log_failure(&error);
     if (role == ROLE_SERVER)
         return serve_rank(benchmark, bootstrap);
     if (!file_open(&benchmark->records, settings->json_path, NULL, 0, &error) ||
         !bootstrap_join(bootstrap, options->timeout, &channel, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
                                              &benchmark->cpus[role], &channel, "rank 0", true});
 }
@@ -204,7 +205,7 @@ static bool run_if_launched(struct benchmark *benchmark, enum status *status)
     bool identified = bootstrap_identify(&options, &bootstrap, &error);
     bool launched = !identified || settings->rendezvous || bootstrap.size > 1;
     if (launched)
-        *status = identified ? run_paired(benchmark, &options, &bootstrap) : command_failed(&error);
+        *status = identified ? run_paired(benchmark, &options, &bootstrap) : log_failure(&error);
     bootstrap_close(&bootstrap);
     return launched;
 }
@@ -217,13 +218,13 @@ static enum status run_side(struct benchmark *benchmark)
     struct error error;
     enum status status;
     if (!check_operands(settings, given, &error) || !check_mode(settings, given, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     if (!is_client && run_if_launched(benchmark, &status))
         return status;
-    if ((is_client && !plan_build(settings, given, &benchmark->plan, &error)) ||
+    if ((is_client && !plan_build(settings, given, ask_check_names, &benchmark->plan, &error)) ||
         !file_open(&benchmark->records, settings->json_path, NULL, 0, &error) ||
         !session_bind_process(&settings->cpus, &error))
-        return command_failed(&error);
+        return log_failure(&error);
 
     if (settings->local)
         return run_locally(benchmark);
@@ -236,13 +237,24 @@ static enum status run_side(struct benchmark *benchmark)
     return server_listen(&server);
 }
 
+static enum status print_version(void)
+{
+    struct query *query = ask_new_query(QUERY_VERSION, spec_defaults());
+    struct error error;
+    bool has_ucx = ask(query, NULL, &error);
+    fprintf(output_stream(), "perftest %s (%s%s)\n", PACKAGE_VERSION, has_ucx ? "UCX " : "no UCX",
+            query->ucx_version);
+    if (!has_ucx)
+        log_note("%s", error.text);
+    free(query);
+    return STATUS_OK;
+}
+
 static enum status run_benchmark(void *options, const struct arguments *given)
 {
     const struct settings *settings = options;
-    if (settings->version) {
-        fprintf(output_stream(), "perftest %s (UCX %s)\n", PACKAGE_VERSION, query_ucx_version());
-        return STATUS_OK;
-    }
+    if (settings->version)
+        return print_version();
     log_set_quiet(settings->quiet);
     struct benchmark *benchmark = alloc_sparse(sizeof *benchmark);
     benchmark->settings = settings;
@@ -251,7 +263,7 @@ static enum status run_benchmark(void *options, const struct arguments *given)
     struct error error;
     enum status status = run_side(benchmark);
     if (!file_close(&benchmark->records, &error))
-        status = status_worst(status, command_failed(&error));
+        status = status_worst(status, log_failure(&error));
     plan_release(&benchmark->plan);
     free(benchmark);
     return status;

@@ -13,8 +13,9 @@ struct command {
     const char *const *synopses; /* what follows the name; ends with NULL */
     const char *summary;
     const struct option_table *options; /* has a row named "help" */
-    size_t settings_size;               /* of the struct that the options fill */
-    const struct example *examples;     /* ends with an empty one; may be NULL */
+    bool takes_case_options; /* of the benchmark as well; its settings then start with a spec */
+    size_t settings_size;    /* of the struct that the options fill */
+    const struct example *examples; /* ends with an empty one; may be NULL */
     /* `settings` holds the defaults and the options. It reports its own errors. */
     enum status (*run)(void *settings, const struct arguments *arguments);
 };
@@ -26,10 +27,10 @@ extern const struct command benchmark_command, list_command, accept_command;
 extern const struct command compare_command, ab_command;
 extern const struct command report_command;
 
+/* All the rows of a command. They last until the next call. */
+const struct option_table *command_options(const struct command *command);
+
 /* Picks the command by the first argument, parses the rest, and runs it. */
 enum status command_dispatch(int count, char **words);
-
-/* Prints the error, for `return command_failed(&error)`. */
-enum status command_failed(const struct error *error);
 
 #endif

@@ -4,20 +4,48 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "options/settings.h"
 #include "output/file.h"
 #include "output/stdout.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const struct command *const commands[] = {
     &benchmark_command, &list_command, &compare_command, &ab_command, &accept_command,
     &report_command,    NULL,
 };
 
-enum status command_failed(const struct error *error)
+static bool is_among(const struct option_row *row, const struct option_table *table)
 {
-    log_error("%s", error->text);
-    return error->status;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->rows[i].offset == row->offset)
+            return true;
+    return false;
+}
+
+const struct option_table *command_options(const struct command *command)
+{
+    static struct option_row *rows;
+    static struct option_table joined;
+    const struct option_table *own = command->options;
+    if (!command->takes_case_options)
+        return own;
+    rows = alloc_resize(rows, own->count + settings_options.count, sizeof *rows);
+    joined = (struct option_table){memcpy(rows, own->rows, own->count * sizeof *rows), own->count};
+    for (size_t i = 0; i < settings_options.count; i++) {
+        struct option_row row = settings_options.rows[i];
+        if ((row.scope != SCOPE_CASE && row.scope != SCOPE_SIDE) || row.flags & OPTION_PAIRS_ONLY ||
+            option_find(own, row.name))
+            continue;
+        row.group = joined.count == own->count
+                        ? "Further options of the test, as in perftest --help"
+                        : NULL;
+        /* The command's own default wins, where two rows set one field. */
+        row.initial = is_among(&row, own) ? NULL : row.initial;
+        rows[joined.count++] = row;
+    }
+    return &joined;
 }
 
 /* However early the command fails, CI must not find an earlier pass in its outputs. */
@@ -40,11 +68,13 @@ static enum status run(const struct command *command, const struct arguments *ar
         return STATUS_OK;
     }
     void *settings = alloc_sparse(command->settings_size);
+    if (command->takes_case_options)
+        *(struct spec *)settings = *spec_defaults();
     option_set_defaults(command->options, settings);
     enum status status =
         option_assign_all(arguments->assignments, arguments->assignment_count, settings, &error)
             ? command->run(settings, arguments)
-            : command_failed(&error);
+            : log_failure(&error);
     free(settings);
     return status;
 }
@@ -59,13 +89,13 @@ enum status command_dispatch(int count, char **words)
 
     struct arguments arguments;
     struct error error;
-    bool understood =
-        arguments_split(command->options, count - skipped, words + skipped, &arguments, &error);
+    bool understood = arguments_split(command_options(command), count - skipped, words + skipped,
+                                      &arguments, &error);
     withdraw_passes(&arguments);
-    enum status status = understood ? run(command, &arguments) : command_failed(&error);
+    enum status status = understood ? run(command, &arguments) : log_failure(&error);
     arguments_release(&arguments);
     /* A run that broke has said why already, which may have been just this. */
     if (!output_flush(&error) && status != STATUS_BROKEN)
-        status = status_worst(status, command_failed(&error));
+        status = status_worst(status, log_failure(&error));
     return status;
 }

@@ -66,13 +66,13 @@ static enum status run_compare(void *settings, const struct arguments *arguments
                   "compare takes two result files, BASE and NEW, not %zu; join the runs of one "
                   "side with cat",
                   arguments->operand_count);
-        return command_failed(&error);
+        return log_failure(&error);
     }
     struct gate gate;
     bool begun =
         gate_open(&gate, settings, arguments->operands, &error) && gate_begin(&gate, &error);
     return gate_close(&gate, begun ? judge_files(settings, arguments->operands, &gate)
-                                   : command_failed(&error));
+                                   : log_failure(&error));
 }
 
 static const struct option_row rows[] = {GATE_ROWS};

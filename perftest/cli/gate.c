@@ -42,7 +42,7 @@ static enum status write_report(struct output_file *file, const struct compariso
     if (!file->path)
         return STATUS_OK;
     write(file_draft(file), comparison);
-    return file_commit(file, &error) ? STATUS_OK : command_failed(&error);
+    return file_commit(file, &error) ? STATUS_OK : log_failure(&error);
 }
 
 enum status gate_report(struct gate *gate, const struct comparison *comparison)
@@ -63,11 +63,11 @@ enum status gate_report(struct gate *gate, const struct comparison *comparison)
 enum status gate_report_error(struct gate *gate, const struct error *error)
 {
     struct error lost;
-    enum status status = command_failed(error);
+    enum status status = log_failure(error);
     if (!junit_commit_error(&gate->junit, "comparison", error->text, &lost))
-        status = status_worst(status, command_failed(&lost));
+        status = status_worst(status, log_failure(&lost));
     if (!commit_markdown_error(gate, error->text, &lost))
-        status = status_worst(status, command_failed(&lost));
+        status = status_worst(status, log_failure(&lost));
     return status;
 }
 
@@ -75,9 +75,9 @@ enum status gate_close(struct gate *gate, enum status status)
 {
     struct error error;
     if (!file_close(&gate->junit, &error))
-        status = status_worst(status, command_failed(&error));
+        status = status_worst(status, log_failure(&error));
     if (!file_close(&gate->markdown, &error))
-        status = status_worst(status, command_failed(&error));
+        status = status_worst(status, log_failure(&error));
     samples_release(&gate->set);
     return status;
 }

@@ -78,9 +78,10 @@ static void print_overview(FILE *stream)
 {
     const int test_width = 17, code_width = 6;
     for (size_t i = 0; i < test_count; i++) {
-        bool uct = test_is(&tests[i], ALL_UCT);
-        if (i == 0 || uct != test_is(&tests[i - 1], ALL_UCT))
-            fprintf(stream, "\nTests over %s:\n", uct ? "UCT (with -x and -d)" : "UCP");
+        const struct backend_traits *backend = test_backend(&tests[i]);
+        if (i == 0 || tests[i].backend != tests[i - 1].backend)
+            fprintf(stream, "\nTests over %s%s:\n", backend->name,
+                    backend->names_transport ? " (with -x and -d)" : "");
         print_entry(stream, tests[i].name, tests[i].title, test_width);
     }
     fputs("\nOther commands (see perftest COMMAND --help):\n", stream);
@@ -105,7 +106,7 @@ void help_print(FILE *stream, const struct command *command)
         fprintf(stream, "  %s\n", example->command_line);
         print_entry(stream, "", example->explanation, 6);
     }
-    print_options(stream, command->options);
+    print_options(stream, command_options(command));
     if (!command->name)
         print_overview(stream);
 }

@@ -1,19 +1,17 @@
 /* perftest list: what this machine can run, and why not the rest. */
-#include "base/fields.h"
+#include "base/alloc.h"
+#include "base/log.h"
 #include "base/machine.h"
 #include "base/ports.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "measure/query.h"
-#include "options/case_values.h"
-#include "options/values.h"
+#include "memory/loader.h"
+#include "options/settings.h"
 #include "output/stdout.h"
-#include "supervisor/child.h"
+#include "supervisor/ask.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define TIMEOUT_SECONDS 60
 
 static void print_type(const char *name, const char *description, const char *missing)
 {
@@ -35,42 +33,50 @@ static void print_missing_module(const char *module, struct error *reason)
         print_type(module, "", reason->text);
 }
 
-/* Each module has a process to itself, so a driver that crashes costs only its own lines. */
-static void list_module(const char *module, json_t *devices)
+/* The caller frees the answer, which has the module's devices. */
+static struct query *list_module(const char *module)
 {
+    struct query *query = ask_new_query(QUERY_MODULE, spec_defaults());
     struct error reason;
-    json_t *answer, *entry;
-    size_t i;
-    if (!child_ask("module", json_pack("{ss}", "module", module), TIMEOUT_SECONDS, &answer,
-                   &reason)) {
+    TEXT_COPY(query->name, module);
+    if (!ask(query, NULL, &reason))
         print_missing_module(module, &reason);
-        return;
-    }
-    json_array_foreach (json_object_get(answer, "types"), i, entry)
-        print_type(field_text(entry, "name"), field_text(entry, "description"),
-                   field_text(entry, "missing"));
-    json_array_foreach (json_object_get(answer, "devices"), i, entry) {
-        field_set_text(entry, "module", module);
-        field_set_count(entry, "index", i);
-        json_array_append(devices, entry);
-    }
-    json_decref(answer);
+    for (size_t i = 0; i < query->type_count; i++)
+        print_type(query->types[i].name, query->types[i].description, query->types[i].missing);
+    return query;
 }
 
-static void print_devices(const json_t *devices)
+static size_t print_devices(const struct query *module)
 {
-    FILE *stream = output_stream();
-    fprintf(stream, "\nDevices:\n%s", json_array_size(devices) ? "" : "  none\n");
-    for (size_t i = 0; i < json_array_size(devices); i++) {
-        const json_t *device = json_array_get(devices, i);
+    for (size_t i = 0; i < module->device_count; i++) {
+        const struct gpu_description *device = &module->devices[i];
         char node[16] = "unknown";
-        int number = machine_pci_numa_node(field_text(device, "pci"));
+        int number = machine_pci_numa_node(device->pci);
         if (number >= 0)
             TEXT_FORMAT(node, "%d", number);
-        fprintf(stream, "  %s %-3u %s  PCI %s  NUMA node %s\n", field_text(device, "module"),
-                (unsigned)field_count(device, "index"), field_text(device, "name"),
-                field_text(device, "pci"), node);
+        fprintf(output_stream(), "  %s %-3zu %s  PCI %s  NUMA node %s\n", module->name, i,
+                device->name, device->pci, node);
     }
+    return module->device_count;
+}
+
+static void list_modules(void)
+{
+    struct names names = {0};
+    size_t devices = 0;
+    loader_module_names(&names);
+    struct query **modules = alloc_zeroed(names.count, sizeof(struct query *));
+    fputs("Memory types:\n", output_stream());
+    for (size_t i = 0; i < names.count; i++)
+        modules[i] = list_module(names.items[i]->text);
+    fputs("\nDevices:\n", output_stream());
+    for (size_t i = 0; i < names.count; i++) {
+        devices += print_devices(modules[i]);
+        free(modules[i]);
+    }
+    fputs(devices ? "" : "  none\n", output_stream());
+    free(modules);
+    names_release(&names);
 }
 
 /* UCX leaves a port that is down out of its transports, as if it did not exist. Interfaces that are
@@ -98,17 +104,18 @@ static void print_ports(void)
 
 static bool list_transports(struct error *error)
 {
-    json_t *answer, *entry;
-    size_t i;
-    if (!child_ask("transports", NULL, TIMEOUT_SECONDS, &answer, error))
-        return false;
-    fprintf(output_stream(), "\nTransports of UCX %s, and their devices:\n", query_ucx_version());
-    json_array_foreach (json_object_get(answer, "transports"), i, entry)
-        fprintf(output_stream(), "  %-20s  %s%s\n", field_text(entry, "transport"),
-                json_object_get(entry, "missing") ? "missing: " : field_text(entry, "device"),
-                field_text(entry, "missing"));
-    json_decref(answer);
-    return true;
+    struct query *query = ask_new_query(QUERY_TRANSPORTS, spec_defaults());
+    bool listed = ask(query, NULL, error);
+    if (listed)
+        fprintf(output_stream(), "\nTransports of UCX %s, and their devices:\n",
+                query->ucx_version);
+    for (size_t i = 0; i < query->resources.count; i++) {
+        const struct resource *resource = &query->resources.items[i];
+        fprintf(output_stream(), "  %-20s  %s%s\n", resource->transport,
+                *resource->missing ? "missing: " : resource->device, resource->missing);
+    }
+    free(query);
+    return listed;
 }
 
 static enum status run_list(void *settings, const struct arguments *arguments)
@@ -117,17 +124,11 @@ static enum status run_list(void *settings, const struct arguments *arguments)
     (void)settings;
     if (arguments->operand_count > 0) {
         error_set(&error, STATUS_USAGE, "list takes no arguments");
-        return command_failed(&error);
+        return log_failure(&error);
     }
-    json_t *modules = query_module_names(), *devices = json_array();
-    fputs("Memory types:\n", output_stream());
-    for (size_t i = 0; i < json_array_size(modules); i++)
-        list_module(json_string_value(json_array_get(modules, i)), devices);
-    print_devices(devices);
+    list_modules();
     print_ports();
-    json_decref(devices);
-    json_decref(modules);
-    return list_transports(&error) ? STATUS_OK : command_failed(&error);
+    return list_transports(&error) ? STATUS_OK : log_failure(&error);
 }
 
 static const struct option_row rows[] = {

@@ -110,18 +110,18 @@ static enum status run_report(void *settings, const struct arguments *arguments)
     struct error error;
     if (arguments->operand_count == 0) {
         error_set(&error, STATUS_USAGE, "report needs one or more files that --json wrote");
-        return command_failed(&error);
+        return log_failure(&error);
     }
     if (!choose_format(given->output, &report.format, &error))
-        return command_failed(&error);
+        return log_failure(&error);
 
     enum status status = STATUS_OK;
     if (!file_open(&document, given->output, arguments->operands, arguments->operand_count,
                    &error) ||
         !write_report(&report, arguments, &document, &error))
-        status = command_failed(&error);
+        status = log_failure(&error);
     if (!file_close(&document, &error))
-        status = status_worst(status, command_failed(&error));
+        status = status_worst(status, log_failure(&error));
     free(report.content);
     panels_release(&report.panels);
     dataset_release(&report.dataset);

@@ -1,4 +1,4 @@
-/* Follows the coordinator's orders. */
+/* Handles the coordinator's requests. */
 #include "cluster/agent.h"
 
 #include "base/alloc.h"
@@ -7,13 +7,15 @@
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "control/handshake.h"
+#include "cluster/requests.h"
+#include "supervisor/ask.h"
 #include "supervisor/calibrate.h"
 #include "supervisor/case.h"
 #include "supervisor/session.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define LATENCY_SECONDS 0.05
 #define SETUP_SECONDS 0.05
@@ -25,8 +27,9 @@
 struct agent {
     const struct agent_start *start;
     struct channel coordinator;
-    double last_heard, last_heartbeat, silence_limit;
-    json_t *waiting_order;
+    struct heartbeat heartbeat;
+    double silence_limit;
+    json_t *waiting_request;
     struct error loss; /* of the coordinator */
     char token[HANDSHAKE_TOKEN_MAX];
     struct listener listener;
@@ -34,123 +37,124 @@ struct agent {
     struct cpu_list no_cpus;
     struct child child;
     struct side side;
-    struct order order;
+    struct announcement announced;
+    struct request request;
+    struct answer answer;
     struct result result;
 };
 
-/* Sends a beat if one is due, and takes in what the coordinator has sent. */
-static bool keep_in_touch(void *context, struct error *error)
+/* Sends a heartbeat if one is due, and takes in what the coordinator has sent. */
+static bool keep_in_touch(struct agent *agent, struct error *error)
 {
-    struct agent *rank = context;
-    double now = clock_seconds();
-    json_t *frame = NULL;
-    if (now - rank->last_heartbeat >= HEARTBEAT_SECONDS) {
-        channel_send(&rank->coordinator, json_pack("{sb}", "beat", true));
-        rank->last_heartbeat = now;
-    }
-    while (rank->loss.status == STATUS_OK && !rank->waiting_order &&
-           channel_receive(&rank->coordinator, &frame, &rank->loss) && frame) {
-        rank->last_heard = now;
-        if (field_flag(frame, "beat"))
-            json_decref(frame);
-        else
-            rank->waiting_order = frame;
-    }
-    if (rank->loss.status == STATUS_OK && now - rank->last_heard > rank->silence_limit)
-        error_set(&rank->loss, STATUS_BROKEN, "has been silent for %.0f s", rank->silence_limit);
-    if (rank->loss.status != STATUS_OK)
-        return fail(error, STATUS_BROKEN, "rank 0 %s", rank->loss.text);
+    heartbeat_tick(&agent->heartbeat, &agent->coordinator, HEARTBEAT_SECONDS, 0);
+    if (agent->loss.status == STATUS_OK && !agent->waiting_request &&
+        heartbeat_receive(&agent->heartbeat, &agent->coordinator, &agent->waiting_request,
+                          &agent->loss) &&
+        agent->heartbeat.silence > agent->silence_limit)
+        error_set(&agent->loss, STATUS_BROKEN, "has been silent for %.0f s", agent->silence_limit);
+    if (agent->loss.status != STATUS_OK)
+        return fail(error, STATUS_BROKEN, "rank 0 %s", agent->loss.text);
     return process_check_interruption(error);
 }
 
-/* An order in the middle of a task can only be the end of the run. */
+/* A request in the middle of a task can only be the end of the run. */
 static bool task_goes_on(void *context, struct error *error)
 {
-    const struct agent *rank = context;
-    return keep_in_touch(context, error) &&
-           (!rank->waiting_order || fail(error, STATUS_BROKEN, "rank 0 ended the run"));
+    struct agent *agent = context;
+    return keep_in_touch(agent, error) &&
+           (!agent->waiting_request || fail(error, STATUS_BROKEN, "rank 0 ended the run"));
 }
 
-static json_t *await_order(struct agent *rank, struct error *error)
+static bool await_request(struct agent *agent, struct error *error)
 {
-    while (keep_in_touch(rank, error) && !rank->waiting_order) {
-        struct pollfd watched = channel_pollfd(&rank->coordinator);
+    while (keep_in_touch(agent, error) && !agent->waiting_request) {
+        struct pollfd watched = channel_pollfd(&agent->coordinator);
         poll(&watched, 1, 1000 * HEARTBEAT_SECONDS / 2);
     }
-    json_t *order = rank->waiting_order;
-    rank->waiting_order = NULL;
-    return order;
+    json_t *frame = agent->waiting_request;
+    if (!frame)
+        return false;
+    agent->waiting_request = NULL;
+    json_decref(agent->request.spec);
+    bool understood = request_decode(frame, &agent->request, error);
+    if (!understood)
+        error_prefix(error, "rank 0 ");
+    json_decref(frame);
+    return understood;
 }
 
-static bool say_hello(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
+static bool say_hello(struct agent *agent, struct error *error)
 {
-    char text[MACHINE_NAME_MAX];
-    (void)rank;
-    (void)order;
     (void)error;
-    machine_host_name(text);
-    field_set_text(answer, "host", text);
-    machine_identity(text);
-    field_set_text(answer, "machine", text);
+    machine_host_name(agent->answer.host);
+    machine_identity(agent->answer.machine);
     return true;
 }
 
-static bool take_site(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
+/* It shares the bandwidth test's context, memory and conditions, and none of its other options. */
+static bool make_latency_spec(const struct spec *spec, struct spec *latency, struct error *error)
+{
+    json_t *options = spec_to_json(spec);
+    for (size_t i = 0; i < settings_options.count; i++) {
+        const struct option_row *row = &settings_options.rows[i];
+        if (row->flags & OPTION_KEEPS_CONTEXT &&
+            !(row->flags & (OPTION_CONDITION | OPTION_UNRECORDED)))
+            json_object_del(options, spec_key(row).text);
+    }
+    field_set_text(options, "test", "tag_lat");
+    bool made = spec_from_json(options, latency, error);
+    json_decref(options);
+    memcpy(latency->memory, spec->memory, sizeof spec->memory);
+    latency->length.seconds =
+        spec->length.seconds > 0 ? fmin(LATENCY_SECONDS, spec->length.seconds) : LATENCY_SECONDS;
+    return made;
+}
+
+static bool take_place(struct agent *agent, struct error *error)
 {
     struct tcp_address address = {.port = 0};
-    json_t *site;
-    TEXT_COPY(address.host, rank->start->listen_host);
-    TEXT_COPY(rank->token, field_text(order, "token"));
-    listener_close(&rank->listener);
-    if (!spec_from_json(json_object_get(order, "spec"), &rank->spec, error) ||
-        !listener_open(&rank->listener, &address, rank->token, error))
+    struct rank_place *place = &agent->answer.place;
+    TEXT_COPY(address.host, agent->start->listen_host);
+    TEXT_COPY(agent->token, agent->request.token);
+    listener_close(&agent->listener);
+    if (!spec_from_json(agent->request.spec, &agent->spec, error) ||
+        !listener_open(&agent->listener, &address, agent->token, error))
         return false;
-    field_set_count(answer, "port", tcp_local_address(rank->listener.socket).port);
-    rank->silence_limit = agent_silence_limit(rank->spec.timeout) + JUDGING_SECONDS;
+    agent->answer.port = tcp_local_address(agent->listener.socket).port;
+    agent->silence_limit = agent_silence_limit(agent->spec.timeout) + JUDGING_SECONDS;
 
-    if (!child_ask_while("site", json_deep_copy(order), spec_setup_timeout(&rank->spec),
-                         &(struct waiter){task_goes_on, rank}, &site, error))
-        return false;
-    json_object_update(answer, site);
-    if (*field_text(site, "nic"))
-        setenv("UCX_NET_DEVICES", field_text(site, "nic"), 1);
-    rank->spec.gpu[ROLE_CLIENT] = rank->spec.gpu[ROLE_SERVER] = field_count(site, "gpu");
-    json_decref(site);
-
-    rank->latency_spec = rank->spec;
-    rank->latency_spec.test = test_find("tag_lat");
-    rank->latency_spec.size = spec_defaults()->size;
-    rank->latency_spec.length.seconds = fmin(LATENCY_SECONDS, rank->spec.length.seconds);
-    return true;
+    struct query *query = ask_new_query(QUERY_RANK, &agent->spec);
+    query->index = agent->request.local_rank;
+    query->wants_nearest_nic = agent->request.nearest_nic;
+    bool placed = ask(query, &(struct waiter){task_goes_on, agent}, error);
+    *place = query->rank;
+    free(query);
+    if (*place->nic)
+        setenv("UCX_NET_DEVICES", place->nic, 1);
+    agent->spec.gpu[ROLE_CLIENT] = agent->spec.gpu[ROLE_SERVER] = place->gpu;
+    return placed && make_latency_spec(&agent->spec, &agent->latency_spec, error);
 }
 
-static bool open_session(struct agent *rank, const json_t *order, enum role role,
-                         const struct channel *channel)
+static void open_session(struct agent *agent, enum role role, const struct channel *channel)
 {
-    struct child_options *options = &rank->child.options;
+    struct child_options *options = &agent->child.mailbox->options;
     struct tcp_address partner = tcp_remote_address(channel->socket);
-    options->oversubscribed = field_flag(order, "crowded");
-    options->share = (unsigned)field_count(order, "share");
-    options->shares = options->oversubscribed ? 0 : (unsigned)field_count(order, "shares");
-    return session_open(&rank->side,
-                        &(struct session_start){role,
-                                                &rank->child,
-                                                {rank, task_goes_on, NULL, NULL},
-                                                channel,
-                                                partner.host,
-                                                rank->spec.timeout},
-                        NULL);
+    struct session_start start = {role,    &agent->child, {agent, task_goes_on, NULL, NULL},
+                                  channel, partner.host,  agent->spec.timeout};
+    options->oversubscribed = agent->request.oversubscribed;
+    options->share = agent->request.share;
+    options->shares = options->oversubscribed ? 0 : agent->request.shares;
+    session_open(&agent->side, &start, NULL);
 }
 
-static bool await_partner(struct agent *rank, const json_t *order, struct channel *channel,
-                          struct error *error)
+static bool await_partner(struct agent *agent, struct channel *channel, struct error *error)
 {
     double deadline =
-        clock_seconds() + fmin(CONNECT_SECONDS, rank->spec.timeout) + HEARTBEAT_SECONDS;
-    while (task_goes_on(rank, error)) {
+        clock_seconds() + fmin(CONNECT_SECONDS, agent->spec.timeout) + HEARTBEAT_SECONDS;
+    while (task_goes_on(agent, error)) {
         json_t *introduction;
-        if (listener_accept(&rank->listener, 1, channel, &introduction)) {
-            bool expected = field_count(introduction, "task") == field_count(order, "task");
+        if (listener_accept(&agent->listener, 1, channel, &introduction)) {
+            bool expected = field_count(introduction, "task") == agent->request.task;
             json_decref(introduction);
             if (expected)
                 return true;
@@ -163,109 +167,95 @@ static bool await_partner(struct agent *rank, const json_t *order, struct channe
 }
 
 /* How the link did is the client's to report. */
-static bool serve(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
+static bool serve(struct agent *agent, struct error *error)
 {
+    struct announcement *announced = &agent->announced;
     struct channel channel;
-    (void)answer;
-    if (!await_partner(rank, order, &channel, error))
+    if (!await_partner(agent, &channel, error))
         return false;
-    open_session(rank, order, ROLE_SERVER, &channel);
-    while (session_receive_case(&rank->side, &(struct assignment_list){NULL, 0}, &rank->order) &&
-           !rank->order.done) {
-        rank->order.spec.gpu[ROLE_SERVER] = rank->spec.gpu[ROLE_SERVER];
-        result_init(&rank->result, "", &rank->order.spec);
-        case_run(&rank->side, &rank->result);
-        result_release(&rank->result);
+    open_session(agent, ROLE_SERVER, &channel);
+    while (session_receive_case(&agent->side, &(struct assignment_list){NULL, 0}, announced) &&
+           !announced->done) {
+        announced->spec.gpu[ROLE_SERVER] = agent->spec.gpu[ROLE_SERVER];
+        result_init(&agent->result, "", &announced->spec);
+        case_follow(&agent->side, &agent->result);
     }
-    session_close(&rank->side);
+    session_close(&agent->side);
     return true;
 }
 
-static bool measure_case(struct agent *rank, const struct spec *spec, json_t *answer,
-                         struct error *error)
+static bool measure_case(struct agent *agent, const struct spec *spec, struct error *error)
 {
-    struct result *result = &rank->result;
-    result_init(result, "", spec);
-    session_measure(&rank->side, result, false);
-    if (spec == &rank->spec) {
-        json_object_set_new(answer, "path", wire_encode(path_wire, &result->path));
-        field_set_number(answer, "bytes_per_second", result->row.overall.bytes_per_second);
-    } else {
-        field_set_number(answer, "latency", result->row.percentile);
-    }
-    *error = result->outcome;
-    result_release(result);
+    result_init(&agent->result, "", spec);
+    session_announce_case(&agent->side, &agent->result, false);
+    case_run(&agent->side, &agent->result);
+    *error = agent->result.outcome;
     return error->status == STATUS_OK;
 }
 
-static bool measure(struct agent *rank, const json_t *order, json_t *answer, struct error *error)
+static bool measure(struct agent *agent, struct error *error)
 {
-    struct tcp_address address = {.port = (uint16_t)field_count(order, "port")};
+    const struct request *request = &agent->request;
+    struct tcp_address address = {.port = (uint16_t)request->port};
     struct channel channel;
-    const char *host = field_text(order, "host");
-    TEXT_COPY(address.host, *host ? host : rank->start->coordinator_host);
-    if (!handshake_connect(&address, rank->token,
-                           json_pack("{sO*}", "task", json_object_get(order, "task")),
-                           fmin(CONNECT_SECONDS, rank->spec.timeout), &channel, error))
+    TEXT_COPY(address.host, *request->host ? request->host : agent->start->coordinator_host);
+    if (!handshake_connect(&address, agent->token,
+                           json_pack("{sI}", "task", (json_int_t)request->task),
+                           fmin(CONNECT_SECONDS, agent->spec.timeout), &channel, error))
         return false;
-    open_session(rank, order, ROLE_CLIENT, &channel);
-    bool measured =
-        measure_case(rank, &rank->spec, answer, error) &&
-        (!field_flag(order, "latency") || measure_case(rank, &rank->latency_spec, answer, error));
-    session_finish(&rank->side, error->status);
-    session_close(&rank->side);
+    open_session(agent, ROLE_CLIENT, &channel);
+    bool measured = measure_case(agent, &agent->spec, error);
+    agent->answer.path = agent->result.path;
+    agent->answer.bytes_per_second = agent->result.row.overall.bytes_per_second;
+    agent->answer.latency = 0;
+    if (measured && request->with_latency) {
+        measured = measure_case(agent, &agent->latency_spec, error);
+        agent->answer.latency = agent->result.row.percentile;
+    }
+    session_finish(&agent->side, error->status);
+    session_close(&agent->side);
     return measured;
 }
 
-static void handle_request(struct agent *rank, const json_t *order)
+static void handle_request(struct agent *agent)
 {
-    static const struct {
-        const char *name;
-        bool (*run)(struct agent *rank, const json_t *order, json_t *answer, struct error *error);
-    } orders[] = {
-        {"hello", say_hello}, {"site", take_site}, {"serve", serve}, {"measure", measure}};
-    struct error outcome;
-    json_t *answer = json_object();
-    error_set(&outcome, STATUS_BROKEN, "rank 0 gave an unknown order");
-    for (size_t i = 0; i < COUNT_OF(orders); i++)
-        if (text_equal(field_text(order, "order"), orders[i].name) &&
-            orders[i].run(rank, order, answer, &outcome))
-            outcome.status = STATUS_OK;
-    field_set_outcome(answer, &outcome);
+    static bool (*const handlers[])(struct agent *, struct error *) = {[REQUEST_HELLO] = say_hello,
+                                                                       [REQUEST_PLACE] = take_place,
+                                                                       [REQUEST_SERVE] = serve,
+                                                                       [REQUEST_MEASURE] = measure};
+    struct error outcome = {STATUS_OK, ""};
+    if (handlers[agent->request.kind](agent, &outcome))
+        outcome.status = STATUS_OK;
     /* A rank that is being ended has nothing to say about its link. */
-    if (process_interruption())
-        json_decref(answer);
-    else
-        channel_send(&rank->coordinator, answer);
+    if (!process_interruption())
+        channel_send(&agent->coordinator,
+                     answer_encode(agent->request.kind, &outcome, &agent->answer));
 }
 
 enum status agent_run(const struct channel *channel, const struct agent_start *start)
 {
-    struct agent *rank = alloc_zeroed(1, sizeof *rank);
-    rank->start = start;
-    rank->coordinator = *channel;
-    rank->last_heard = clock_seconds();
-    rank->silence_limit = agent_silence_limit(start->timeout);
-    rank->listener.socket = -1;
+    struct agent *agent = alloc_sparse(sizeof *agent);
+    agent->start = start;
+    agent->coordinator = *channel;
+    agent->silence_limit = agent_silence_limit(start->timeout);
+    agent->listener.socket = -1;
+    child_init(&agent->child,
+               &(struct child_options){.cpus = &agent->no_cpus, .max_memory = OPTION_UNSET});
 
     struct error error;
-    struct child_options options = {.cpus = &rank->no_cpus, .max_memory = OPTION_UNSET};
-    json_t *order = NULL;
-    if (child_init(&rank->child, &options, &error))
-        for (;
-             (order = await_order(rank, &error)) && !text_equal(field_text(order, "order"), "done");
-             json_decref(order))
-            handle_request(rank, order);
-    enum status status = order ? status_from_name(field_text(order, "status")) : error.status;
-    if (!order && !start->is_forked)
+    bool in_touch;
+    while ((in_touch = await_request(agent, &error)) && agent->request.kind != REQUEST_SHUT_DOWN)
+        handle_request(agent);
+    enum status status = in_touch ? agent->request.status : error.status;
+    if (!in_touch && !start->is_forked)
         log_error("%s", error.text);
 
-    json_decref(order);
-    channel_close(&rank->coordinator);
-    child_stop(&rank->child, &error);
-    child_release(&rank->child);
-    listener_close(&rank->listener);
-    free(rank);
+    json_decref(agent->request.spec);
+    channel_close(&agent->coordinator);
+    child_stop(&agent->child, &error);
+    child_release(&agent->child);
+    listener_close(&agent->listener);
+    free(agent);
     return status;
 }
 

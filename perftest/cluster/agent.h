@@ -1,14 +1,4 @@
-/* One rank of an acceptance run: a supervisor that takes orders from the coordinator on rank 0.
- *
- *   order      {"order": ...}                               answer
- *   hello                                                   {"host", "machine"}
- *   site       {"spec", "local_rank", "token", "nic"}       its address, GPU and CPUs, or a failure
- *   serve      {"task", "share", "shares", "crowded"}       {}
- *   measure    the same, and {"host", "port", "latency"}    an outcome, and the link's figures
- *   done       {"status"}
- *
- * Both ends send {"beat": true} in between. The ranks of a pair talk to each other directly, as an
- * ordinary client and server, so rank 0 carries only orders and figures. */
+/* One rank of an acceptance run: a supervisor that handles the requests of cluster/requests.h. */
 #ifndef PERFTEST_CLUSTER_AGENT_H
 #define PERFTEST_CLUSTER_AGENT_H
 
@@ -20,14 +10,15 @@
 struct agent_start {
     const char *listen_host;      /* "" for every interface */
     const char *coordinator_host; /* as this rank reaches it */
-    double timeout;               /* for the first order */
+    double timeout;               /* for the first request */
     bool is_forked;               /* by the coordinator, which then says all there is to say */
 };
 
 /* Takes over `channel`. Returns the status of the whole run, once its verdict is written. */
 enum status agent_run(const struct channel *channel, const struct agent_start *start);
 
-/* An estimate: warm-up, latency and setting up come on top of the timed run. */
+/* An estimate: warm-up, latency and setting up come on top of the timed run. With -n, the timed
+ * run is not counted, since its length is not known. */
 double agent_seconds_per_link(const struct spec *spec);
 
 /* Either end may be blocked for a whole `timeout` while it connects. */

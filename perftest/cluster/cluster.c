@@ -2,7 +2,6 @@
 #include "cluster/cluster.h"
 
 #include "base/alloc.h"
-#include "base/fields.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -10,15 +9,14 @@
 
 void cluster_init(struct cluster *cluster)
 {
-    *cluster = (struct cluster){.texts = json_array(), .text_ids = json_object()};
+    *cluster = (struct cluster){0};
     cluster_intern(cluster, "");
 }
 
 void cluster_release(struct cluster *cluster)
 {
-    json_decref(cluster->probe);
-    json_decref(cluster->texts);
-    json_decref(cluster->text_ids);
+    json_decref(cluster->spec);
+    names_release(&cluster->texts);
     free(cluster->ranks);
     free(cluster->links);
     *cluster = (struct cluster){0};
@@ -44,20 +42,16 @@ struct link *cluster_add_link(struct cluster *cluster, unsigned from, unsigned t
 
 text_id cluster_intern(struct cluster *cluster, const char *text)
 {
-    json_t *string = fields_string(text);
-    const char *printable = json_string_value(string);
-    if (!json_object_get(cluster->text_ids, printable)) {
-        field_set_count(cluster->text_ids, printable, json_array_size(cluster->texts));
-        json_array_append(cluster->texts, string);
-    }
-    text_id id = (text_id)field_count(cluster->text_ids, printable);
-    json_decref(string);
+    char *printable = alloc_string(text);
+    text_make_printable(printable);
+    text_id id = (text_id)names_add(&cluster->texts, printable)->number;
+    free(printable);
     return id;
 }
 
 const char *cluster_text(const struct cluster *cluster, text_id id)
 {
-    return json_string_value(json_array_get(cluster->texts, id));
+    return cluster->texts.items[id]->text;
 }
 
 /* Links keep the two apart. Where there are several of both, any pair may have been used. */
@@ -86,7 +80,7 @@ const char *cluster_host_name(const struct cluster *cluster, unsigned rank)
 
 unsigned cluster_number_hosts(const struct cluster *cluster, unsigned *host_numbers)
 {
-    unsigned *by_text = alloc_zeroed(json_array_size(cluster->texts), sizeof *by_text), count = 0;
+    unsigned *by_text = alloc_zeroed(cluster->texts.count, sizeof *by_text), count = 0;
     for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
         unsigned *known = &by_text[cluster->ranks[rank].host];
         if (*known == 0)

@@ -3,12 +3,11 @@
 #define PERFTEST_CLUSTER_CLUSTER_H
 
 #include "base/error.h"
+#include "base/names.h"
 #include "model/path.h"
 
 #include <jansson.h>
 #include <stdint.h>
-
-#define CLUSTER_RANKS_MAX 16384
 
 /* Texts are numbers into the cluster's table, so that a million links stay small. 0 is "". */
 typedef uint32_t text_id;
@@ -44,13 +43,14 @@ struct link {
 };
 
 struct cluster {
-    json_t *probe;    /* {"test", "size", "memory"} */
+    json_t *spec; /* as its records give it: "test", "size", "memory", and any other option that was
+                     set */
     uint64_t planned; /* links; more than link_count if a file was cut short */
     uint32_t rank_count;
     struct rank *ranks;
     size_t link_count;
     struct link *links;
-    json_t *texts, *text_ids;
+    struct names texts;
 };
 
 void cluster_init(struct cluster *cluster);

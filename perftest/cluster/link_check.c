@@ -2,7 +2,6 @@
 #include "cluster/link_check.h"
 
 #include "base/alloc.h"
-#include "base/fields.h"
 #include "cluster/outliers.h"
 
 #include <stdlib.h>
@@ -55,7 +54,8 @@ static uint64_t ends_key(const struct cluster *cluster, const struct link *link,
     uint64_t key = 0;
     for (int end = 0; end < 2; end++) {
         const struct rank *rank = &cluster->ranks[end ? link->to : link->from];
-        uint64_t host = field_count(namer->text_ids, cluster_text(cluster, rank->host));
+        const struct name *name = names_find(&namer->texts, cluster_text(cluster, rank->host));
+        uint64_t host = name ? name->number : 0;
         key = key << 32 | host << 10 | (rank->place & 1023);
     }
     return key;

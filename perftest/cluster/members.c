@@ -3,11 +3,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/fields.h"
 #include "base/text.h"
 #include "cluster/agent.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -58,11 +56,10 @@ static void hear(struct members *members, unsigned rank)
     struct member *member = &members->items[rank];
     struct error cause;
     json_t *frame;
-    if (!channel_receive(&member->channel, &frame, &cause)) {
+    if (!heartbeat_receive(&member->heartbeat, &member->channel, &frame, &cause)) {
         lose(members, rank, &cause);
     } else if (frame) {
-        member->silence = 0;
-        if (member->busy && !field_flag(frame, "beat")) {
+        if (member->busy) {
             member->answer = json_incref(frame);
             member->busy = false;
         }
@@ -78,40 +75,40 @@ static bool poll_members(struct members *members, int milliseconds)
         members->watched[rank] = channel_pollfd(&members->items[rank].channel);
     poll(members->watched, size, milliseconds);
 
-    /* Time in which we were busy or stopped ourselves is held against nobody. */
-    double now = clock_seconds(), seconds = fmin(now - members->last_poll, HEARTBEAT_SECONDS);
-    bool heartbeat_due = now - members->last_heartbeat >= HEARTBEAT_SECONDS, busy = false;
-    members->last_poll = now;
-    members->last_heartbeat = heartbeat_due ? now : members->last_heartbeat;
+    bool busy = false;
+    members->last_poll = clock_seconds();
     for (unsigned rank = 0; rank < size; rank++) {
         struct member *member = &members->items[rank];
         struct error cause;
-        member->silence += is_connected(member) ? seconds : 0;
+        if (is_connected(member))
+            heartbeat_tick(&member->heartbeat, &member->channel, HEARTBEAT_SECONDS, 0);
         if (members->watched[rank].revents)
             hear(members, rank);
-        if (is_connected(member) && member->silence > agent_silence_limit(members->timeout)) {
-            error_set(&cause, STATUS_BROKEN, "was silent for %.0f s", member->silence);
+        if (is_connected(member) &&
+            member->heartbeat.silence > agent_silence_limit(members->timeout)) {
+            error_set(&cause, STATUS_BROKEN, "was silent for %.0f s", member->heartbeat.silence);
             lose(members, rank, &cause);
         }
-        if (is_connected(member) && heartbeat_due && member->channel.outgoing.size == 0)
-            channel_send(&member->channel, json_pack("{sb}", "beat", true));
         busy |= member->busy;
     }
     return busy;
 }
 
-void members_request(struct members *members, unsigned rank, const char *name, json_t *order)
+void members_request(struct members *members, unsigned rank, const struct request *request)
 {
     struct member *member = &members->items[rank];
-    order = order ? order : json_object();
-    field_set_text(order, "order", name);
     json_decref(member->answer);
     member->answer = NULL;
+    member->asked = request->kind;
     member->busy = is_connected(member);
     if (member->busy)
-        channel_send(&member->channel, order);
-    else
-        json_decref(order);
+        channel_send(&member->channel, request_encode(request));
+}
+
+bool members_answer(const struct members *members, unsigned rank, struct answer *answer,
+                    struct error *error)
+{
+    return answer_decode(members->items[rank].asked, members->items[rank].answer, answer, error);
 }
 
 bool members_wait(struct members *members, struct error *error)
@@ -179,19 +176,22 @@ bool members_gather(struct members *members, struct bootstrap *bootstrap, double
 
 void members_shut_down(struct members *members, enum status status)
 {
-    const double farewell_seconds = 2;
+    const double closing_seconds = 2;
     unsigned size = members->cluster->rank_count;
     struct error ignored;
     members->on_fault = NULL;
     for (unsigned rank = 0; rank < size; rank++)
-        members_request(members, rank, "done", json_pack("{ss}", "status", status_name(status)));
-    /* Each hangs up once it has heard. Our closing first could cause a reset and lose the word. */
-    for (double deadline = clock_seconds() + farewell_seconds;
+        members_request(members, rank,
+                        &(struct request){.kind = REQUEST_SHUT_DOWN, .status = status});
+    /* Each rank closes its end when it has the request. Closing ours first could lose the request.
+     */
+    for (double deadline = clock_seconds() + closing_seconds;
          poll_members(members, 10) && clock_seconds() < deadline;)
         continue;
     for (unsigned rank = 0; rank < size; rank++) {
         struct member *member = &members->items[rank];
-        bool stuck = member->busy || member->silence > agent_silence_limit(members->timeout);
+        bool stuck =
+            member->busy || member->heartbeat.silence > agent_silence_limit(members->timeout);
         channel_close(&member->channel);
         process_reap(&member->process, stuck ? 0 : EXIT_SECONDS, &ignored);
         json_decref(member->answer);

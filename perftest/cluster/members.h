@@ -5,7 +5,9 @@
 
 #include "base/process.h"
 #include "cluster/cluster.h"
+#include "cluster/requests.h"
 #include "control/bootstrap.h"
+#include "control/heartbeat.h"
 
 struct member {
     struct channel channel;
@@ -14,15 +16,16 @@ struct member {
     uint16_t port;
     unsigned share, shares; /* of the CPUs near it */
     bool busy;              /* it owes an answer */
-    json_t *answer;
-    double silence;
+    enum request_kind asked;
+    json_t *answer; /* as it came; NULL if there is none */
+    struct heartbeat heartbeat;
 };
 
 struct members {
     struct cluster *cluster;
     struct member *items; /* by rank */
     struct pollfd *watched;
-    double timeout, last_poll, last_heartbeat;
+    double timeout, last_poll;
     uint64_t tasks;
     /* Called when a rank gets a fault. */
     void (*on_fault)(void *context, unsigned rank);
@@ -36,7 +39,7 @@ void members_shut_down(struct members *members, enum status status);
 /* Forks ranks 0 to `count` - 1, which listen on `listen_host`. */
 bool members_fork(struct members *members, unsigned count, const char *listen_host, double timeout,
                   struct error *error);
-/* Waits for the other ranks. One that has not come after `patience` seconds gets a fault. */
+/* Waits for the other ranks. One that has not come after `timeout` seconds gets a fault. */
 bool members_gather(struct members *members, struct bootstrap *bootstrap, double timeout,
                     struct error *error);
 
@@ -46,10 +49,12 @@ static inline bool members_is_fit(const struct members *members, unsigned rank)
 }
 
 void members_set_fault(struct members *members, unsigned rank, const char *text);
-/* Takes over `order`. The answer replaces the member's last. */
-void members_request(struct members *members, unsigned rank, const char *name, json_t *order);
+void members_request(struct members *members, unsigned rank, const struct request *request);
 /* Returns when no rank owes an answer. One that dies meanwhile gets a fault, and has none. Fails
  * only on a signal. */
 bool members_wait(struct members *members, struct error *error);
+/* Fails if the rank's last request did, or has no answer. */
+bool members_answer(const struct members *members, unsigned rank, struct answer *answer,
+                    struct error *error);
 
 #endif

@@ -68,10 +68,10 @@ static uint64_t link_cut_off(const struct cluster *cluster)
 
 bool cluster_merge(struct cluster *cluster, const struct cluster *later, struct error *error)
 {
-    if (cluster->probe && later->probe && !json_equal(cluster->probe, later->probe))
+    if (cluster->spec && later->spec && !json_equal(cluster->spec, later->spec))
         return fail(error, STATUS_USAGE, "it was not measured with the same -t, -s and -m");
-    if (!cluster->probe)
-        cluster->probe = json_incref(later->probe);
+    if (!cluster->spec)
+        cluster->spec = json_incref(later->spec);
 
     uint64_t known = cluster->rank_count, missing = link_cut_off(cluster);
     size_t before = cluster->link_count;

@@ -71,7 +71,7 @@ json_t *cluster_link_record(const struct cluster *cluster, const struct link *li
     if (link->state == LINK_MEASURED)
         set_path(record, cluster, link);
     field_set_flag(record, "verified", link->state == LINK_MEASURED);
-    json_object_set(record, "spec", cluster->probe);
+    json_object_set(record, "spec", cluster->spec);
     return record;
 }
 
@@ -217,8 +217,8 @@ static bool take_link(struct cluster_reader *reader, json_t *record, bool is_ret
         for (int end = 0; end < 2; end++)
             link->devices[end] = cluster_intern(cluster, field_text(record, device_keys[end]));
     }
-    if (!cluster->probe)
-        cluster->probe = json_incref(json_object_get(record, "spec"));
+    if (!cluster->spec)
+        cluster->spec = json_incref(json_object_get(record, "spec"));
     return true;
 }
 

@@ -1,154 +1,136 @@
 /* Counts the ranks on each host, set of CPUs and GPU. */
 #include "cluster/registration.h"
 
-#include "base/fields.h"
+#include "base/alloc.h"
 #include "base/log.h"
-#include "base/machine.h"
+#include "base/text.h"
 #include "options/settings.h"
 
-/* Counts in a JSON object: returns how often the key was counted before. */
-static unsigned count_up(json_t *counts, const char *first, const char *second)
-{
-    json_t *key = json_sprintf("%s %s", first, second);
-    unsigned before = (unsigned)field_count(counts, json_string_value(key));
-    field_set_count(counts, json_string_value(key), before + 1);
-    json_decref(key);
-    return before;
-}
+#include <stdlib.h>
 
-static unsigned counted(json_t *counts, const char *first, const char *second)
-{
-    json_t *key = json_sprintf("%s %s", first, second);
-    unsigned count = (unsigned)field_count(counts, json_string_value(key));
-    json_decref(key);
-    return count;
-}
+/* What a rank shares with others. Each name's `uses` is the number of ranks that have it. */
+struct shared_parts {
+    text_id machine; /* which several hosts share if they are containers */
+    const struct name *cpus, *package;
+    uint64_t cpu_count, gpu_count;
+};
 
-/* Cores and GPUs belong to a machine, which several hosts share if they are containers. */
-struct headcount {
-    json_t *machines; /* by rank */
-    json_t *ranks_on_host, *ranks_on_cpus, *ranks_on_gpu, *ranks_on_package, *gpus_of_host;
+struct registration {
+    struct members *members;
+    struct shared_parts *parts; /* by rank */
+    struct names hosts, cpus, gpus, packages;
+    struct names gpu_hosts; /* a host is added once for each of its GPUs */
     bool warned_of_sharing, warned_of_isolation;
 };
 
-static const char *machine_of(const struct headcount *headcount, unsigned rank)
+static const struct name *add_pair(struct names *names, const char *owner, const char *part)
 {
-    return json_string_value(json_array_get(headcount->machines, rank));
+    char key[MACHINE_NAME_MAX + CPU_SET_TEXT_MAX];
+    TEXT_FORMAT(key, "%s %s", owner, part);
+    return names_add(names, key);
 }
 
-static void order_site(struct members *members, struct headcount *headcount, unsigned rank,
-                       const json_t *common)
+static void request_place(struct registration *registration, unsigned number,
+                          struct request *request)
 {
-    struct cluster *cluster = members->cluster;
-    const json_t *hello = members->items[rank].answer;
-    const char *host = field_text(hello, "host");
-    json_array_append_new(headcount->machines, fields_string(field_text(hello, "machine")));
-    if (!hello)
-        return;
-    cluster->ranks[rank].host = cluster_intern(cluster, *host ? host : "(nameless)");
-    cluster->ranks[rank].place = count_up(headcount->ranks_on_host, host, "");
-    json_t *order = json_copy((json_t *)common);
-    field_set_count(order, "local_rank", cluster->ranks[rank].place);
-    members_request(members, rank, "site", order);
-}
-
-struct package {
-    char text[32];
-};
-
-static struct package package_of(const char *pci)
-{
-    struct package package;
-    machine_package_address(pci, package.text, sizeof package.text);
-    return package;
-}
-
-static void take_site(struct members *members, struct headcount *headcount, unsigned number)
-{
-    struct cluster *cluster = members->cluster;
-    struct member *member = &members->items[number];
-    struct rank *rank = &cluster->ranks[number];
-    const char *pci = field_text(member->answer, "pci"), *host = cluster_text(cluster, rank->host);
+    struct cluster *cluster = registration->members->cluster;
+    struct answer hello;
     struct error outcome;
-    if (!field_outcome(member->answer, &outcome)) {
+    if (!members_answer(registration->members, number, &hello, &outcome)) {
+        members_set_fault(registration->members, number, outcome.text);
+        return;
+    }
+    registration->parts[number].machine = cluster_intern(cluster, hello.machine);
+    cluster->ranks[number].host = cluster_intern(cluster, *hello.host ? hello.host : "(nameless)");
+    request->local_rank = (unsigned)names_add(&registration->hosts, hello.host)->uses - 1;
+    cluster->ranks[number].place = request->local_rank;
+    members_request(registration->members, number, request);
+}
+
+static void take_place(struct registration *registration, unsigned number)
+{
+    struct members *members = registration->members;
+    struct cluster *cluster = members->cluster;
+    struct shared_parts *parts = &registration->parts[number];
+    struct rank *rank = &cluster->ranks[number];
+    struct answer answer;
+    struct error outcome;
+    if (!members_answer(members, number, &answer, &outcome)) {
         members_set_fault(members, number, outcome.text);
         return;
     }
-    member->port = (uint16_t)field_count(member->answer, "port");
-    member->share = count_up(headcount->ranks_on_cpus, machine_of(headcount, number),
-                             field_text(member->answer, "cpus"));
-    rank->pci = cluster_intern(cluster, pci);
-    rank->nic = cluster_intern(cluster, field_text(member->answer, "nic"));
-    if (*pci && count_up(headcount->ranks_on_gpu, host, pci) == 0)
-        count_up(headcount->gpus_of_host, host, "");
-    if (*pci)
-        count_up(headcount->ranks_on_package, host, package_of(pci).text);
+    const struct rank_place *place = &answer.place;
+    parts->cpus =
+        add_pair(&registration->cpus, cluster_text(cluster, parts->machine), place->cpus.text);
+    parts->cpu_count = place->cpu_count;
+    parts->gpu_count = place->gpu_count;
+    members->items[number].port = (uint16_t)answer.port;
+    members->items[number].share = (unsigned)parts->cpus->uses - 1;
+    rank->pci = cluster_intern(cluster, place->pci);
+    rank->nic = cluster_intern(cluster, place->nic);
+    if (!*place->pci)
+        return;
+    const char *host = cluster_text(cluster, rank->host);
+    char package[PCI_ADDRESS_SIZE];
+    machine_package_address(place->pci, package, sizeof package);
+    parts->package = add_pair(&registration->packages, host, package);
+    if (add_pair(&registration->gpus, host, place->pci)->uses == 1)
+        names_add(&registration->gpu_hosts, host);
 }
 
-static void settle_rank(struct members *members, struct headcount *headcount, unsigned number)
+static void note_sharing(struct registration *registration, unsigned number, uint64_t threads)
 {
-    struct cluster *cluster = members->cluster;
-    struct member *member = &members->items[number];
+    struct cluster *cluster = registration->members->cluster;
+    const struct shared_parts *parts = &registration->parts[number];
     struct rank *rank = &cluster->ranks[number];
-    const char *pci = cluster_text(cluster, rank->pci), *host = cluster_text(cluster, rank->host);
-    member->shares = counted(headcount->ranks_on_cpus, machine_of(headcount, number),
-                             field_text(member->answer, "cpus"));
-    rank->oversubscribed = member->shares > field_count(member->answer, "cpu_count");
-    if (!*pci)
+    const char *host = cluster_text(cluster, rank->host);
+    registration->members->items[number].shares = (unsigned)parts->cpus->uses;
+    rank->oversubscribed = parts->cpus->uses * threads > parts->cpu_count;
+    if (!parts->package)
         return;
-    bool shares = counted(headcount->ranks_on_package, host, package_of(pci).text) > 1;
-    bool isolated =
-        field_count(member->answer, "gpu_count") < counted(headcount->gpus_of_host, host, "");
-    if (shares && !headcount->warned_of_sharing)
+    bool shares = parts->package->uses > 1;
+    bool isolated = parts->gpu_count < names_find(&registration->gpu_hosts, host)->uses;
+    if (shares && !registration->warned_of_sharing)
         log_warning("ranks share a GPU or its package, such as %s on %s; the link between them is "
                     "no link between GPUs",
-                    pci, host);
-    if (isolated && !headcount->warned_of_isolation)
+                    cluster_text(cluster, rank->pci), host);
+    if (isolated && !registration->warned_of_isolation)
         log_warning(
             "rank %u on %s cannot see its neighbours' GPUs. Such device isolation prevents IPC, so "
             "its messages may be staged through the host; let every rank see all GPUs",
             number, host);
-    headcount->warned_of_sharing |= shares;
-    headcount->warned_of_isolation |= isolated;
+    registration->warned_of_sharing |= shares;
+    registration->warned_of_isolation |= isolated;
 }
 
 bool registration_run(struct members *members, const struct spec *spec, bool nearest_nic,
                       struct error *error)
 {
     unsigned size = members->cluster->rank_count;
-    struct headcount headcount = {
-        .machines = json_array(),
-        .ranks_on_host = json_object(),
-        .ranks_on_cpus = json_object(),
-        .ranks_on_gpu = json_object(),
-        .ranks_on_package = json_object(),
-        .gpus_of_host = json_object(),
-    };
-    char token[33];
-    machine_random_text(token, sizeof token);
-    json_t *common =
-        json_pack("{sosssb}", "spec", spec_to_json(spec), "token", token, "nic", nearest_nic);
+    struct registration registration = {members,
+                                        .parts = alloc_zeroed(size, sizeof(struct shared_parts))};
+    struct request request = {REQUEST_PLACE, .spec = spec_to_json(spec),
+                              .nearest_nic = nearest_nic};
+    machine_random_text(request.token, 33);
 
     for (unsigned rank = 0; rank < size; rank++)
-        members_request(members, rank, "hello", NULL);
+        members_request(members, rank, &(struct request){.kind = REQUEST_HELLO});
     bool placed = members_wait(members, error);
     for (unsigned rank = 0; placed && rank < size; rank++)
-        order_site(members, &headcount, rank, common);
+        request_place(&registration, rank, &request);
     placed = placed && members_wait(members, error);
     for (unsigned rank = 0; placed && rank < size; rank++)
-        take_site(members, &headcount, rank);
+        if (members_is_fit(members, rank))
+            take_place(&registration, rank);
     for (unsigned rank = 0; placed && rank < size; rank++)
         if (members_is_fit(members, rank))
-            settle_rank(members, &headcount, rank);
+            note_sharing(&registration, rank, spec->threads);
 
-    json_t *owned[] = {common,
-                       headcount.machines,
-                       headcount.ranks_on_host,
-                       headcount.ranks_on_cpus,
-                       headcount.ranks_on_gpu,
-                       headcount.ranks_on_package,
-                       headcount.gpus_of_host};
+    struct names *owned[] = {&registration.hosts, &registration.cpus, &registration.gpus,
+                             &registration.packages, &registration.gpu_hosts};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
-        json_decref(owned[i]);
+        names_release(owned[i]);
+    json_decref(request.spec);
+    free(registration.parts);
     return placed;
 }

@@ -13,10 +13,10 @@
 void retest_plan_init(struct retest_plan *retest_plan, const struct cluster *cluster,
                       const bool *suspects)
 {
-    *retest_plan = (struct retest_plan){
-        .cluster = cluster,
-        .degraded = alloc_zeroed(cluster->rank_count, sizeof(bool)),
-        .host_streaks = alloc_zeroed(json_array_size(cluster->texts), sizeof(unsigned))};
+    *retest_plan =
+        (struct retest_plan){.cluster = cluster,
+                             .degraded = alloc_zeroed(cluster->rank_count, sizeof(bool)),
+                             .host_streaks = alloc_zeroed(cluster->texts.count, sizeof(unsigned))};
     /* Over a third, since a rank that is slow one way has half of its links sound. */
     int *balances = alloc_zeroed(cluster->rank_count, sizeof *balances);
     for (size_t i = 0; i < cluster->link_count; i++) {

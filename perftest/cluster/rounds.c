@@ -1,14 +1,15 @@
 /* Pairs ranks up, and takes their figures. */
 #include "cluster/rounds.h"
 
-#include "base/fields.h"
+#include "base/text.h"
 
-static json_t *task_for(const struct members *members, unsigned rank)
+static struct request task_for(const struct members *members, unsigned rank, enum request_kind kind)
 {
-    const struct member *member = &members->items[rank];
-    return json_pack("{sIsisisb}", "task", (json_int_t)members->tasks, "share", member->share,
-                     "shares", member->shares, "crowded",
-                     members->cluster->ranks[rank].oversubscribed);
+    return (struct request){.kind = kind,
+                            .task = members->tasks,
+                            .share = members->items[rank].share,
+                            .shares = members->items[rank].shares,
+                            .oversubscribed = members->cluster->ranks[rank].oversubscribed};
 }
 
 static text_id intern_names(struct cluster *cluster, const struct transports *used,
@@ -31,19 +32,16 @@ static void take_path(struct cluster *cluster, const struct path *path, struct l
 
 static void take_figures(struct members *members, struct link *link)
 {
-    const json_t *answer = members->items[link->from].answer;
     struct error outcome;
-    struct path path;
-    if (!field_outcome(answer, &outcome) ||
-        !wire_decode(path_wire, json_object_get(answer, "path"), &path, &outcome)) {
+    struct answer answer;
+    if (!members_answer(members, link->from, &answer, &outcome)) {
         link->state = outcome.status == STATUS_CHECK_FAILED ? LINK_CORRUPT : LINK_FAILED;
         link->text = cluster_intern(members->cluster, outcome.text);
         return;
     }
     link->state = LINK_MEASURED;
-    take_path(members->cluster, &path, link);
-    link->speed = (struct speed){(float)field_number(answer, "bytes_per_second"),
-                                 (float)field_number(answer, "latency")};
+    take_path(members->cluster, &answer.path, link);
+    link->speed = (struct speed){(float)answer.bytes_per_second, (float)answer.latency};
 }
 
 static bool ends_are_fit(const struct members *members, const struct link *link)
@@ -59,12 +57,13 @@ bool rounds_measure(struct members *members, struct link *links, size_t count, s
         if (!ends_are_fit(members, link))
             continue;
         members->tasks++;
-        json_t *order = task_for(members, link->from);
-        field_set_text(order, "host", members->items[link->to].host);
-        field_set_count(order, "port", members->items[link->to].port);
-        field_set_flag(order, "latency", with_latency);
-        members_request(members, link->to, "serve", task_for(members, link->to));
-        members_request(members, link->from, "measure", order);
+        struct request serve = task_for(members, link->to, REQUEST_SERVE);
+        struct request measure = task_for(members, link->from, REQUEST_MEASURE);
+        TEXT_COPY(measure.host, members->items[link->to].host);
+        measure.port = members->items[link->to].port;
+        measure.with_latency = with_latency;
+        members_request(members, link->to, &serve);
+        members_request(members, link->from, &measure);
     }
     if (!members_wait(members, error))
         return false;

@@ -6,8 +6,8 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cluster/cluster.h"
 #include "control/pmix_client.h"
+#include "model/spec.h"
 
 #include <stdlib.h>
 #include <string.h>

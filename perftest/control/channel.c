@@ -54,7 +54,7 @@ static void flush(struct channel *channel)
         queue->size -= (size_t)sent;
         memmove(queue->bytes, queue->bytes + sent, queue->size);
     } else if (errno != EAGAIN && errno != EINTR) {
-        /* The other end's last words may still be waiting to be read, so this is no error yet. */
+        /* The other end's last frames may still be waiting to be read, so this is no error yet. */
         queue->size = 0;
     }
 }
@@ -143,9 +143,8 @@ bool channel_await(struct channel *channel, double deadline, json_t **frame, str
             return false;
         if (clock_seconds() >= deadline)
             return fail(error, STATUS_BROKEN, "did not answer in time");
-        /* Only a measuring process waits without a deadline; it should not wake up for nothing. */
         struct pollfd watched = channel_pollfd(channel);
-        poll(&watched, 1, isinf(deadline) ? -1 : channel_poll_milliseconds(deadline));
+        poll(&watched, 1, channel_poll_milliseconds(deadline));
     }
     return false;
 }

@@ -41,7 +41,7 @@ bool channel_fill(struct channel *channel, size_t size, struct error *error);
 /* What to wait for before calling channel_receive() again. */
 struct pollfd channel_pollfd(const struct channel *channel);
 
-/* Waits for a frame until `deadline` (by clock_seconds(); INFINITY is allowed) or a signal. */
+/* Waits for a frame until `deadline` (by clock_seconds()) or a signal. */
 bool channel_await(struct channel *channel, double deadline, json_t **frame, struct error *error);
 
 /* For poll(): the time until `deadline`, capped so that a signal is never missed for long. */

@@ -1,4 +1,4 @@
-/* Sorts the peer's frames, and keeps both sides sure that the other lives. */
+/* Sorts the peer's frames. */
 #include "control/peer.h"
 
 #include "base/clock.h"
@@ -20,7 +20,8 @@ void peer_open(struct peer *peer, const struct channel *channel, const char *nam
     TEXT_COPY(peer->name, name);
 }
 
-/* Closing with unread frames would reset the connection, and could lose our last words. */
+/* Closing with unread frames would reset the connection, and could lose the last frames that we
+ * sent. */
 static void hang_up(struct peer *peer)
 {
     const double timeout = 0.2;
@@ -51,10 +52,7 @@ static void set_alarm(struct peer *peer, json_t *alarm)
 static bool take_in(struct peer *peer, json_t *frame, struct error *error)
 {
     const char *type = field_text(frame, "type");
-    peer->silence = 0;
-    if (text_equal(type, "beat")) {
-        peer->activity = field_count(frame, "activity");
-    } else if (text_equal(type, "alarm")) {
+    if (text_equal(type, "alarm")) {
         set_alarm(peer, frame);
     } else if (text_equal(type, "report") && json_array_size(peer->reports) < REPORTS_AHEAD_MAX) {
         set_alarm(peer, NULL);
@@ -72,7 +70,7 @@ void peer_listen(struct peer *peer)
 {
     for (int i = 0; i < FRAMES_AT_ONCE && !peer->gone; i++) {
         json_t *frame;
-        bool well = channel_receive(&peer->channel, &frame, &peer->departure);
+        bool well = heartbeat_receive(&peer->heartbeat, &peer->channel, &frame, &peer->departure);
         if (well && !frame)
             return;
         if (!well || !take_in(peer, frame, &peer->departure)) {
@@ -83,23 +81,17 @@ void peer_listen(struct peer *peer)
     }
 }
 
-void peer_tick(struct peer *peer, double seconds, double timeout, uint64_t own_activity)
+void peer_tick(struct peer *peer, double timeout, uint64_t own_activity)
 {
-    peer->silence += seconds;
-    peer->since_beat += seconds;
-    if (peer->silence > timeout && !peer->gone) {
+    /* The peer may have a shorter timeout than ours, so heartbeats are frequent whatever ours is.
+     */
+    heartbeat_tick(&peer->heartbeat, &peer->channel, fmin(timeout / 5, 0.09), own_activity);
+    if (peer->heartbeat.silence > timeout && !peer->gone) {
         peer->gone = true;
         error_set(&peer->departure, STATUS_BROKEN,
                   "%s has been silent for %g s: it is stopped, or the network is cut. Raise "
                   "--timeout if very large messages can delay it that long",
                   peer->name, timeout);
-    }
-    /* The peer may have a shorter timeout than ours, so beat often whatever ours is. */
-    if (peer->since_beat >= fmin(timeout / 4, 0.09) && peer->channel.outgoing.size == 0) {
-        json_t *beat = json_object();
-        field_set_count(beat, "activity", own_activity);
-        peer_send(peer, "beat", beat);
-        peer->since_beat = 0;
     }
 }
 

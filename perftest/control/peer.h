@@ -1,16 +1,13 @@
 /* The other side of a run, as its supervisor is seen over the control connection.
  *
- * Four kinds of frame pass, told apart by "type":
- *   beat    proves that the sender lives, and says how much work it has seen
+ * Besides heartbeats, three kinds of frame pass, told apart by "type":
  *   report  the sender's half of an agreement: a phase, its outcome, and data for the other side
  *   alarm   the sender's measuring process died after it reported; do not wait for its traffic
  *   abort   the sender is leaving, and why */
 #ifndef PERFTEST_CONTROL_PEER_H
 #define PERFTEST_CONTROL_PEER_H
 
-#include "control/channel.h"
-
-#include <stdint.h>
+#include "control/heartbeat.h"
 
 #define PEER_NAME_MAX 320
 
@@ -19,9 +16,7 @@ struct peer {
     char name[PEER_NAME_MAX]; /* "the server (node7)" */
     json_t *reports;          /* received, oldest first, and not yet taken */
     json_t *alarm;
-    uint64_t activity;
-    double silence; /* seconds since its last frame */
-    double since_beat;
+    struct heartbeat heartbeat;
     bool interrupted; /* it left because of a signal */
     bool gone;
     struct error departure;
@@ -33,8 +28,8 @@ void peer_close(struct peer *peer);
 
 /* Takes in what has arrived. Reports that came before the peer went can still be taken. */
 void peer_listen(struct peer *peer);
-/* Lets `seconds` pass: sends a beat if one is due, and gives up on a peer that has been silent. */
-void peer_tick(struct peer *peer, double seconds, double timeout, uint64_t own_activity);
+/* Sends a heartbeat if one is due, and gives up on a peer that has been silent. */
+void peer_tick(struct peer *peer, double timeout, uint64_t own_activity);
 
 /* Takes over `frame`. */
 void peer_send(struct peer *peer, const char *type, json_t *frame);

@@ -2,6 +2,7 @@
 #include "engine/buffers.h"
 
 #include "base/text.h"
+#include "engine/backend.h"
 
 static void release(struct connection *conn, enum direction direction)
 {
@@ -29,19 +30,18 @@ static bool is_plain_host(const struct memory *memory)
 static bool check_ucx_can_allocate(struct connection *conn, const struct memory *memory)
 {
     const char *name = memory->kind->name;
-    uint32_t memory_class = memory->kind->memory_class;
     if (is_plain_host(memory))
         return true;
-    if (memory_class == PERFTEST_CLASS_HOST || memory_class == PERFTEST_CLASS_ROCM_MANAGED)
+    if (memory_is_host_class(memory) || memory_is_class(memory, "rocm-managed"))
         return connection_fail(conn, STATUS_UNAVAILABLE,
                                "UCX cannot allocate %s memory; use --alloc module", name);
-    if (memory_class == PERFTEST_CLASS_ROCM && memory->device_index != 0)
+    if (memory_is_class(memory, "rocm") && memory->device_index != 0)
         return connection_fail(
             conn, STATUS_UNAVAILABLE,
             "UCX allocates %s memory on GPU 0 only, not on GPU %u; use --alloc module, "
             "or --gpu 0",
             name, memory->device_index);
-    if (memory_class == PERFTEST_CLASS_ROCM && test_is(conn->spec->test, ALL_ONE_SIDED))
+    if (memory_is_class(memory, "rocm") && test_is(conn->spec->test, ALL_ONE_SIDED))
         return connection_fail(
             conn, STATUS_UNAVAILABLE,
             "UCX cannot make a key for %s memory that it allocated; use --alloc module", name);

@@ -2,6 +2,7 @@
 #include "engine/connection.h"
 
 #include "base/clock.h"
+#include "engine/backend.h"
 
 #include <sched.h>
 #include <stdarg.h>
@@ -50,14 +51,14 @@ void connection_begin_case(struct connection *conn, const struct engine_case *ru
         conn->rings[direction] = (struct buffer_ring){0};
     }
     /* This also takes the page faults that would otherwise land in the timed loop. */
-    histogram_clear(&conn->counters->batches);
-    histogram_clear(&conn->untimed.batches);
+    histogram_clear(&conn->counters->samples);
+    histogram_clear(&conn->untimed.samples);
     conn->counters->iterations = conn->counters->ticks = 0;
 }
 
 void connection_set_oversubscribed(struct connection *conn, bool oversubscribed)
 {
-    bool sleeps = conn->spec->wait_mode == WAIT_SLEEP && test_is(conn->spec->test, ALL_UCP);
+    bool sleeps = conn->spec->wait_mode == WAIT_SLEEP;
     conn->oversubscribed = oversubscribed;
     conn->idle_mask = oversubscribed || sleeps ? 0 : POLLS_BETWEEN_IDLE_CALLS - 1;
 }
@@ -79,8 +80,22 @@ bool connection_idle(struct connection *conn)
 void connection_set_buffer(struct connection *conn, enum direction direction, void *first,
                            uint64_t step)
 {
-    conn->rings[direction] = (struct buffer_ring){first, step, 0};
+    conn->rings[direction] = (struct buffer_ring){
+        first, step, 0, first ? (char *)first + conn->spec->buffers * step : NULL};
     connection_rewind(conn);
+}
+
+bool connection_size_packed(struct connection *conn, struct packed *packed, size_t size)
+{
+    if (size > sizeof packed->bytes)
+        return connection_fail(
+            conn, STATUS_BROKEN,
+            "UCX's address or key has %zu bytes, above our limit of %zu; give it "
+            "fewer devices with UCX_NET_DEVICES",
+            size, sizeof packed->bytes);
+    memset(packed->bytes, 0, size);
+    packed->size = size;
+    return true;
 }
 
 void connection_rewind(struct connection *conn)
@@ -116,7 +131,7 @@ bool connection_write_word(struct connection *conn, enum direction direction, ch
 bool connection_set_operands(struct connection *conn, uint64_t operand, uint64_t comparand)
 {
     char *argument = conn->buffers[SEND].address;
-    bool compares = test_is(conn->spec->test, ALL_CSWAP);
+    bool compares = test_is(conn->spec->test, ONLY(CSWAP));
     conn->operand = operand;
     conn->comparand = comparand;
     return connection_write_word(conn, SEND, argument, compares ? comparand : operand) &&

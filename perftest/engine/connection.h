@@ -1,4 +1,4 @@
-/* One thread's end of a connection: the state that the loops share with both of UCX's APIs. */
+/* One thread's end of a connection: the state that the loops share with a backend. */
 #ifndef PERFTEST_ENGINE_CONNECTION_H
 #define PERFTEST_ENGINE_CONNECTION_H
 
@@ -9,7 +9,7 @@ struct connection;
 
 struct pass {
     uint64_t iterations;
-    uint64_t batch;
+    uint64_t per_sample;
     struct counters *counters;
 };
 
@@ -37,7 +37,8 @@ struct operations {
     bool (*signal)(struct connection *conn);
     bool (*await_signal)(struct connection *conn);
     bool moves_target; /* a callback calls connection_next_target(), so the loop must not */
-    bool (*run)(struct connection *conn, const struct pass *pass); /* set by DEFINE_OPERATIONS */
+    /* The loops, for one buffer and for several. DEFINE_OPERATIONS sets them. */
+    bool (*run[2])(struct connection *conn, const struct pass *pass);
 };
 
 /* A buffer, with what decides whether the next case can keep it. */
@@ -47,30 +48,6 @@ struct buffer {
     uint64_t size;
     uint64_t numa_node;
     bool from_ucx, nonblocking;
-};
-
-/* UCP or UCT. Functions that take a connection run on its thread, and put their errors in it. */
-struct backend {
-    size_t connection_size; /* of a struct that starts with struct connection */
-    bool (*open)(const struct engine_case *run, void **context, struct error *error);
-    void (*close)(void *context);
-    bool (*open_connection)(struct connection *conn, void *context);
-    void (*close_connection)(struct connection *conn);
-    /* Refuses what the transport cannot do, or else picks the connection's operations. */
-    bool (*check_caps)(struct connection *conn);
-    /* Registers a buffer, allocating it first if `from_ucx`. */
-    bool (*map)(struct connection *conn, enum direction direction);
-    void (*unmap)(struct connection *conn, enum direction direction);
-    bool (*offer)(struct connection *conn, json_t *offer);
-    bool (*connect)(struct connection *conn, const json_t *peer_offer);
-    /* Drops what belongs to this case alone, such as the peer's key. */
-    void (*end_case)(struct connection *conn);
-    bool (*flush)(struct connection *conn);
-    unsigned (*progress)(struct connection *conn);
-    /* Called in long waits. Returns true if it slept. */
-    bool (*idle)(struct connection *conn);
-    void (*watch_next_send)(struct connection *conn); /* optional */
-    void (*describe_path)(struct connection *conn, struct path_report *report);
 };
 
 /* What a thread does between jobs. */
@@ -84,7 +61,8 @@ enum between_jobs {
 struct buffer_ring {
     char *first;
     uint64_t step;
-    uint64_t index;
+    uint64_t index; /* of the target, or of the buffer that is being checked */
+    char *end;
 };
 
 /* How a one-sided ping-pong sees a message arrive: a byte or counter in the buffer changes. */
@@ -116,7 +94,7 @@ struct connection {
     const struct operations *operations;
     unsigned index;
     enum between_jobs between_jobs;
-    int wakeup_fd; /* an eventfd that rings for each job, to end a sleep */
+    int wakeup_fd; /* an eventfd that is written for each job, to end a sleep */
     bool oversubscribed;
     bool left_on_host; /* messages stayed in UCX's own buffers, short of the GPU */
     int cpu;
@@ -131,9 +109,6 @@ struct connection {
     struct counters untimed;
 };
 
-/* UCX reads addresses and keys without being told their length. */
-#define PEER_BYTES_LEAST 4096
-
 /* An atomic's reply lies behind its argument in the send buffer. */
 #define ATOMIC_REPLY_OFFSET 8
 
@@ -141,7 +116,7 @@ struct connection {
 void connection_set_error(struct connection *conn, enum status status, const char *format, ...)
     PRINTF_LIKE(3);
 #define connection_fail(...) (connection_set_error(__VA_ARGS__), false)
-/* For a call that was given &connection->error. */
+/* For a call that was given &conn->error. */
 bool connection_note(struct connection *conn, bool succeeded);
 
 /* Resets the counters for a new case. */
@@ -150,6 +125,8 @@ void connection_set_oversubscribed(struct connection *conn, bool oversubscribed)
 /* Backends call this once the buffers are there, for each direction in use. */
 void connection_set_buffer(struct connection *conn, enum direction direction, void *first,
                            uint64_t step);
+/* Zeroes `size` bytes of `packed` for the backend to fill, or fails if it has no room for them. */
+bool connection_size_packed(struct connection *conn, struct packed *packed, size_t size);
 void connection_rewind(struct connection *conn);
 bool connection_set_operands(struct connection *conn, uint64_t operand, uint64_t comparand);
 /* An atomic's word, of the case's size. */
@@ -178,22 +155,11 @@ static inline bool connection_receives_on_device(const struct connection *conn)
     return connection_receives(conn) && !memory_is_host_class(&conn->run->memory[RECEIVE]);
 }
 
-static inline void *connection_advance(struct connection *conn, struct buffer_ring *rings)
-{
-    rings->index = rings->index + 1 == conn->spec->buffers ? 0 : rings->index + 1;
-    return rings->first + rings->index * rings->step;
-}
-
-static inline void connection_next_source(struct connection *conn)
-{
-    conn->outgoing.source = connection_advance(conn, &conn->rings[SEND]);
-    conn->outgoing.remote_address =
-        conn->remote_first + conn->rings[SEND].index * conn->remote_step;
-}
-
 static inline void connection_next_target(struct connection *conn)
 {
-    conn->target = connection_advance(conn, &conn->rings[RECEIVE]);
+    struct buffer_ring *ring = &conn->rings[RECEIVE];
+    ring->index = ring->index + 1 == conn->spec->buffers ? 0 : ring->index + 1;
+    conn->target = ring->first + ring->index * ring->step;
 }
 
 bool connection_idle(struct connection *conn);

@@ -1,50 +1,46 @@
-/* Keeps links from case to case, and takes all their connections through the steps of one. */
+/* Keeps contexts from case to case, and takes all their connections through the phases of one. */
 #include "engine/engine.h"
 
-#include "backend/ucp/backend.h"
-#include "backend/uct/backend.h"
-#include "backend/ucx/trace.h"
 #include "base/alloc.h"
-#include "base/fields.h"
-#include "base/text.h"
+#include "engine/backend.h"
 #include "engine/buffers.h"
 #include "engine/pass.h"
 #include "engine/rma_poll.h"
 #include "engine/threads.h"
 #include "engine/verify.h"
+#include "options/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A context with its threads, workers and endpoints. */
+#define CONTEXT_KINDS_MAX 8
+
+/* A backend's context, with its threads, workers and endpoints. */
 struct cached_context {
-    struct engine_case origin; /* the case that it was made for */
+    struct threads *threads; /* NULL if it is not open */
     const struct backend *backend;
     void *handle;
-    struct threads *threads; /* NULL if the link is not open */
     struct connection *connections[SPEC_THREADS_MAX];
-};
-
-/* A context's features decide which lanes UCX picks, so each family of tests has its own link, and
- * a case reads the same in a batch as alone. */
-enum {
-    FAMILY_UCT = FEATURE_SET_COUNT,
-    FAMILY_COUNT
+    struct engine_case origin; /* the case that it was made for */
 };
 
 struct engine {
-    struct cached_context contexts[FAMILY_COUNT];
     struct cached_context *current;
     /* The arguments of jobs, which may outlive the call that posted them. */
     const struct engine_case *run;
     struct pass_request request;
-    json_t *pieces; /* one for each thread */
+    struct thread_address *addresses;
+    const struct thread_address *peer_addresses;
     bool oversubscribed;
+    /* A context's features decide which lanes UCX picks. So each kind is kept apart, and a case
+     * reads the same in a batch as alone. */
+    struct cached_context contexts[BACKEND_COUNT * CONTEXT_KINDS_MAX];
 };
 
-static ptrdiff_t family_of(const struct spec *spec)
+static size_t context_index(const struct engine_case *run)
 {
-    return test_is(spec->test, ALL_UCT) ? FAMILY_UCT : feature_set_of(spec) - feature_sets;
+    unsigned kind = run->backend->context_kind ? run->backend->context_kind(&run->spec) : 0;
+    return run->spec.test->backend * CONTEXT_KINDS_MAX + kind;
 }
 
 static bool same_device(const struct memory *a, const struct memory *b)
@@ -56,14 +52,9 @@ static bool same_device(const struct memory *a, const struct memory *b)
 
 bool engine_can_reuse(const struct engine *engine, const struct engine_case *next)
 {
-    const struct cached_context *context = &engine->contexts[family_of(&next->spec)];
-    const struct spec *a = &context->origin.spec, *b = &next->spec;
-    return context->threads && context->origin.role == next->role && a->threads == b->threads &&
-           a->loopback == b->loopback && a->thread_mode == b->thread_mode &&
-           a->error_mode == b->error_mode && a->async_mode == b->async_mode &&
-           a->wakeup == b->wakeup && a->wait_mode == b->wait_mode &&
-           a->numa_node[next->role] == b->numa_node[next->role] &&
-           text_equal(a->transport, b->transport) && text_equal(a->device, b->device) &&
+    const struct cached_context *context = &engine->contexts[context_index(next)];
+    return context->threads && context->origin.role == next->role &&
+           spec_can_share_context(&context->origin.spec, &next->spec) &&
            same_device(&context->origin.memory[SEND], &next->memory[SEND]) &&
            same_device(&context->origin.memory[RECEIVE], &next->memory[RECEIVE]);
 }
@@ -76,7 +67,8 @@ static bool release_job(struct connection *conn, void *argument)
     return true;
 }
 
-/* The peer makes no progress now and does the same, so endpoints need no orderly farewell. */
+/* Endpoints are not closed one by one, since the peer drops its own at the same time and would
+ * not answer. */
 static bool close_job(struct connection *conn, void *argument)
 {
     conn->between_jobs = BETWEEN_JOBS_SLEEP;
@@ -118,7 +110,7 @@ static bool open_context(struct engine *engine, struct cached_context *context, 
 {
     const struct engine_case *run = engine->run;
     context->origin = *run;
-    context->backend = test_is(run->spec.test, ALL_UCT) ? &uct_backend : &ucp_backend;
+    context->backend = run->backend;
     for (unsigned i = 0; i < run->spec.threads; i++) {
         context->connections[i] =
             alloc_aligned(_Alignof(struct connection), context->backend->connection_size);
@@ -138,30 +130,27 @@ static bool prepare_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
     const struct spec *spec = &engine->run->spec;
-    json_t *offer = json_array_get(engine->pieces, conn->index);
+    struct thread_address *address = &engine->addresses[conn->index];
+    address->buffer = address->address.size = address->device.size = address->key.size = 0;
     conn->backend->end_case(conn);
     if (!begin_case(conn, engine->run) || !conn->backend->check_caps(conn) ||
-        !buffers_provide(conn) || !rma_poll_begin_case(conn) || !conn->backend->offer(conn, offer))
+        !buffers_provide(conn) || !rma_poll_begin_case(conn) ||
+        !conn->backend->pack_address(conn, address))
         return false;
     if (test_is(spec->test, ALL_ONE_SIDED) && connection_receives(conn))
-        field_set_count(offer, "buffer", (uintptr_t)conn->buffers[RECEIVE].address);
+        address->buffer = (uintptr_t)conn->buffers[RECEIVE].address;
     if (test_is(spec->test, ALL_ATOMIC) && connection_sends(conn) &&
         !connection_set_operands(conn, 1, 0))
         return false;
     return !spec->verify_all || verify_poison(conn);
 }
 
-static void set_pieces(struct engine *engine, const json_t *pieces)
-{
-    json_decref(engine->pieces);
-    engine->pieces = json_incref((json_t *)pieces);
-}
-
 bool engine_prepare(struct engine *engine, const struct engine_case *next, bool reuse,
-                    json_t *offers, struct error *error)
+                    struct thread_address *addresses, struct error *error)
 {
-    struct cached_context *context = &engine->contexts[family_of(&next->spec)];
-    /* Only the link in use holds buffers, so a plan needs no more memory than its largest case. */
+    struct cached_context *context = &engine->contexts[context_index(next)];
+    /* Only the context in use holds buffers, so a plan needs no more memory than its largest case.
+     */
     if (engine->current && engine->current != context && engine->current->threads)
         threads_run(engine->current->threads, release_job, NULL, error);
     engine->current = context;
@@ -171,31 +160,29 @@ bool engine_prepare(struct engine *engine, const struct engine_case *next, bool 
     if (!context->threads && !open_context(engine, context, error))
         return false;
 
-    for (uint64_t i = 0; i < next->spec.threads; i++)
-        json_array_append_new(offers, json_object());
-    set_pieces(engine, offers);
+    engine->addresses = addresses;
     return threads_run(context->threads, prepare_job, engine, error);
 }
 
 static bool connect_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
-    const json_t *offer = json_array_get(engine->pieces, conn->index);
-    conn->remote_first = field_count(offer, "buffer");
+    const struct thread_address *peer = &engine->peer_addresses[conn->index];
+    conn->remote_first = peer->buffer;
     conn->remote_step = conn->shapes[RECEIVE].step;
     connection_rewind(conn);
     connection_set_oversubscribed(conn, engine->oversubscribed);
-    if (!conn->backend->connect(conn, offer))
+    if (!conn->backend->connect(conn, peer))
         return false;
     conn->between_jobs = BETWEEN_JOBS_POLL;
     return true;
 }
 
-bool engine_connect(struct engine *engine, const json_t *peer_offers, bool oversubscribed,
-                    struct error *error)
+bool engine_connect(struct engine *engine, const struct thread_address *peer_addresses,
+                    bool oversubscribed, struct error *error)
 {
     engine->oversubscribed = oversubscribed;
-    set_pieces(engine, peer_offers);
+    engine->peer_addresses = peer_addresses;
     return threads_run(engine->current->threads, connect_job, engine, error);
 }
 
@@ -204,9 +191,9 @@ static bool pass_job(struct connection *conn, void *argument)
     const struct pass_request *request = argument;
     if (!pass_run(conn, request))
         return false;
-    /* The probe comes next, and may reach a passive target before it has been told of it. */
+    /* The traced message comes next. */
     if (request->first && conn->index == 0)
-        trace_start(conn);
+        conn->backend->start_trace(conn);
     return true;
 }
 
@@ -227,6 +214,30 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
     return true;
 }
 
+static bool sleep_job(struct connection *conn, void *argument)
+{
+    (void)argument;
+    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+    return !conn->failed;
+}
+
+bool engine_sleep(struct engine *engine, struct error *error)
+{
+    return threads_run(engine->current->threads, sleep_job, NULL, error);
+}
+
+static bool wake_job(struct connection *conn, void *argument)
+{
+    (void)argument;
+    pass_stand_by(conn, false);
+    return !conn->failed;
+}
+
+bool engine_wake(struct engine *engine, struct error *error)
+{
+    return threads_run(engine->current->threads, wake_job, NULL, error);
+}
+
 static void watch_next_send(struct connection *conn)
 {
     if (conn->index == 0 && conn->backend->watch_next_send && connection_sends(conn))
@@ -237,7 +248,7 @@ static bool trace_job(struct connection *conn, void *argument)
 {
     (void)argument;
     watch_next_send(conn);
-    return pass_run(conn, &(struct pass_request){.iterations = 1, .batch = 1, .first = true});
+    return pass_run(conn, &(struct pass_request){.iterations = 1, .per_sample = 1, .first = true});
 }
 
 bool engine_trace(struct engine *engine, struct error *error)
@@ -249,8 +260,8 @@ static bool report_job(struct connection *conn, void *argument)
 {
     struct path_report *report = argument;
     if (conn->index == 0) {
-        trace_stop(report);
-        conn->backend->describe_path(conn, report);
+        memset(report, 0, sizeof *report);
+        conn->backend->report_path(conn, report);
         report->left_on_host = conn->left_on_host;
     }
     return !conn->failed;
@@ -265,7 +276,7 @@ static bool poison_job(struct connection *conn, void *argument)
 {
     (void)argument;
     if (conn->index == 0)
-        trace_start(conn);
+        conn->backend->start_trace(conn);
     return !conn->failed && verify_poison(conn);
 }
 
@@ -277,8 +288,13 @@ bool engine_poison(struct engine *engine, struct error *error)
 static bool pattern_job(struct connection *conn, void *argument)
 {
     (void)argument;
+    struct pass_request each = {spec_checked_messages(conn->spec), .per_sample = 1, .first = true};
     watch_next_send(conn);
-    return verify_send_pattern(conn);
+    for (unsigned step = 0; step < verify_step_count(conn); step++)
+        if (!verify_before_step(conn, step) || !pass_run(conn, &each) ||
+            !verify_after_step(conn, step))
+            return false;
+    return true;
 }
 
 bool engine_send_pattern(struct engine *engine, struct error *error)
@@ -302,12 +318,12 @@ bool engine_compare(struct engine *engine, struct path_report *report, struct er
 struct engine_location engine_location(const struct engine *engine)
 {
     const struct connection *conn = engine->current->connections[0];
-    struct engine_location site = {conn->cpu, NULL};
+    struct engine_location location = {conn->cpu, NULL};
     for (int direction = SEND; direction <= RECEIVE; direction++)
         if (conn->buffers[direction].address &&
             memory_is_host_class(&conn->buffers[direction].memory))
-            site.host_buffer = conn->buffers[direction].address;
-    return site;
+            location.host_buffer = conn->buffers[direction].address;
+    return location;
 }
 
 struct engine *engine_create(void)
@@ -317,7 +333,7 @@ struct engine *engine_create(void)
 
 void engine_disconnect(struct engine *engine)
 {
-    for (size_t i = 0; i < FAMILY_COUNT; i++)
+    for (size_t i = 0; i < COUNT_OF(engine->contexts); i++)
         if (engine->contexts[i].threads)
             close_context(&engine->contexts[i]);
 }
@@ -325,6 +341,5 @@ void engine_disconnect(struct engine *engine)
 void engine_destroy(struct engine *engine)
 {
     engine_disconnect(engine);
-    json_decref(engine->pieces);
     free(engine);
 }

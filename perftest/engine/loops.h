@@ -13,7 +13,7 @@
 static inline uint64_t loop_record(struct counters *counters, uint64_t then, uint64_t now,
                                    uint64_t iterations)
 {
-    histogram_add(&counters->batches, now - then);
+    histogram_add(&counters->samples, now - then);
     counter_add(&counters->ticks, now - then);
     counter_add(&counters->iterations, iterations);
     return now;
@@ -38,10 +38,24 @@ ALWAYS_INLINE bool loop_send(struct connection *conn, const struct operations *o
     if (unlikely(!operations->send(conn, out)))
         return false;
     if (rotates) {
-        connection_next_source(conn);
-        *out = conn->outgoing;
+        out->source = (char *)out->source + conn->rings[SEND].step;
+        out->remote_address += conn->remote_step;
+        if (out->source == conn->rings[SEND].end) {
+            out->source = conn->rings[SEND].first;
+            out->remote_address = conn->remote_first;
+        }
     }
     return true;
+}
+
+/* The next pass goes on with the next buffer, which is the coldest. */
+ALWAYS_INLINE void loop_keep_place(struct connection *conn, const struct outgoing *out,
+                                   bool rotates)
+{
+    if (rotates) {
+        conn->outgoing.source = out->source;
+        conn->outgoing.remote_address = out->remote_address;
+    }
 }
 
 ALWAYS_INLINE bool loop_receive(struct connection *conn, const struct operations *operations,
@@ -75,6 +89,7 @@ ALWAYS_INLINE bool loop_ping(struct connection *conn, const struct pass *pass,
         then = loop_record(counters, then, clock_ticks(), 1);
     }
     loop_record(counters, then - first_send, clock_ticks(), 1);
+    loop_keep_place(conn, &out, rotates);
     return operations->wait_send(conn);
 }
 
@@ -86,6 +101,7 @@ ALWAYS_INLINE bool loop_pong(struct connection *conn, const struct pass *pass,
         if (!loop_receive(conn, operations, rotates) || unlikely(!operations->wait_recv(conn)) ||
             !loop_send(conn, operations, &out, rotates))
             return false;
+    loop_keep_place(conn, &out, rotates);
     return operations->wait_send(conn);
 }
 
@@ -93,12 +109,12 @@ ALWAYS_INLINE bool loop_pong(struct connection *conn, const struct pass *pass,
 ALWAYS_INLINE bool loop_stream(struct connection *conn, const struct pass *pass,
                                const struct operations *operations, bool receives, bool rotates)
 {
-    const uint64_t batch = pass->batch, window = (uint64_t)conn->send_window;
+    const uint64_t per_sample = pass->per_sample, window = (uint64_t)conn->send_window;
     struct outgoing out = conn->outgoing;
     struct stream_start start = {0, 0};
     uint64_t then = clock_ticks();
     for (uint64_t left = pass->iterations;;) {
-        uint64_t count = left / 2 < batch ? left : batch;
+        uint64_t count = left / 2 < per_sample ? left : per_sample;
         for (uint64_t i = count; i > 0; i--)
             if (!loop_send(conn, operations, &out, rotates) ||
                 (receives && !loop_receive(conn, operations, rotates)))
@@ -107,6 +123,7 @@ ALWAYS_INLINE bool loop_stream(struct connection *conn, const struct pass *pass,
         if (left == 0) {
             bool finished = loop_finish_stream(conn);
             loop_record_end(pass, then, count, &start);
+            loop_keep_place(conn, &out, rotates);
             return finished;
         }
         then = likely(start.iterations >= window)
@@ -138,12 +155,17 @@ ALWAYS_INLINE bool loop_run(struct connection *conn, const struct pass *pass,
 }
 
 /* Defines `static const struct operations NAME`, with loops of its own. */
-#define DEFINE_OPERATIONS(name, ...)                                          \
-    static bool name##_run(struct connection *conn, const struct pass *pass); \
-    static const struct operations name = {__VA_ARGS__, .run = name##_run};   \
-    static bool name##_run(struct connection *conn, const struct pass *pass)  \
-    {                                                                         \
-        return loop_run(conn, pass, &(name), false);                          \
+#define DEFINE_OPERATIONS(name, ...)                                                         \
+    static bool name##_run(struct connection *conn, const struct pass *pass);                \
+    static bool name##_rotate(struct connection *conn, const struct pass *pass);             \
+    static const struct operations name = {__VA_ARGS__, .run = {name##_run, name##_rotate}}; \
+    static bool name##_run(struct connection *conn, const struct pass *pass)                 \
+    {                                                                                        \
+        return loop_run(conn, pass, &(name), false);                                         \
+    }                                                                                        \
+    static bool name##_rotate(struct connection *conn, const struct pass *pass)              \
+    {                                                                                        \
+        return loop_run(conn, pass, &(name), true);                                          \
     }
 
 #endif

@@ -1,6 +1,7 @@
 /* What surrounds a loop: starting in step with the peer, and ending only when it has everything. */
 #include "engine/pass.h"
 
+#include "engine/backend.h"
 #include "engine/loops.h"
 #include "engine/verify.h"
 
@@ -21,15 +22,16 @@ void loop_record_end(const struct pass *pass, uint64_t then, uint64_t iterations
                      const struct stream_start *start)
 {
     uint64_t ticks = clock_ticks() - then, both = iterations + start->iterations;
-    double per_batch = (double)(ticks + start->ticks) * (double)pass->batch / (double)both;
-    for (uint64_t covered = 0; covered == 0 || covered + pass->batch <= both;
-         covered += pass->batch)
-        histogram_add(&pass->counters->batches, (uint64_t)per_batch);
+    double sample_ticks = (double)(ticks + start->ticks) * (double)pass->per_sample / (double)both;
+    for (uint64_t covered = 0; covered == 0 || covered + pass->per_sample <= both;
+         covered += pass->per_sample)
+        histogram_add(&pass->counters->samples, (uint64_t)sample_ticks);
     counter_add(&pass->counters->ticks, ticks);
     counter_add(&pass->counters->iterations, iterations);
 }
 
-/* The receiver speaks, the sender listens. */
+/* The receiver sends an empty message and the sender waits for it. Before a pass it says that the
+ * receiver is ready, and after one that it has everything. */
 static bool exchange_signals(struct connection *conn)
 {
     const struct operations *operations = conn->operations;
@@ -65,17 +67,11 @@ static bool run_checked(struct connection *conn, const struct pass *pass)
     return true;
 }
 
-/* Rotation is for messages so large that an indirect call is nothing, so all tests share a copy. */
-static bool run_rotating(struct connection *conn, const struct pass *pass)
-{
-    return loop_run(conn, pass, conn->operations, true);
-}
-
 static bool run_loop(struct connection *conn, const struct pass *pass)
 {
     if (conn->checking && conn->spec->verify_all)
         return run_checked(conn, pass);
-    return conn->spec->buffers > 1 ? run_rotating(conn, pass) : conn->operations->run(conn, pass);
+    return conn->operations->run[conn->spec->buffers > 1](conn, pass);
 }
 
 /* The two sides hear of a pass at different times, and that gap must stay outside the clock. */
@@ -86,21 +82,27 @@ static bool start_in_step(struct connection *conn)
     return exchange_signals(conn);
 }
 
-bool pass_run(struct connection *conn, const struct pass_request *request)
+void pass_stand_by(struct connection *conn, bool is_first)
 {
     const struct spec *spec = conn->spec;
     /* Even a responder that is to make no progress must help to set the connection up. */
-    bool idle = spec->one_sided && test_is(spec->test, ALL_ONE_SIDED) && !request->first;
+    bool idle = spec->one_sided && !is_first;
     conn->polling.progresses = !idle;
     conn->between_jobs = BETWEEN_JOBS_POLL;
-    conn->pass_ticks = 0;
-    conn->cpu = sched_getcpu();
     if (test_has_passive_target(spec->test) && connection_receives(conn) && !spec->loopback)
         conn->between_jobs = idle ? BETWEEN_JOBS_SLEEP : BETWEEN_JOBS_SPIN;
+}
+
+bool pass_run(struct connection *conn, const struct pass_request *request)
+{
+    const struct spec *spec = conn->spec;
+    pass_stand_by(conn, request->first);
+    conn->pass_ticks = 0;
+    conn->cpu = sched_getcpu();
     if (test_has_passive_target(spec->test) && !connection_sends(conn))
         return true;
 
-    struct pass pass = {request->iterations, request->batch,
+    struct pass pass = {request->iterations, request->per_sample,
                         request->timed ? conn->counters : &conn->untimed};
     if (!request->first && !start_in_step(conn))
         return false;

@@ -4,6 +4,8 @@
 
 #include "engine/connection.h"
 
+/* Sets how the thread makes progress between jobs, for the peer's part of a pass. */
+void pass_stand_by(struct connection *conn, bool is_first);
 bool pass_run(struct connection *conn, const struct pass_request *request);
 
 #endif

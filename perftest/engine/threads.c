@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "engine/backend.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -5,7 +5,7 @@
 #include "engine/verify.h"
 
 #include "base/clock.h"
-#include "engine/pass.h"
+#include "engine/backend.h"
 
 #include <inttypes.h>
 
@@ -31,7 +31,7 @@ static uint64_t incoming_seed(const struct connection *conn)
 /* In a get, the data flows from the target's receive buffer to the initiator's send buffer. */
 static enum direction buffer_for(const struct connection *conn, enum direction data)
 {
-    bool reversed = test_is(conn->spec->test, ALL_GET);
+    bool reversed = test_is(conn->spec->test, ONLY(GET));
     return (data == SEND) != reversed ? SEND : RECEIVE;
 }
 
@@ -95,14 +95,14 @@ static uint64_t atomic_operand(const struct connection *conn, unsigned step)
 /* The second compare-and-swap is meant to miss. */
 static bool atomic_step_hits(const struct connection *conn, unsigned step)
 {
-    return !test_is(conn->spec->test, ALL_CSWAP) || step != 1;
+    return !test_is(conn->spec->test, ONLY(CSWAP)) || step != 1;
 }
 
 static uint64_t atomic_value_after(const struct connection *conn, unsigned steps)
 {
     uint64_t value = ATOMIC_START;
     for (unsigned step = 0; step < steps; step++) {
-        if (test_is(conn->spec->test, ALL_ADD | ALL_FADD))
+        if (test_is(conn->spec->test, ONLY(ADD) | ONLY(FADD)))
             value += atomic_operand(conn, step);
         else if (atomic_step_hits(conn, step))
             value = atomic_operand(conn, step);
@@ -123,19 +123,6 @@ static bool expect_word(struct connection *conn, enum direction direction, uint6
                             direction == SEND ? "fetched value" : "target", expected, found));
 }
 
-static bool send_atomic_steps(struct connection *conn, const struct pass_request *one)
-{
-    for (unsigned step = 0; step < ATOMIC_STEPS; step++) {
-        uint64_t before = atomic_value_after(conn, step);
-        uint64_t comparand = atomic_step_hits(conn, step) ? before : to_word(conn, ~before);
-        if (!connection_set_operands(conn, atomic_operand(conn, step), comparand) ||
-            !pass_run(conn, one) ||
-            (!test_is(conn->spec->test, ALL_ADD) && !expect_word(conn, SEND, before)))
-            return false;
-    }
-    return true;
-}
-
 static bool is_wanted(const struct connection *conn)
 {
     return conn->spec->verify_all || !conn->spec->no_verify;
@@ -146,11 +133,11 @@ static bool is_wanted(const struct connection *conn)
 static bool for_each_buffer(struct connection *conn, enum direction data,
                             bool (*step)(struct connection *))
 {
-    struct buffer_ring *rings = &conn->rings[buffer_for(conn, data)];
+    struct buffer_ring *ring = &conn->rings[buffer_for(conn, data)];
     uint64_t first = conn->sequence[data];
     bool done = true;
     for (uint64_t i = 0; done && has_buffer_for(conn, data) && i < conn->spec->buffers; i++) {
-        rings->index = i;
+        ring->index = i;
         conn->sequence[data] = first + i;
         done = step(conn);
     }
@@ -176,15 +163,31 @@ bool verify_poison(struct connection *conn)
            (conn->spec->verify_all || for_each_buffer(conn, SEND, stage));
 }
 
-bool verify_send_pattern(struct connection *conn)
+static bool sends_atomic_steps(const struct connection *conn)
 {
     const struct test *test = conn->spec->test;
-    struct pass_request each = {
-        .iterations = spec_checked_messages(conn->spec), .batch = 1, .first = true};
-    if (is_wanted(conn) && test_is(test, ALL_ATOMIC) && test_has_passive_target(test) &&
-        connection_sends(conn))
-        return send_atomic_steps(conn, &each);
-    return pass_run(conn, &each);
+    return is_wanted(conn) && test_is(test, ALL_ATOMIC) && test_has_passive_target(test) &&
+           connection_sends(conn);
+}
+
+unsigned verify_step_count(const struct connection *conn)
+{
+    return sends_atomic_steps(conn) ? ATOMIC_STEPS : 1;
+}
+
+bool verify_before_step(struct connection *conn, unsigned step)
+{
+    if (!sends_atomic_steps(conn))
+        return true;
+    uint64_t before = atomic_value_after(conn, step);
+    return connection_set_operands(conn, atomic_operand(conn, step),
+                                   atomic_step_hits(conn, step) ? before : to_word(conn, ~before));
+}
+
+bool verify_after_step(struct connection *conn, unsigned step)
+{
+    return !sends_atomic_steps(conn) || test_is(conn->spec->test, ONLY(ADD)) ||
+           expect_word(conn, SEND, atomic_value_after(conn, step));
 }
 
 bool verify_compare(struct connection *conn)

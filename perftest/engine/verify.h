@@ -4,9 +4,12 @@
 
 #include "engine/connection.h"
 
-/* The three steps of engine.h, for one thread. */
+/* The payload check of one thread. Between poisoning and comparing, the caller runs a pass for each
+ * step: atomics take several, with other operands each time. */
 bool verify_poison(struct connection *conn);
-bool verify_send_pattern(struct connection *conn);
+unsigned verify_step_count(const struct connection *conn);
+bool verify_before_step(struct connection *conn, unsigned step);
+bool verify_after_step(struct connection *conn, unsigned step);
 bool verify_compare(struct connection *conn);
 
 /* One message of a run with -V. */

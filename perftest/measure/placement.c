@@ -2,23 +2,21 @@
 #include "measure/placement.h"
 
 #include "backend/ucx/configuration.h"
-#include "base/fields.h"
+#include "backend/ucx/memory_domains.h"
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/ports.h"
 #include "base/text.h"
+#include "measure/gpus.h"
 #include "memory/payload.h"
 #include "place/binding.h"
 
 #include <sched.h>
-#include <stdlib.h>
 
 /* About what UCX takes for each further worker. */
 #define BYTES_PER_THREAD (8 * MIB)
 /* UCT's entry in a list of pieces; UCP's is smaller. */
 #define BYTES_PER_PIECE 40
-
-static const char *const on_gpu_keys[] = {[SEND] = "sends_from_gpu", [RECEIVE] = "receives_on_gpu"};
 
 void placement_init(struct placement *placement, const struct child_options *options)
 {
@@ -29,7 +27,14 @@ void placement_init(struct placement *placement, const struct child_options *opt
 void placement_release(struct placement *placement)
 {
     topology_free(placement->topology);
-    json_decref(placement->discovery);
+}
+
+void placement_begin_case(struct placement *placement, struct engine_case *run,
+                          struct side_report *own, const struct side_report *peer)
+{
+    placement->run = run;
+    placement->own = own;
+    placement->peer = peer;
 }
 
 static const struct memory *gpu_memory(const struct engine_case *run)
@@ -40,20 +45,6 @@ static const struct memory *gpu_memory(const struct engine_case *run)
     return NULL;
 }
 
-bool placement_list_gpus(const struct memory *memory, json_t *addresses, struct error *error)
-{
-    unsigned count;
-    if (!memory_count_devices(memory, &count, error))
-        return false;
-    for (unsigned i = 0; i < count; i++) {
-        struct perftest_device_info info;
-        if (!memory_describe_device(memory, i, &info, error))
-            return false;
-        json_array_append_new(addresses, fields_string(info.pci));
-    }
-    return true;
-}
-
 /* UCX would carry on without the port, on fewer rails or over TCP. Within a machine the case may
  * not need the network at all. UCT tests name their device with -d, and fail when they open it. */
 static bool check_named_ports(struct placement *placement, bool same_machine, struct error *error)
@@ -62,7 +53,7 @@ static bool check_named_ports(struct placement *placement, bool same_machine, st
     const struct spec *spec = &placement->run->spec;
     bool is_local = same_machine || spec->loopback;
     char down[ERROR_TEXT_MAX];
-    if (test_is(spec->test, ALL_UCT) || !ports_list_is_explicit(devices) ||
+    if (test_backend(spec->test)->names_transport || !ports_list_is_explicit(devices) ||
         (is_local && placement->checked_ports))
         return true;
     placement->checked_ports = true;
@@ -74,95 +65,44 @@ static bool check_named_ports(struct placement *placement, bool same_machine, st
                             "%s. Bring it up, or leave it out of UCX_NET_DEVICES", down);
 }
 
-bool placement_discover(struct placement *placement, struct engine_case *run, bool same_machine,
-                        json_t *data, struct error *error)
+bool placement_discover(struct placement *placement, bool same_machine, struct error *error)
 {
-    placement->run = run;
+    struct engine_case *run = placement->run;
+    struct side_report *own = placement->own;
     placement->shares_machine = same_machine && !run->spec.loopback;
-    json_decref(placement->discovery);
-    placement->discovery = json_incref(data);
     if (!check_named_ports(placement, same_machine, error))
         return false;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         if (!spec_uses_buffer(&run->spec, run->role, direction))
             continue;
-        if (!memory_find(run->spec.memory[direction], &run->memory[direction], error))
+        if (!domains_find_memory(run->spec.memory[direction], &run->memory[direction], error))
             return false;
-        field_set_flag(data, on_gpu_keys[direction],
-                       !memory_is_host_class(&run->memory[direction]));
+        own->on_gpu[direction] = !memory_is_host_class(&run->memory[direction]);
     }
-
-    json_t *gpus = json_array();
-    json_object_set_new(data, "gpus", gpus);
-    if (run->spec.gpu[run->role] != OPTION_UNSET)
-        field_set_count(data, "gpu", run->spec.gpu[run->role]);
-    return !gpu_memory(run) || placement_list_gpus(gpu_memory(run), gpus, error);
+    own->chosen_gpu = run->spec.gpu[run->role];
+    return !gpu_memory(run) || gpus_list(gpu_memory(run), &own->gpus, error);
 }
 
-void placement_find_gpu_buffers(const json_t *discovery, const json_t *other_discovery,
-                                bool on_gpu[2])
+/* On one machine, a side without --gpu avoids the other's GPU. If neither has it, the server does.
+ */
+static unsigned choose_gpu(const struct placement *placement)
 {
-    for (int direction = SEND; direction <= RECEIVE; direction++)
-        on_gpu[direction] = field_flag(discovery, on_gpu_keys[direction]) ||
-                            field_flag(other_discovery, on_gpu_keys[direction]);
-}
-
-static const char *address_of(const json_t *gpus, size_t index)
-{
-    const char *address = json_string_value(json_array_get(gpus, index));
-    return address ? address : "";
-}
-
-/* By PCI address, since each side may see its own selection of GPUs under the same numbers. Another
- * partition of the same package is second best: between those, no link between GPUs is measured. */
-static unsigned first_gpu_but(const json_t *discovery, const json_t *other_discovery)
-{
-    const json_t *gpus = json_object_get(discovery, "gpus");
-    const char *taken =
-        address_of(json_object_get(other_discovery, "gpus"), field_count(other_discovery, "gpu"));
-    for (unsigned i = 0; i < json_array_size(gpus); i++)
-        if (!machine_same_package(address_of(gpus, i), taken) &&
-            !text_equal(address_of(gpus, i), taken))
-            return i;
-    for (unsigned i = 0; i < json_array_size(gpus); i++)
-        if (!text_equal(address_of(gpus, i), taken))
-            return i;
+    const struct side_report *own = placement->own, *peer = placement->peer;
+    bool peer_chose = peer->chosen_gpu != OPTION_UNSET;
+    if (own->chosen_gpu != OPTION_UNSET)
+        return (unsigned)own->chosen_gpu;
+    if (placement->shares_machine && (placement->run->role == ROLE_SERVER || peer_chose))
+        return gpus_first_but(&own->gpus, &peer->gpus, peer_chose ? peer->chosen_gpu : 0);
     return 0;
-}
-
-/* How many of the GPUs before number `gpu` are in its package. */
-static unsigned partition_of(const json_t *gpus, unsigned gpu)
-{
-    unsigned partition = 0;
-    for (unsigned i = 0; i < gpu; i++)
-        partition += machine_same_package(address_of(gpus, i), address_of(gpus, gpu));
-    return partition;
-}
-
-unsigned placement_rank_gpu(const json_t *gpus, unsigned local_rank)
-{
-    unsigned count = (unsigned)json_array_size(gpus), skip = local_rank % count;
-    for (unsigned partition = 0;; partition++)
-        for (unsigned gpu = 0; gpu < count; gpu++)
-            if (partition_of(gpus, gpu) == partition && skip-- == 0)
-                return gpu;
-}
-
-/* A side that was told nothing gives way; if neither was, the server does. */
-static unsigned choose_gpu(const struct placement *placement, const json_t *peer)
-{
-    bool gives_way = placement->run->role == ROLE_SERVER || json_object_get(peer, "gpu");
-    if (!json_object_get(placement->discovery, "gpu") && placement->shares_machine && gives_way)
-        return first_gpu_but(placement->discovery, peer);
-    return (unsigned)field_count(placement->discovery, "gpu");
 }
 
 static void find_near_cpus(struct placement *placement)
 {
     const struct spec *spec = &placement->run->spec;
     const struct memory *gpu = gpu_memory(placement->run);
-    const char *nics = test_is(spec->test, ALL_UCT) ? spec->device : configuration_devices();
-    struct cpu_set *near = &placement->claim.near;
+    const char *nics =
+        test_backend(spec->test)->names_transport ? spec->device : configuration_devices();
+    struct cpu_set *near = &placement->own->claim.near;
     *near->text = '\0';
     if (gpu)
         topology_near_gpu(placement->topology, gpu->device_info.pci, near);
@@ -171,18 +111,14 @@ static void find_near_cpus(struct placement *placement)
         topology_near_nics(placement->topology, nics ? nics : "all", near);
 }
 
-static void claim_cpus(struct placement *placement, json_t *data)
+static void claim_cpus(struct placement *placement)
 {
     const struct cpu_list *own = placement->options->cpus;
-    struct cpu_claim *claim = &placement->claim;
+    struct cpu_claim *claim = &placement->own->claim;
     claim->fixed = own->unbound || own->count > 0;
     claim->allowed = placement->inherited;
     find_near_cpus(placement);
     topology_node_of_cpu(placement->topology, (unsigned)sched_getcpu(), &claim->home);
-    field_set_text(data, "allowed", claim->allowed.text);
-    field_set_text(data, "near", claim->near.text);
-    field_set_text(data, "home", claim->home.text);
-    field_set_flag(data, "fixed", claim->fixed);
 }
 
 static uint64_t to_bytes(double bytes)
@@ -190,7 +126,7 @@ static uint64_t to_bytes(double bytes)
     return bytes < 0x1p62 ? (uint64_t)bytes : (uint64_t)1 << 62;
 }
 
-static bool claim_memory(struct placement *placement, json_t *data, struct error *error)
+static bool claim_memory(struct placement *placement, struct error *error)
 {
     const struct engine_case *run = placement->run;
     const struct spec *spec = &run->spec;
@@ -203,35 +139,32 @@ static bool claim_memory(struct placement *placement, json_t *data, struct error
         if (spec_is_scattered(spec, direction))
             host += threads * (double)(spec->buffers * spec->size.piece_count * BYTES_PER_PIECE);
     }
-    placement->host_bytes = to_bytes(host);
+    placement->own->host_bytes = to_bytes(host);
     placement->available_bytes = machine_available_memory() + placement->held_bytes;
-    field_set_count(data, "host_bytes", placement->host_bytes);
     uint64_t all = to_bytes(host + device), limit = placement->options->max_memory;
     return all <= limit ||
            fail(error, STATUS_BROKEN, "this case needs %s of memory, and --max-memory allows %s",
                 units_size(all).text, units_size(limit).text);
 }
 
-bool placement_claim(struct placement *placement, const json_t *peer, json_t *data,
-                     struct error *error)
+bool placement_claim(struct placement *placement, struct error *error)
 {
     struct engine_case *run = placement->run;
-    unsigned gpu = choose_gpu(placement, peer);
-    placement_find_gpu_buffers(placement->discovery, peer, run->on_gpu);
+    unsigned gpu = choose_gpu(placement);
     if (!memory_open_device(&run->memory[SEND], gpu, error) ||
         !memory_open_device(&run->memory[RECEIVE], gpu, error) ||
         (!placement->topology && !topology_load(&placement->topology, error)))
         return false;
 
-    claim_cpus(placement, data);
-    return claim_memory(placement, data, error);
+    claim_cpus(placement);
+    return claim_memory(placement, error);
 }
 
-static bool check_host_memory(struct placement *placement, const json_t *peer, struct error *error)
+static bool check_host_memory(struct placement *placement, struct error *error)
 {
-    uint64_t needed = placement->host_bytes;
+    uint64_t needed = placement->own->host_bytes;
     if (placement->shares_machine)
-        needed = to_bytes((double)needed + (double)field_count(peer, "host_bytes"));
+        needed = to_bytes((double)needed + (double)placement->peer->host_bytes);
     if (needed > placement->available_bytes)
         return fail(error, STATUS_BROKEN,
                     "this case needs %s of host memory%s, and %s is available",
@@ -241,19 +174,11 @@ static bool check_host_memory(struct placement *placement, const json_t *peer, s
     return true;
 }
 
-static void describe(const struct placement *placement, json_t *data)
+static void describe_gpu(const struct memory *gpu, struct side_description *side)
 {
-    const struct engine_case *run = placement->run;
-    const struct memory *gpu = gpu_memory(run);
-    json_t *side = json_object();
-    field_set_text(side, "cpus", placement->cpus.text);
-    if (gpu) {
-        field_set_count(side, "gpu", gpu->device_index);
-        field_set_text(side, "device", gpu->device_info.name);
-        field_set_text(side, "pci", gpu->device_info.pci);
-    }
-
-    json_object_set_new(data, "side", side);
+    side->gpu = gpu->device_index;
+    TEXT_COPY(side->device, gpu->device_info.name);
+    TEXT_COPY(side->pci, gpu->device_info.pci);
 }
 
 void placement_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
@@ -265,25 +190,22 @@ void placement_rank_cpus(const struct topology *topology, const struct cpu_claim
     topology_choose(topology, &homeless, NULL, ROLE_CLIENT, 1, cpus);
 }
 
-bool placement_bind(struct placement *placement, const json_t *peer, json_t *data,
-                    struct error *error)
+bool placement_bind(struct placement *placement, struct error *error)
 {
-    struct cpu_claim other = {.fixed = field_flag(peer, "fixed")};
-    TEXT_COPY(other.allowed.text, field_text(peer, "allowed"));
-    TEXT_COPY(other.near.text, field_text(peer, "near"));
-    TEXT_COPY(other.home.text, field_text(peer, "home"));
-    topology_choose(placement->topology, &placement->claim,
-                    placement->shares_machine ? &other : NULL, placement->run->role,
-                    (unsigned)placement->run->spec.threads, &placement->cpus);
+    topology_choose(placement->topology, &placement->own->claim,
+                    placement->shares_machine ? &placement->peer->claim : NULL,
+                    placement->run->role, (unsigned)placement->run->spec.threads,
+                    &placement->own->side.cpus);
     if (placement->options->shares > 0) {
         struct cpu_set near;
-        placement_rank_cpus(placement->topology, &placement->claim, &near);
+        placement_rank_cpus(placement->topology, &placement->own->claim, &near);
         topology_share(placement->topology, &near, placement->options->share,
-                       placement->options->shares, &placement->cpus);
+                       placement->options->shares, &placement->own->side.cpus);
     }
-    describe(placement, data);
-    return check_host_memory(placement, peer, error) &&
-           (placement->claim.fixed || binding_set_cpus(&placement->cpus, error));
+    if (gpu_memory(placement->run))
+        describe_gpu(gpu_memory(placement->run), &placement->own->side);
+    return check_host_memory(placement, error) &&
+           (placement->own->claim.fixed || binding_set_cpus(&placement->own->side.cpus, error));
 }
 
 bool placement_place_thread(void *context, unsigned thread, struct error *error)
@@ -297,8 +219,8 @@ bool placement_place_thread(void *context, unsigned thread, struct error *error)
         binding_share_list(own, thread, (unsigned)spec->threads, &share);
         binding_list_to_set(&share, &cpus);
     } else {
-        topology_share(placement->topology, &placement->cpus, thread, (unsigned)spec->threads,
-                       &cpus);
+        topology_share(placement->topology, &placement->own->side.cpus, thread,
+                       (unsigned)spec->threads, &cpus);
     }
     if (!own->unbound && !binding_set_cpus(&cpus, error))
         return false;
@@ -310,31 +232,25 @@ bool placement_place_thread(void *context, unsigned thread, struct error *error)
     return true;
 }
 
-bool placement_is_oversubscribed(const struct placement *placement, const json_t *peer)
+bool placement_is_oversubscribed(const struct placement *placement)
 {
     uint64_t threads = placement->run->spec.threads;
-    struct cpu_set other;
-    TEXT_COPY(other.text, field_text(json_object_get(peer, "side"), "cpus"));
-    return placement->options->oversubscribed ||
-           cpu_set_count_union(&placement->cpus, NULL) < threads ||
+    const struct cpu_set *cpus = &placement->own->side.cpus;
+    return placement->options->oversubscribed || cpu_set_count_union(cpus, NULL) < threads ||
            (placement->shares_machine &&
-            cpu_set_count_union(&placement->cpus, &other) < 2 * threads);
+            cpu_set_count_union(cpus, &placement->peer->side.cpus) < 2 * threads);
 }
 
-void placement_describe_end(const struct placement *placement, const struct engine_location *site,
-                            json_t *data)
+void placement_describe_end(const struct placement *placement, struct engine_location location)
 {
+    struct side_report *own = placement->own;
     struct cpu_set cpu;
-    json_t *side = json_object();
-    TEXT_FORMAT(cpu.text, "%d", site->cpu);
-    int node = site->host_buffer ? binding_node_of(site->host_buffer) : -1;
+    TEXT_FORMAT(cpu.text, "%d", location.cpu);
+    int node = location.host_buffer ? binding_node_of(location.host_buffer) : -1;
     if (node < 0)
         node = topology_numa_node(placement->topology, &cpu);
-    if (site->cpu >= 0)
-        field_set_count(side, "cpu", (uint64_t)site->cpu);
-    if (node >= 0)
-        field_set_count(side, "numa_node", (uint64_t)node);
-    json_object_set_new(data, "side", side);
-    if (*placement->claim.near.text && !cpu_set_overlaps(&cpu, &placement->claim.near))
-        field_set_text(data, "nearer_cpus", placement->claim.near.text);
+    own->side.cpu = location.cpu < 0 ? OPTION_UNSET : (uint64_t)location.cpu;
+    own->side.numa_node = node < 0 ? OPTION_UNSET : (uint64_t)node;
+    if (*own->claim.near.text && !cpu_set_overlaps(&cpu, &own->claim.near))
+        own->nearer_cpus = own->claim.near;
 }

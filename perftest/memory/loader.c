@@ -2,10 +2,8 @@
 #include "memory/loader.h"
 
 #include "base/alloc.h"
-#include "base/fields.h"
 #include "base/text.h"
 #include "model/spec.h"
-#include "options/case_values.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -34,46 +32,53 @@ static struct module_name module_of(const char *type)
     return name;
 }
 
-void loader_module_folder(char folder[PATH_MAX])
+void loader_program_folder(char folder[PATH_MAX])
 {
     /* /proc/self/exe would name the dynamic loader, where that is run with us as its argument. */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number */
     const char *started_as = (const char *)getauxval(AT_EXECFN);
-    char program[PATH_MAX], joined[PATH_MAX];
+    char program[PATH_MAX];
     if (!realpath(started_as, program))
         TEXT_COPY(program, started_as);
-    TEXT_FORMAT(joined, "%s/%s", dirname(program), PERFTEST_MODULE_DIR);
+    text_copy(folder, PATH_MAX, dirname(program));
+}
+
+void loader_module_folder(char folder[PATH_MAX])
+{
+    char joined[PATH_MAX];
+    loader_program_folder(joined);
+    TEXT_APPEND(joined, "/%s", PERFTEST_MODULE_DIR);
     if (!realpath(joined, folder))
         text_copy(folder, PATH_MAX, joined);
 }
 
-static json_t *search_folders(void)
+static struct names search_folders(void)
 {
     char installed[PATH_MAX];
     loader_module_folder(installed);
     const char *variable = getenv("PERFTEST_MODULE_PATH");
     char *copy = alloc_string(variable ? variable : ""), *rest = copy;
-    json_t *folders = json_array();
+    struct names folders = {0};
     /* An empty entry is skipped: loading code from the current folder should never be implied. */
     for (const char *folder; (folder = strsep(&rest, ":"));)
         if (*folder)
-            json_array_append_new(folders, json_string_nocheck(folder));
-    json_array_append_new(folders, json_string_nocheck(installed));
+            names_add(&folders, folder);
+    names_add(&folders, installed);
     free(copy);
     return folders;
 }
 
 static bool find_file(const char *name, char path[PATH_MAX], struct error *error)
 {
-    json_t *folders = search_folders();
+    struct names folders = search_folders();
+    char searched[ERROR_TEXT_MAX / 2] = "";
     bool found = false;
-    for (size_t i = 0; !found && i < json_array_size(folders); i++) {
-        text_format(path, PATH_MAX, "%s/%s.so", json_string_value(json_array_get(folders, i)),
-                    name);
+    for (size_t i = 0; !found && i < folders.count; i++) {
+        text_format(path, PATH_MAX, "%s/%s.so", folders.items[i]->text, name);
         found = access(path, F_OK) == 0;
+        TEXT_JOIN(searched, ", ", folders.items[i]->text);
     }
-    char searched[ERROR_TEXT_MAX / 2];
-    fields_to_text(folders, ", ", searched, sizeof searched);
-    json_decref(folders);
+    names_release(&folders);
     return found || fail(error, STATUS_UNAVAILABLE,
                          "the %s module is missing: there is no %s.so in %s. Install its package, "
                          "build perftest where its SDK is installed, or add the module's folder to "
@@ -114,24 +119,30 @@ static int is_module_file(const struct dirent *entry)
     return length > 0 && length < OPTION_WORD_SIZE && text_equal(entry->d_name + length, ".so");
 }
 
-json_t *loader_module_names(void)
+void loader_module_names(struct names *names)
 {
-    json_t *names = json_array(), *folders = search_folders();
+    struct names folders = search_folders();
     for (const char *const *type = standard_memory_types; *type; type++)
-        fields_add_unique(names, module_of(*type).text);
-    for (size_t i = 0; i < json_array_size(folders); i++) {
+        names_add(names, module_of(*type).text);
+    for (size_t i = 0; i < folders.count; i++) {
         struct dirent **entries = NULL;
-        int count = scandir(json_string_value(json_array_get(folders, i)), &entries, is_module_file,
-                            alphasort);
+        int count = scandir(folders.items[i]->text, &entries, is_module_file, alphasort);
         for (int entry = 0; entry < count; entry++) {
             *strrchr(entries[entry]->d_name, '.') = '\0';
-            fields_add_unique(names, entries[entry]->d_name);
+            names_add(names, entries[entry]->d_name);
             free(entries[entry]);
         }
         free(entries);
     }
-    json_decref(folders);
-    return names;
+    names_release(&folders);
+}
+
+static bool has_class(const struct perftest_module *module, size_t kind)
+{
+    uint32_t memory_class = module->kinds[kind].memory_class;
+    return memory_class < PERFTEST_CLASS_NAMED ||
+           (memory_class == PERFTEST_CLASS_NAMED && MODULE_HAS(module, ucx_memory_type) &&
+            module->ucx_memory_type(kind));
 }
 
 static bool is_complete(const struct perftest_module *module)
@@ -140,8 +151,7 @@ static bool is_complete(const struct perftest_module *module)
         !module->release || !module->read || !module->write)
         return false;
     for (size_t i = 0; i < module->kind_count; i++)
-        if (!module->kinds[i].name || !module->kinds[i].description ||
-            module->kinds[i].memory_class > PERFTEST_CLASS_ROCM_MANAGED)
+        if (!module->kinds[i].name || !module->kinds[i].description || !has_class(module, i))
             return false;
     return !module->count ||
            (module->describe && module->open && module->close && module->bind_thread);

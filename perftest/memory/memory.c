@@ -28,6 +28,22 @@ static bool module_failed(struct perftest_module_error *reason, enum status stat
             module_failed(&reason, status, error);               \
     })
 
+static struct memory memory_of(const struct perftest_module *module, size_t kind)
+{
+    static const char *const ucx_types[] = {[PERFTEST_CLASS_HOST] = "host",
+                                            [PERFTEST_CLASS_CUDA] = "cuda",
+                                            [PERFTEST_CLASS_CUDA_MANAGED] = "cuda-managed",
+                                            [PERFTEST_CLASS_ROCM] = "rocm",
+                                            [PERFTEST_CLASS_ROCM_MANAGED] = "rocm-managed"};
+    struct memory memory = {.module = module, .kind = &module->kinds[kind]};
+    uint32_t memory_class = memory.kind->memory_class;
+    TEXT_COPY(memory.ucx_type, memory_class == PERFTEST_CLASS_NAMED ? module->ucx_memory_type(kind)
+                                                                    : ucx_types[memory_class]);
+    if (!memory_is_host_class(&memory))
+        TEXT_FORMAT(memory.vendor, "%.*s", (int)strcspn(memory.ucx_type, "-"), memory.ucx_type);
+    return memory;
+}
+
 bool memory_find(const char *type, struct memory *memory, struct error *error)
 {
     const struct perftest_module *module;
@@ -36,7 +52,7 @@ bool memory_find(const char *type, struct memory *memory, struct error *error)
     char offered[256] = "";
     for (size_t i = 0; i < module->kind_count; i++) {
         if (text_equal(type, module->kinds[i].name)) {
-            *memory = (struct memory){.module = module, .kind = &module->kinds[i]};
+            *memory = memory_of(module, i);
             return true;
         }
         TEXT_JOIN(offered, ", ", module->kinds[i].name);

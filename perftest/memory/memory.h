@@ -6,12 +6,14 @@
 #include "base/error.h"
 #include "module.h"
 
-#include <stddef.h>
+#include <string.h>
 
 /* A plain value that can be copied. Devices stay open until memory_close_devices(). */
 struct memory {
     const struct perftest_module *module; /* NULL: this side does not use the buffer */
     const struct perftest_memory_kind *kind;
+    char ucx_type[32]; /* UCX's name for its class: "host", "rocm-managed" */
+    char vendor[32];   /* how the names of UCX's components for it begin; "" for host memory */
     void *device;
     unsigned device_index;
     struct perftest_device_info device_info;
@@ -29,17 +31,20 @@ static inline bool memory_is_cpu_accessible(const struct memory *memory)
     return memory->kind->flags & PERFTEST_MEMORY_CPU_ACCESSIBLE;
 }
 
-/* Whether the CPU would fault on it. Managed memory is not: its pages would migrate instead. */
-static inline bool memory_is_device_only(const struct memory *memory)
+static inline bool memory_is_class(const struct memory *memory, const char *ucx_type)
 {
-    uint32_t memory_class = memory->kind->memory_class;
-    return !memory_is_cpu_accessible(memory) && memory_class != PERFTEST_CLASS_CUDA_MANAGED &&
-           memory_class != PERFTEST_CLASS_ROCM_MANAGED;
+    return strcmp(memory->ucx_type, ucx_type) == 0;
 }
 
 static inline bool memory_is_host_class(const struct memory *memory)
 {
-    return memory->kind->memory_class == PERFTEST_CLASS_HOST;
+    return memory_is_class(memory, "host");
+}
+
+/* Whether the CPU would fault on it. Managed memory is not: its pages would migrate instead. */
+static inline bool memory_is_device_only(const struct memory *memory)
+{
+    return !memory_is_cpu_accessible(memory) && !strstr(memory->ucx_type, "-managed");
 }
 
 /* Only for memory that has a device. The count is at least 1. */

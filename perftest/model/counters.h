@@ -1,8 +1,8 @@
 /* What one measuring thread has counted so far.
  *
- * Meters live in memory that the measuring process shares with its supervisor. The loop only
+ * Counters live in memory that the measuring process shares with its supervisor. The loop only
  * counts; the supervisor looks in to print progress, to notice a stall, and to report a run that
- * was interrupted. Each counters has one writer, so no update needs a locked instruction. */
+ * was interrupted. Each counter has one writer, so no update needs a locked instruction. */
 #ifndef PERFTEST_MODEL_COUNTERS_H
 #define PERFTEST_MODEL_COUNTERS_H
 
@@ -14,7 +14,7 @@ struct counters {
     _Alignas(128) _Atomic uint64_t iterations;
     _Atomic uint64_t ticks;    /* spent on those iterations */
     _Atomic uint64_t activity; /* grows with any other sign of life, and is never reset */
-    struct histogram batches;  /* ticks per batch of iterations */
+    struct histogram samples;  /* ticks for each sample of iterations */
     _Atomic uint64_t
         memlock_failures; /* of the whole process in this case; in the first counters */
 };

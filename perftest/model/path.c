@@ -23,33 +23,6 @@ static const char *const call_names[CALL_COUNT] = {
     "get_zcopy", "am_short",  "am_bcopy",  "am_zcopy", "copy",
 };
 
-const struct wire_member path_wire[] = {
-    WIRE_TEXT(struct path, protocol),
-    WIRE_LIST(struct path, transports[0].names, transports[0].count, WIRE_TYPE_TEXT, NULL),
-    WIRE_LIST(struct path, transports[1].names, transports[1].count, WIRE_TYPE_TEXT, NULL),
-    WIRE_COUNT(struct path, staging),
-    WIRE_END,
-};
-
-const struct wire_member path_report_wire[] = {
-    WIRE_LIST(struct path_report, traffic, traffic_count, WIRE_TYPE_STRUCT,
-              ((const struct wire_member[]){WIRE_TEXT(struct traffic, transport),
-                                            WIRE_COUNT(struct traffic, call),
-                                            WIRE_COUNT(struct traffic, bytes), WIRE_END})),
-    WIRE_FLAG(struct path_report, bounced),
-    WIRE_TEXT(struct path_report, protocol),
-    WIRE_LIST(struct path_report, described.names, described.count, WIRE_TYPE_TEXT, NULL),
-    WIRE_FLAG(struct path_report, is_forecast),
-    WIRE_LIST(struct path_report, lanes.items, lanes.count, WIRE_TYPE_STRUCT,
-              ((const struct wire_member[]){WIRE_TEXT(struct lane, transport),
-                                            WIRE_COUNT(struct lane, domain),
-                                            WIRE_COUNT(struct lane, remote_domain), WIRE_END})),
-    WIRE_FLAG(struct path_report, left_on_host),
-    WIRE_FLAG(struct path_report, has_shared_memory),
-    WIRE_FLAG(struct path_report, blind_to_peer_failure),
-    WIRE_END,
-};
-
 /* The calls that carried the payload, in all of its directions. */
 struct carriers {
     struct transports transports[2]; /* by the role that made the calls */
@@ -110,7 +83,7 @@ static void follow_direction(const struct spec *spec, uint64_t messages,
 static void follow_payload(const struct spec *spec, uint64_t messages,
                            const struct path_report reports[2], struct carriers *carriers)
 {
-    bool fetches = test_is(spec->test, ALL_GET) && !spec->loopback;
+    bool fetches = test_is(spec->test, ONLY(GET)) && !spec->loopback;
     carriers->complete = true;
     for (int role = ROLE_CLIENT; role <= (spec->loopback ? ROLE_CLIENT : ROLE_SERVER); role++)
         if (spec_uses_buffer(spec, role, SEND))
@@ -272,16 +245,4 @@ void path_check(const struct transports *used, enum staging staging,
         text_append(misses, size, "; the payload had to go directly, but %s",
                     staging == STAGING_STAGED ? "was staged through the host"
                                               : "that cannot be established");
-}
-
-json_t *staging_to_json(enum staging staging)
-{
-    return staging == STAGING_UNKNOWN ? json_null() : json_boolean(staging == STAGING_STAGED);
-}
-
-enum staging staging_from_json(const json_t *value)
-{
-    return json_is_true(value)    ? STAGING_STAGED
-           : json_is_false(value) ? STAGING_DIRECT
-                                  : STAGING_UNKNOWN;
 }

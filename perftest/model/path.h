@@ -7,7 +7,6 @@
 #ifndef PERFTEST_MODEL_PATH_H
 #define PERFTEST_MODEL_PATH_H
 
-#include "base/wire.h"
 #include "model/spec.h"
 #include "model/transports.h"
 
@@ -74,8 +73,6 @@ struct path_report {
     bool blind_to_peer_failure; /* the transport cannot tell that the peer has gone */
 };
 
-extern const struct wire_member path_wire[], path_report_wire[];
-
 /* `on_gpu` is by direction, and `reports` by role; with -l both are the same. The reports cover
  * `messages` iterations. */
 void path_find(const struct spec *spec, const bool on_gpu[2], uint64_t messages,
@@ -90,9 +87,5 @@ void path_describe(const struct path *path, const char *ucx_version, char *text,
 /* Both --require- options. Appends "; " and a reason for each that the path does not meet. */
 void path_check(const struct transports *used, enum staging staging,
                 const struct path_demands *demands, char *misses, size_t size);
-
-/* `staged` in records: true, false or null. */
-json_t *staging_to_json(enum staging staging);
-enum staging staging_from_json(const json_t *value);
 
 #endif

@@ -1,7 +1,6 @@
 /* The arithmetic of results. */
 #include "model/result.h"
 
-#include "base/fields.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -13,15 +12,7 @@ void result_init(struct result *result, const char *name, const struct spec *spe
     memset(result, 0, sizeof *result);
     result->name = name;
     result->spec = spec;
-    result->sides[ROLE_CLIENT] = json_object();
-    result->sides[ROLE_SERVER] = json_object();
     histogram_clear(&result->histogram);
-}
-
-void result_release(struct result *result)
-{
-    json_decref(result->sides[ROLE_CLIENT]);
-    json_decref(result->sides[ROLE_SERVER]);
 }
 
 void result_warn(struct result *result, const char *topic, const char *format, ...)
@@ -43,7 +34,7 @@ double result_percentile(const struct result *result, double percent)
 
 void result_describe_path(const struct result *result, char *text, size_t size)
 {
-    path_describe(&result->path, field_text(result->sides[ROLE_CLIENT], "ucx_version"), text, size);
+    path_describe(&result->path, result->sides[ROLE_CLIENT]->ucx_version, text, size);
 }
 
 struct figures figures_of(const struct spec *spec, unsigned threads, double iterations,

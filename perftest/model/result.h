@@ -4,6 +4,7 @@
 
 #include "model/histogram.h"
 #include "model/path.h"
+#include "model/side_description.h"
 #include "model/spec.h"
 
 /* A stretch of a run. Rates are summed over threads and directions. */
@@ -38,20 +39,19 @@ struct result {
     bool verified;
     struct row row;
     struct figures directions[2]; /* by sending role; only if bidirectional */
-    uint64_t batch;
+    uint64_t per_sample;
     struct histogram histogram;
     double latency_per_tick; /* turns the histogram's values into seconds per message */
     bool has_path;           /* it is found before the timed run */
     bool on_gpu;             /* a buffer of either side is */
     struct path path;
-    json_t *sides[2]; /* by role */
+    const struct side_description *sides[2]; /* by role; they last until the next case */
     size_t warning_count;
     struct warning warnings[WARNINGS_MAX];
 };
 
 /* `name` and `spec` must outlive it. */
 void result_init(struct result *result, const char *name, const struct spec *spec);
-void result_release(struct result *result);
 
 void result_warn(struct result *result, const char *topic, const char *format, ...) PRINTF_LIKE(3);
 

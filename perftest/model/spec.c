@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define UCT_DEFAULT_HEADER 8
 /* ucp_init() alone takes up to half a minute on a node with many GPUs and NICs. */
 #define SETUP_SECONDS 120
 
+const char *const standard_memory_types[] = {
+    HOST_MEMORY, "rocm", "rocm-managed", "rocm-pinned", "cuda", "cuda-managed", "cuda-pinned", NULL,
+};
 const char *const role_names[] = {"client", "server"};
 const char *const uct_layout_names[] = {"short", "shortiov", "bcopy", "zcopy", NULL};
 
@@ -15,11 +17,11 @@ bool spec_validate(const struct spec *spec, struct error *error)
 {
     if (!spec->test)
         return fail(error, STATUS_USAGE, "no test was named; add one, as in -t tag_bw");
-    if (test_is(spec->test, ALL_UCT) && (!*spec->transport || !*spec->device))
+    if (test_backend(spec->test)->names_transport && (!*spec->transport || !*spec->device))
         return fail(error, STATUS_USAGE,
-                    "%s is a UCT test and needs -x TRANSPORT and -d DEVICE; "
+                    "%s is a %s test and needs -x TRANSPORT and -d DEVICE; "
                     "'perftest list' shows them",
-                    spec->test->name);
+                    spec->test->name, test_backend(spec->test)->name);
 
     const struct message_size *size = &spec->size;
     for (size_t i = 0; spec->stride && size->piece_count > 1 && i < size->piece_count; i++)
@@ -42,7 +44,7 @@ static bool check_size(const struct spec *spec, struct error *error)
     if (test_is(test, ALL_ATOMIC) && size != 4 && size != 8)
         return fail(error, STATUS_UNSUPPORTED, "%s takes -s 4 or -s 8, not %" PRIu64, test->name,
                     size);
-    if (test_is(test, ALL_PUT | ALL_GET | ONLY(STREAM)) && size == 0)
+    if (test_is(test, ONLY(PUT) | ONLY(GET) | ONLY(STREAM)) && size == 0)
         return fail(error, STATUS_UNSUPPORTED, "%s needs -s 1 or more", test->name);
     return true;
 }
@@ -58,7 +60,7 @@ bool spec_check_fit(const struct spec *spec, struct error *error)
     if (spec->bidirectional && (test->pattern != PATTERN_STREAM || test_is(test, ALL_ATOMIC)))
         return fail(error, STATUS_UNSUPPORTED, "--bidirectional is for bandwidth tests, not for %s",
                     test->name);
-    bool polls = test_is(test, ALL_PUT) && test->pattern == PATTERN_PING_PONG;
+    bool polls = test_is(test, ONLY(PUT)) && test->pattern == PATTERN_PING_PONG;
     if (spec->buffers > 1 && (polls || test_is(test, ALL_ATOMIC)))
         return fail(error, STATUS_UNSUPPORTED, "%s works on one address, so it takes no --buffers",
                     test->name);
@@ -77,7 +79,7 @@ uint64_t spec_header_size(const struct spec *spec)
 {
     if (spec->header != OPTION_UNSET)
         return spec->header;
-    return test_is(spec->test, ALL_UCT) ? UCT_DEFAULT_HEADER : 0;
+    return test_backend(spec->test)->default_header;
 }
 
 uint64_t spec_checked_messages(const struct spec *spec)
@@ -92,15 +94,15 @@ double spec_setup_timeout(const struct spec *spec)
 
 void spec_drop_idle_options(struct spec *spec)
 {
-    bool is_uct = test_is(spec->test, ALL_UCT);
+    const struct backend_traits *backend = test_backend(spec->test);
     bool sends_list = spec_is_scattered(spec, SEND), takes_list = spec_is_scattered(spec, RECEIVE);
-    if (!is_uct || test_is(spec->test, ALL_ATOMIC))
+    if (!backend->has_uct_layouts || test_is(spec->test, ALL_ATOMIC))
         spec->layout.uct = LAYOUT_SHORT;
-    spec->layout.iov[SEND] = sends_list && !is_uct;
+    spec->layout.iov[SEND] = sends_list && !backend->has_uct_layouts;
     spec->layout.iov[RECEIVE] = takes_list;
     if (!(sends_list || takes_list) || spec->size.piece_count == 1)
         spec->stride = 0;
-    if (is_uct)
+    if (!backend->has_thread_modes)
         spec->thread_mode = THREAD_MODE_SINGLE;
     spec->no_verify &= !spec->verify_all;
 }
@@ -115,7 +117,7 @@ bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction di
 bool spec_is_scattered(const struct spec *spec, enum direction direction)
 {
     /* The remote end of a put or get is always contiguous. */
-    if (test_is(spec->test, ALL_UCP))
+    if (!test_backend(spec->test)->has_uct_layouts)
         return spec->layout.iov[direction] &&
                !test_is(spec->test, direction == SEND ? ALL_ATOMIC : ALL_ONE_SIDED);
     return direction == SEND && !test_is(spec->test, ALL_ATOMIC) &&

@@ -5,14 +5,18 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "model/test.h"
-#include "options/option.h"
 
 #include <stdint.h>
 
 /* The memory type that is built in, and needs no module or device. */
 #define HOST_MEMORY "host"
 
+/* For a number that was left to its default, and for a name. */
+#define OPTION_UNSET UINT64_MAX
+#define OPTION_WORD_SIZE 64
+
 #define SPEC_PIECES_MAX 1024
+#define CLUSTER_RANKS_MAX 16384
 #define SPEC_THREADS_MAX 256
 #define SPEC_SIZE_MAX (1024 * TIB)
 
@@ -64,8 +68,20 @@ enum allocator {
     ALLOCATOR_MODULE
 };
 
+/* The memory types of the modules that come with perftest, then NULL. */
+extern const char *const standard_memory_types[];
 extern const char *const role_names[];
 extern const char *const uct_layout_names[];
+
+#define CPU_LIST_MAX 4096
+#define CPU_NUMBER_MAX 16383
+
+/* For -c, in the order given. Empty means automatic placement, unless `unbound`. */
+struct cpu_list {
+    bool unbound;
+    size_t count;
+    uint16_t cpus[CPU_LIST_MAX];
+};
 
 struct message_size {
     uint64_t total;

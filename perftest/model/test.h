@@ -1,19 +1,30 @@
-/* The tests that -t names. */
+/* The tests that -t names. Each is a backend, an operation and a pattern. */
 #ifndef PERFTEST_MODEL_TEST_H
 #define PERFTEST_MODEL_TEST_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-/* UCT's come first. */
+enum backend_id {
+    BACKEND_UCT,
+    BACKEND_UCP,
+    BACKEND_COUNT
+};
+
+/* What the supervisor needs to know of a backend. engine/backend.h has the rest. */
+struct backend_traits {
+    const char *name;
+    const char *api;         /* the banner's API line, which scripts match */
+    bool names_transport;    /* the user picks it with -x and -d; otherwise UCX does */
+    bool has_uct_layouts;    /* -D takes short, bcopy or zcopy; otherwise contig or iov */
+    bool has_thread_modes;   /* -M applies */
+    uint64_t default_header; /* for -H */
+};
+
+extern const struct backend_traits backend_traits[BACKEND_COUNT];
+
 enum operation {
-    OPERATION_UCT_AM,
-    OPERATION_UCT_PUT,
-    OPERATION_UCT_GET,
-    OPERATION_UCT_ADD,
-    OPERATION_UCT_FADD,
-    OPERATION_UCT_SWAP,
-    OPERATION_UCT_CSWAP,
     OPERATION_TAG,
     OPERATION_TAG_SYNC,
     OPERATION_STREAM,
@@ -24,22 +35,14 @@ enum operation {
     OPERATION_FADD,
     OPERATION_SWAP,
     OPERATION_CSWAP,
-    OPERATION_COUNT,
 };
 
-/* Sets of operations. */
+/* Sets of operations, and of backends. */
 #define ONLY(name) (1U << OPERATION_##name)
-#define ALL_UCT (ONLY(TAG) - 1)
-#define ALL_UCP (ONLY(COUNT) - 1 - ALL_UCT)
 #define ALL_TAG (ONLY(TAG) | ONLY(TAG_SYNC))
-#define ALL_PUT (ONLY(UCT_PUT) | ONLY(PUT))
-#define ALL_GET (ONLY(UCT_GET) | ONLY(GET))
-#define ALL_ADD (ONLY(UCT_ADD) | ONLY(ADD))
-#define ALL_FADD (ONLY(UCT_FADD) | ONLY(FADD))
-#define ALL_SWAP (ONLY(UCT_SWAP) | ONLY(SWAP))
-#define ALL_CSWAP (ONLY(UCT_CSWAP) | ONLY(CSWAP))
-#define ALL_ATOMIC (ALL_ADD | ALL_FADD | ALL_SWAP | ALL_CSWAP)
-#define ALL_ONE_SIDED (ALL_PUT | ALL_GET | ALL_ATOMIC)
+#define ALL_ATOMIC (ONLY(ADD) | ONLY(FADD) | ONLY(SWAP) | ONLY(CSWAP))
+#define ALL_ONE_SIDED (ONLY(PUT) | ONLY(GET) | ALL_ATOMIC)
+#define OVER(name) (1U << BACKEND_##name)
 
 enum pattern {
     PATTERN_PING_PONG,  /* each side answers the other's message */
@@ -49,6 +52,7 @@ enum pattern {
 
 struct test {
     const char *name;
+    enum backend_id backend;
     enum operation operation;
     enum pattern pattern;
     unsigned window;   /* the default for -O */
@@ -60,6 +64,11 @@ extern const size_t test_count;
 
 /* Ignores case. NULL if there is none. */
 const struct test *test_find(const char *name);
+
+static inline const struct backend_traits *test_backend(const struct test *test)
+{
+    return &backend_traits[test->backend];
+}
 
 static inline bool test_is(const struct test *test, unsigned operations)
 {

@@ -120,10 +120,6 @@ static json_t *run_length_to_json(const struct option_row *row, const void *fiel
 const struct option_type value_iterations = {parse_run_length, run_length_to_json, NULL};
 const struct option_type value_run_time = {parse_run_length, run_length_to_json, NULL};
 
-const char *const standard_memory_types[] = {
-    HOST_MEMORY, "rocm", "rocm-managed", "rocm-pinned", "cuda", "cuda-managed", "cuda-pinned", NULL,
-};
-
 /* The name picks a module's file, and may come from a peer: it must not be able to form a path. */
 static bool parse_memory_pair(const struct option_row *row, const char *text, void *field,
                               struct error *error)

@@ -15,7 +15,4 @@ extern const struct option_type value_sweep;                      /* struct swee
 /* No field: the option is known but not available, and the row's help says why. */
 extern const struct option_type value_refused;
 
-/* The memory types of the modules that come with perftest, then NULL. */
-extern const char *const standard_memory_types[];
-
 #endif

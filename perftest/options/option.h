@@ -4,13 +4,12 @@
 #define PERFTEST_OPTIONS_OPTION_H
 
 #include "base/error.h"
+#include "model/spec.h"
 
 #include <jansson.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define OPTION_UNSET UINT64_MAX
-#define OPTION_WORD_SIZE 64
 #define OPTION_TEXT_MAX 32768
 
 enum option_scope {
@@ -18,6 +17,18 @@ enum option_scope {
     SCOPE_CASE,    /* sent to the server, where the client's value wins */
     SCOPE_SIDE,    /* sent to the server, where its own value wins */
     SCOPE_LIMIT,   /* may be in a batch file, but stays with the client, which judges */
+};
+
+/* Each says in what an option matters less than by default, so one that is forgotten costs time or
+ * a false difference, and never a wrong figure. By default, an option of a case needs a UCX context
+ * of its own, is recorded, tells cases apart in `compare`, and is taken by `accept`. */
+enum option_flag {
+    OPTION_KEEPS_CONTEXT = 1 << 0, /* cases that differ in it can share contexts and endpoints */
+    OPTION_CONDITION = 1 << 1,     /* it changes how a case is run, but not which case it is */
+    OPTION_UNRECORDED = 1 << 2,    /* it changes only how a case is watched or shown */
+    OPTION_KEYED_APART = 1 << 3,   /* records/case_key.c gives it a place or default of its own */
+    OPTION_PAIRS_ONLY = 1 << 4,    /* it makes no sense between the ranks of `accept` */
+    OPTION_FOR_CLIENT = 1 << 5,    /* of the process, yet in the command that a server suggests */
 };
 
 struct option_row;
@@ -42,8 +53,9 @@ struct option_row {
     const char *shorthand; /* for a row without a value that sets another row's field to this */
     double min, max;
     const char *const *choices;
-    unsigned operations; /* the tests that heed it; 0 for all */
-    const char *group;   /* starts a new section of the help */
+    unsigned backends, operations; /* of the tests that heed it; 0 for all */
+    unsigned flags;                /* enum option_flag */
+    const char *group;             /* starts a new section of the help */
     const char *help;
 };
 

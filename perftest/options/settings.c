@@ -25,18 +25,31 @@ struct option_label spec_key(const struct option_row *row)
 
 bool spec_heeds(const struct spec *spec, const struct option_row *row)
 {
-    return !row->operations || !spec->test || test_is(spec->test, row->operations);
+    const struct test *test = spec->test;
+    return !test || ((!row->backends || row->backends & 1U << test->backend) &&
+                     (!row->operations || test_is(test, row->operations)));
 }
 
-static bool travels(const struct option_row *row)
+bool spec_has_option(const struct option_row *row)
 {
     return (row->scope == SCOPE_CASE || row->scope == SCOPE_SIDE) && !row->shorthand;
+}
+
+bool spec_can_share_context(const struct spec *spec, const struct spec *other)
+{
+    for (size_t i = 0; i < settings_options.count; i++) {
+        const struct option_row *row = &settings_options.rows[i];
+        if (spec_has_option(row) && !(row->flags & OPTION_KEEPS_CONTEXT) &&
+            option_differs(row, spec, other))
+            return false;
+    }
+    return true;
 }
 
 json_t *spec_to_json(const struct spec *spec)
 {
     struct spec relevant = *spec;
-    if (spec->test && test_is(spec->test, ALL_UCT))
+    if (spec->test && test_backend(spec->test)->has_uct_layouts)
         relevant.layout = (struct layout){.uct = spec->layout.uct};
     else
         relevant.layout.uct = LAYOUT_SHORT;
@@ -45,7 +58,7 @@ json_t *spec_to_json(const struct spec *spec)
     for (size_t i = 0; i < settings_options.count; i++) {
         const struct option_row *row = &settings_options.rows[i];
         json_t *value =
-            travels(row) && spec_heeds(spec, row) ? option_to_json(row, &relevant) : NULL;
+            spec_has_option(row) && spec_heeds(spec, row) ? option_to_json(row, &relevant) : NULL;
         if (value)
             json_object_set_new(object, spec_key(row).text, value);
     }
@@ -59,7 +72,7 @@ static const struct option_row *find_by_key(const char *key)
     for (char *underscore; (underscore = strchr(name, '_'));)
         *underscore = '-';
     const struct option_row *row = option_find(&settings_options, name);
-    return row && travels(row) ? row : NULL;
+    return row && spec_has_option(row) ? row : NULL;
 }
 
 bool spec_from_json(const json_t *object, struct spec *spec, struct error *error)

@@ -6,16 +6,7 @@
 #include "options/values.h"
 
 #define DEFAULT_PORT 13337
-#define CPU_LIST_MAX 4096
-#define CPU_NUMBER_MAX 16383
 #define SWEEP_SIZES_MAX 4096
-
-/* In the order given. Empty means automatic placement, unless `unbound`. */
-struct cpu_list {
-    bool unbound;
-    size_t count;
-    uint16_t cpus[CPU_LIST_MAX];
-};
 
 struct sweep {
     size_t count;
@@ -54,6 +45,9 @@ bool spec_from_json(const json_t *object, struct spec *spec, struct error *error
 
 /* The key of an option in JSON. */
 struct option_label spec_key(const struct option_row *row);
+/* Whether the row is of scope case or side, and has a field of its own. */
+bool spec_has_option(const struct option_row *row);
+bool spec_can_share_context(const struct spec *spec, const struct spec *other);
 bool spec_heeds(const struct spec *spec, const struct option_row *row);
 
 #endif

@@ -1,7 +1,6 @@
 /* Formats rows. The program never sets a locale, so every figure has a decimal point. */
 #include "output/table.h"
 
-#include "base/fields.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -14,61 +13,52 @@
 #define COLUMN_RULE "+--------------+--------------+----------+---------+---------+----------+----------+-----------+-----------+"
 /* clang-format on */
 
-#define BANNER_WIDTH 104
 #define LABEL_AND_COUNT_WIDTH 28
 
-static void add_line(json_t *lines, const char *label, const char *value)
+static void add_line(struct banner *banner, const char *label, const char *value)
 {
-    char line[BANNER_WIDTH + 1];
-    TEXT_FORMAT(line, "%-13s %s", label, value);
-    json_array_append_new(lines, fields_string(line));
+    text_format(banner->lines[banner->count++], BANNER_WIDTH + 1, "%-13s %s", label, value);
 }
 
-static void add_number(json_t *lines, const char *label, uint64_t number)
+static void add_number(struct banner *banner, const char *label, uint64_t number)
 {
     char text[24];
     TEXT_FORMAT(text, "%" PRIu64, number);
-    add_line(lines, label, text);
+    add_line(banner, label, text);
 }
 
-json_t *table_banner_lines(const struct spec *spec, const struct sweep *sweep)
+void table_make_banner(const struct spec *spec, const struct sweep *sweep, struct banner *banner)
 {
-    json_t *lines = json_array();
+    banner->count = 0;
     if (!spec->test)
-        return lines;
-    bool uct = test_is(spec->test, ALL_UCT);
+        return;
+    const struct backend_traits *backend = test_backend(spec->test);
     const char *layout =
         spec->layout.uct == LAYOUT_SHORT_IOV ? "short iov" : uct_layout_names[spec->layout.uct];
-    add_line(lines, "API:", uct ? "transport layer" : "protocol layer");
-    add_line(lines, "Test:", spec->test->title);
-    add_line(lines, "Data layout:", uct ? layout : "(automatic)");
-    add_line(lines, "Send memory:", spec->memory[SEND]);
-    add_line(lines, "Recv memory:", spec->memory[RECEIVE]);
+    add_line(banner, "API:", backend->api);
+    add_line(banner, "Test:", spec->test->title);
+    add_line(banner, "Data layout:", backend->has_uct_layouts ? layout : "(automatic)");
+    add_line(banner, "Send memory:", spec->memory[SEND]);
+    add_line(banner, "Recv memory:", spec->memory[RECEIVE]);
     if (sweep->count > 1) {
         char range[64];
         TEXT_FORMAT(range, "%" PRIu64 " to %" PRIu64, sweep->sizes[0],
                     sweep->sizes[sweep->count - 1]);
-        add_line(lines, "Message size:", range);
+        add_line(banner, "Message size:", range);
     } else {
-        add_number(lines, "Message size:", sweep->count ? sweep->sizes[0] : spec->size.total);
+        add_number(banner, "Message size:", sweep->count ? sweep->sizes[0] : spec->size.total);
     }
-    add_number(lines, "Window size:", spec_window(spec));
-    if (test_is(spec->test, ONLY(AM)))
-        add_number(lines, "AM header size:", spec_header_size(spec));
-    return lines;
+    add_number(banner, "Window size:", spec_window(spec));
+    if (test_is(spec->test, ONLY(AM)) && !backend->has_uct_layouts)
+        add_number(banner, "AM header size:", spec_header_size(spec));
 }
 
-void table_print_banner(FILE *stream, const json_t *lines, bool closed)
+void table_print_banner(FILE *stream, const struct banner *banner, bool closed)
 {
-    const size_t most_lines = 16;
-    if (json_array_size(lines) > 0)
+    if (banner->count > 0)
         fputs(BANNER_RULE "\n", stream);
-    for (size_t i = 0; i < json_array_size(lines) && i < most_lines; i++) {
-        char line[BANNER_WIDTH + 1];
-        fields_to_text(json_array_get(lines, i), " ", line, sizeof line);
-        text_make_printable(line);
-        fprintf(stream, "| %-*s |\n", BANNER_WIDTH, line);
-    }
+    for (size_t i = 0; i < banner->count; i++)
+        fprintf(stream, "| %-*s |\n", BANNER_WIDTH, banner->lines[i]);
     if (closed)
         fputs(BANNER_RULE "\n", stream);
 }

@@ -21,10 +21,16 @@ struct table {
     const char *joined_name;
 };
 
-/* The banner's lines, as a new array; empty if the command line names no test. */
-json_t *table_banner_lines(const struct spec *spec, const struct sweep *sweep);
+#define BANNER_WIDTH 104
+
+struct banner {
+    size_t count; /* 0 if the command line names no test */
+    char lines[16][BANNER_WIDTH + 1];
+};
+
+void table_make_banner(const struct spec *spec, const struct sweep *sweep, struct banner *banner);
 /* `closed` adds the bottom rule, which a table header otherwise provides. */
-void table_print_banner(FILE *stream, const json_t *lines, bool closed);
+void table_print_banner(FILE *stream, const struct banner *banner, bool closed);
 
 void table_print_header(const struct table *table, const struct spec *spec,
                         const struct name_parts *titles);

@@ -2,7 +2,6 @@
 #ifndef PERFTEST_PLACE_BINDING_H
 #define PERFTEST_PLACE_BINDING_H
 
-#include "options/settings.h"
 #include "place/topology.h"
 
 void binding_get_cpus(struct cpu_set *cpus);

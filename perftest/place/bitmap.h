@@ -3,7 +3,6 @@
 #ifndef PERFTEST_PLACE_BITMAP_H
 #define PERFTEST_PLACE_BITMAP_H
 
-#include "options/settings.h"
 #include "place/topology.h"
 
 #include <hwloc.h>

@@ -5,22 +5,7 @@
 #define PERFTEST_PLACE_TOPOLOGY_H
 
 #include "base/error.h"
-#include "model/spec.h"
-
-/* Enough to name every other CPU of 1,800. A set that is more scattered loses its last ranges. */
-#define CPU_SET_TEXT_MAX 4096
-
-struct cpu_set {
-    char text[CPU_SET_TEXT_MAX];
-};
-
-/* What one side tells the other before either chooses. */
-struct cpu_claim {
-    struct cpu_set allowed;
-    struct cpu_set near; /* to its GPU or NIC; "" if it has neither, or they are nowhere special */
-    struct cpu_set home; /* the NUMA node that it is running on */
-    bool fixed;          /* the user decided: it runs on all of `allowed` */
-};
+#include "model/phases.h"
 
 struct topology;
 

@@ -2,9 +2,7 @@
 #include "plan/plan.h"
 
 #include "base/text.h"
-#include "measure/query.h"
 #include "output/file.h"
-#include "supervisor/child.h"
 
 #include <string.h>
 
@@ -43,9 +41,7 @@ static bool check_case(const struct plan *plan, const struct planned_case *plann
                        struct error *error)
 {
     const struct spec *spec = &planned->spec;
-    if (!spec_validate(spec, error) || !query_check_type_name(spec->memory[SEND], error) ||
-        !query_check_type_name(spec->memory[RECEIVE], error) ||
-        !child_check_transport_names(spec->limits.path.transport, error))
+    if (!spec_validate(spec, error) || !plan->check_names(spec, error))
         return false;
     if (spec->loopback != plan->base.loopback)
         return fail(error, STATUS_USAGE, "-l applies to the whole run; put it on the command line");
@@ -74,11 +70,12 @@ static bool check_cases(const struct plan *plan, struct error *error)
     return true;
 }
 
-bool plan_build(const struct settings *settings, const struct arguments *given, struct plan *plan,
-                struct error *error)
+bool plan_build(const struct settings *settings, const struct arguments *given,
+                name_check *check_names, struct plan *plan, struct error *error)
 {
     memset(plan, 0, sizeof *plan);
     plan->settings = settings;
+    plan->check_names = check_names;
     plan->base = settings->spec;
     double count = 1;
     for (size_t i = 0; i < settings->batch_files.count; i++) {

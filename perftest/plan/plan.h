@@ -9,8 +9,12 @@
 
 #define PLAN_CASES_MAX 100000
 
+/* Refuses the names in a spec that only the machine can judge, such as a mistyped memory type. */
+typedef bool name_check(const struct spec *spec, struct error *error);
+
 struct plan {
     const struct settings *settings;
+    name_check *check_names;
     struct spec base;
     struct batch batches[TEXT_LIST_MAX];
     struct name_parts titles;
@@ -26,8 +30,8 @@ struct planned_case {
 };
 
 /* Checks every case, so nothing runs unless all make sense. Release it even after a failure. */
-bool plan_build(const struct settings *settings, const struct arguments *given, struct plan *plan,
-                struct error *error);
+bool plan_build(const struct settings *settings, const struct arguments *given,
+                name_check *check_names, struct plan *plan, struct error *error);
 void plan_release(struct plan *plan);
 
 /* The first file varies slowest, and the sweep fastest. */

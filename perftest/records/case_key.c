@@ -22,21 +22,9 @@ struct key_member {
 
 static enum part part_of(const struct option_row *row)
 {
-    static const char *const conditions[] = {"iterations", "duration", "warmup", "no-verify"};
-    /* These have code of their own below, or are not in records. */
-    static const char *const apart[] = {"test",   "size",    "window",        "header",
-                                        "layout", "timeout", "setup-timeout", "percentile"};
-    for (size_t i = 0; i < COUNT_OF(apart); i++)
-        if (text_equal(row->name, apart[i]))
-            return PART_NONE;
-    for (size_t i = 0; i < COUNT_OF(conditions); i++)
-        if (text_equal(row->name, conditions[i]))
-            return PART_CONDITIONS;
-    if (row->shorthand)
+    if (!spec_has_option(row) || row->flags & (OPTION_KEYED_APART | OPTION_UNRECORDED))
         return PART_NONE;
-    return row->scope == SCOPE_CASE   ? PART_MEASURED
-           : row->scope == SCOPE_SIDE ? PART_CONDITIONS
-                                      : PART_NONE;
+    return row->flags & OPTION_CONDITION ? PART_CONDITIONS : PART_MEASURED;
 }
 
 /* One for each option. Kept, since files hold many records. */
@@ -98,8 +86,9 @@ static void add_defaults_of_test(char text[OPTION_TEXT_MAX], const json_t *spec)
 {
     static struct spec usual = {.header = OPTION_UNSET};
     usual.test = test_find(field_text(spec, "test"));
-    bool is_uct = usual.test && test_is(usual.test, ALL_UCT);
-    add_member(text, spec, "layout", is_uct ? uct_layout_names[LAYOUT_SHORT] : "contig,contig");
+    bool has_uct_layouts = usual.test && test_backend(usual.test)->has_uct_layouts;
+    add_member(text, spec, "layout",
+               has_uct_layouts ? uct_layout_names[LAYOUT_SHORT] : "contig,contig");
     add_count(text, spec, "window", usual.test ? spec_window(&usual) : 0);
     add_count(text, spec, "header", usual.test ? spec_header_size(&usual) : 0);
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/machine.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "config.h"
 #include "options/settings.h"
@@ -42,13 +43,12 @@ static json_t *describe_spec(const struct spec *given)
     field_set_count(object, "size", spec.size.total);
     if (!json_object_get(object, "layout"))
         json_object_set_new(object, "layout",
-                            test_is(spec.test, ALL_UCT)
+                            test_backend(spec.test)->has_uct_layouts
                                 ? json_string(uct_layout_names[LAYOUT_SHORT])
                                 : json_pack("[ss]", "contig", "contig"));
-    /* These change how a case is watched or shown, not what it is. */
-    json_object_del(object, "timeout");
-    json_object_del(object, "setup_timeout");
-    json_object_del(object, "percentile");
+    for (size_t i = 0; i < settings_options.count; i++)
+        if (settings_options.rows[i].flags & OPTION_UNRECORDED)
+            json_object_del(object, spec_key(&settings_options.rows[i]).text);
     return object;
 }
 
@@ -95,8 +95,8 @@ static json_t *describe_histogram(const struct result *result)
         json_array_append_new(values, json_real(ticks * result->latency_per_tick * MICROSECONDS));
         json_array_append_new(counts, json_integer((json_int_t)result->histogram.counts[i]));
     }
-    return json_pack("{sIsoso}", "batch", (json_int_t)result->batch, "latency_us", values, "counts",
-                     counts);
+    return json_pack("{sIsoso}", "batch", (json_int_t)result->per_sample, "latency_us", values,
+                     "counts", counts);
 }
 
 static void add_figures(json_t *record, const struct result *result)
@@ -116,6 +116,18 @@ static void add_figures(json_t *record, const struct result *result)
     }
 }
 
+json_t *staging_to_json(enum staging staging)
+{
+    return staging == STAGING_UNKNOWN ? json_null() : json_boolean(staging == STAGING_STAGED);
+}
+
+enum staging staging_from_json(const json_t *value)
+{
+    return json_is_true(value)    ? STAGING_STAGED
+           : json_is_false(value) ? STAGING_DIRECT
+                                  : STAGING_UNKNOWN;
+}
+
 static json_t *describe_path(const struct path *path)
 {
     json_t *object = json_object();
@@ -128,6 +140,44 @@ static json_t *describe_path(const struct path *path)
     }
     field_set_text(object, "protocol", *path->protocol ? path->protocol : "unknown");
     json_object_set_new(object, "staged", staging_to_json(path->staging));
+    return object;
+}
+
+static void set_known_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, *text ? fields_string(text) : json_null());
+}
+
+static void set_known_count(json_t *object, const char *key, uint64_t count)
+{
+    json_object_set_new(object, key,
+                        count == OPTION_UNSET ? json_null() : json_integer((json_int_t)count));
+}
+
+static json_t *describe_side(const struct result *result, enum role role)
+{
+    const struct side_description *side = result->sides[role];
+    const struct spec *spec = result->spec;
+    char memory[2 * OPTION_WORD_SIZE] = "";
+    json_t *object = json_object(), *settings = json_object();
+    for (int direction = SEND; direction <= RECEIVE; direction++)
+        if (spec_uses_buffer(spec, role, direction) && !text_equal(memory, spec->memory[direction]))
+            TEXT_JOIN(memory, ",", spec->memory[direction]);
+    for (struct ucx_setting setting = {0}; ucx_settings_next(&side->settings, &setting);)
+        field_set_text(settings, setting.name, setting.value);
+    field_set_text(object, "host", side->host);
+    field_set_text(object, "cpu_model", side->cpu_model);
+    set_known_count(object, "cpu", side->cpu);
+    set_known_text(object, "cpus", side->cpus.text);
+    set_known_count(object, "numa_node", side->numa_node);
+    field_set_text(object, "memory", memory);
+    set_known_count(object, "gpu", side->gpu);
+    json_object_set_new(object, "device",
+                        side->gpu == OPTION_UNSET ? json_null() : fields_string(side->device));
+    json_object_set_new(object, "pci",
+                        side->gpu == OPTION_UNSET ? json_null() : fields_string(side->pci));
+    field_set_text(object, "ucx_version", side->ucx_version);
+    json_object_set_new(object, "ucx_env", settings);
     return object;
 }
 
@@ -150,7 +200,7 @@ json_t *record_of_result(const struct result *result, uint64_t repeat)
         json_array_append_new(warnings, fields_string(result->warnings[i].text));
     json_object_set_new(record, "warnings", warnings);
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
-        json_object_set(record, role_names[role], result->sides[role]);
+        json_object_set_new(record, role_names[role], describe_side(result, role));
     if (result->measured)
         json_object_set_new(record, "histogram", describe_histogram(result));
     return record;

@@ -4,11 +4,17 @@
 
 #include "model/result.h"
 
+#include <jansson.h>
+
 #define RECORD_FORMAT 1
 
 /* A new record with the members that every kind has. The run id is this process's. */
 json_t *record_create(const char *kind);
 /* `repeat` counts from 1. */
 json_t *record_of_result(const struct result *result, uint64_t repeat);
+
+/* `staged`: true, false or null. */
+json_t *staging_to_json(enum staging staging);
+enum staging staging_from_json(const json_t *value);
 
 #endif

@@ -7,18 +7,18 @@
 /* A short pass says little about speed, so the next is at most this many times as long. */
 #define GROWTH 32
 /* Reading the clock and counting take about 10 ns, which is 1% of this. */
-#define BATCH_SECONDS 1e-6
+#define SAMPLE_SECONDS 1e-6
 /* Each pass costs a round trip, so a short --duration is cut into few. */
 #define LEAST_PASS_SECONDS 0.04
-#define BATCH_MAX 1024
+#define PER_SAMPLE_MAX 1024
 #define LEAST_SAMPLES 16
 /* Fewer iterations than this time the start and the end of a stream more than the stream. */
 #define TELLING_ITERATIONS 256
 
 void calibration_start(struct calibration *calibration, const struct spec *spec)
 {
-    *calibration =
-        (struct calibration){.spec = spec, .pass = {.iterations = 1, .batch = 1, .first = true}};
+    *calibration = (struct calibration){.spec = spec,
+                                        .pass = {.iterations = 1, .per_sample = 1, .first = true}};
 }
 
 static uint64_t iterations_for(const struct pass_request *last, double last_seconds, double seconds)
@@ -48,7 +48,7 @@ static uint64_t warmup_iterations(const struct calibration *calibration, double 
     return left < fitting ? left : fitting;
 }
 
-static uint64_t choose_batch(const struct calibration *calibration, double last_seconds)
+static uint64_t choose_per_sample(const struct calibration *calibration, double last_seconds)
 {
     const struct spec *spec = calibration->spec;
     if (spec->test->pattern == PATTERN_PING_PONG || spec->verify_all)
@@ -56,11 +56,13 @@ static uint64_t choose_batch(const struct calibration *calibration, double last_
     double each = last_seconds / (double)calibration->pass.iterations;
     if (calibration->pass.iterations < TELLING_ITERATIONS)
         each = fmin(each, 5e-9 + (double)spec->size.total / 50e9);
-    uint64_t most = spec->length.iterations ? spec->length.iterations / LEAST_SAMPLES : BATCH_MAX;
-    uint64_t batch = 1;
-    while ((double)batch * each < BATCH_SECONDS && 2 * batch <= most && batch < BATCH_MAX)
-        batch *= 2;
-    return batch;
+    uint64_t most =
+        spec->length.iterations ? spec->length.iterations / LEAST_SAMPLES : PER_SAMPLE_MAX;
+    uint64_t per_sample = 1;
+    while ((double)per_sample * each < SAMPLE_SECONDS && 2 * per_sample <= most &&
+           per_sample < PER_SAMPLE_MAX)
+        per_sample *= 2;
+    return per_sample;
 }
 
 /* Never aims at all that is left until little is, so a change of speed cannot overshoot by much. */
@@ -116,11 +118,11 @@ void calibration_advance(struct calibration *calibration, double seconds)
     uint64_t warmup = pass->timed ? 0 : warmup_iterations(calibration, seconds);
     if (warmup > 0) {
         /* Large batches, so that the clock does not slow the passes that the batch is chosen by. */
-        *pass = (struct pass_request){.iterations = warmup, .batch = BATCH_MAX};
+        *pass = (struct pass_request){.iterations = warmup, .per_sample = PER_SAMPLE_MAX};
         return;
     }
-    *pass = (struct pass_request){.iterations = timed_iterations(calibration, seconds),
-                                  .batch = pass->timed ? pass->batch
-                                                       : choose_batch(calibration, seconds),
-                                  .timed = true};
+    *pass = (struct pass_request){
+        .iterations = timed_iterations(calibration, seconds),
+        .per_sample = pass->timed ? pass->per_sample : choose_per_sample(calibration, seconds),
+        .timed = true};
 }

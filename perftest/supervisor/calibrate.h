@@ -5,7 +5,7 @@
 #ifndef PERFTEST_SUPERVISOR_CALIBRATE_H
 #define PERFTEST_SUPERVISOR_CALIBRATE_H
 
-#include "engine/engine.h"
+#include "model/phases.h"
 
 struct pass_time {
     double iterations, seconds;

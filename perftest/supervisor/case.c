@@ -1,121 +1,199 @@
-/* The order of the phases. Both sides run this same code, and each step ends in an agreement. */
+/* The order of the phases. Both sides run this same code, and each phase ends in an agreement. */
 #include "supervisor/case.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/fields.h"
 #include "base/text.h"
-#include "measure/placement.h"
+#include "control/messages.h"
+#include "options/settings.h"
 #include "supervisor/calibrate.h"
 #include "supervisor/progress.h"
 #include "supervisor/warnings.h"
 
 #include <stdlib.h>
 
-struct run {
+struct open_case {
     struct side *side;
     struct result *result;
-    enum phase phase;
-    struct agreement agreements[PHASE_COUNT];
+    struct calibration calibration;
     struct progress progress;
     struct observations seen;
-    struct path_report reports[2]; /* by role */
-    double seconds[2];             /* that each side's timed passes took */
+    double seconds[2]; /* that each side's timed passes took */
 };
 
-static struct agreement *begin(struct run *run, enum phase phase, json_t *request)
+/* What the client tells the server to do next. */
+struct step {
+    enum {
+        STEP_CLOSE,
+        STEP_PASS,
+        STEP_SLEEP
+    } kind;
+    struct pass_request pass;
+};
+
+static const struct wire_member step_wire[] = {
+    WIRE_COUNT(struct step, kind),
+    WIRE_STRUCT(struct step, pass, pass_request_wire),
+    WIRE_END,
+};
+
+static bool is_going(const struct open_case *run)
 {
-    struct agreement *agreement = &run->agreements[phase];
-    run->phase = phase;
-    agreement_release(agreement);
-    agreement_init(agreement, run->side);
-    side_work(run->side, phase, request, agreement);
-    return agreement;
+    return run->result->outcome.status == STATUS_OK;
 }
 
-static bool agree(struct run *run)
+static bool run_phase(struct open_case *run, enum phase phase)
 {
-    struct agreement *agreement = &run->agreements[run->phase];
-    bool agreed = side_agree(run->side, phase_name(run->phase), agreement);
-    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
-        json_object_update(run->result->sides[role],
-                           json_object_get(agreement->data[role], "side"));
-    run->result->outcome = agreement->outcome;
-    return agreed;
+    struct side *side = run->side;
+    struct side_report *own = side->reports[side->role], *peer = side->reports[side_other(side)];
+    struct agreement agreement;
+    side_work(side, phase, &agreement);
+    own->seconds = (double)own->ticks * clock_seconds_per_tick();
+    side_agree(side,
+               &(struct exchange){phase_traits[phase].name, phase_wire[phase], own,
+                                  phase_wire[phase], peer},
+               &agreement);
+    run->result->outcome = agreement.outcome;
+    return is_going(run);
 }
 
-static bool step(struct run *run, enum phase phase)
+/* The spec takes the same way as the peer's copy, so both sides drop the same idle options. */
+static bool discover(struct open_case *run)
 {
-    json_t *peer =
-        phase <= PHASE_CONNECT ? run->agreements[phase - 1].data[side_other(run->side)] : NULL;
-    begin(run, phase, json_pack("{sO*}", "peer", peer));
-    return agree(run);
+    struct side *side = run->side;
+    struct mailbox *mailbox = side->child->mailbox;
+    mailbox->role = side->role;
+    mailbox->serial = ++side->serial;
+    mailbox->same_machine = side->same_machine;
+    json_t *spec = spec_to_json(run->result->spec);
+    struct error error;
+    if (!spec_from_json(spec, &mailbox->spec, &error))
+        side_end(side, &error);
+    json_decref(spec);
+    return run_phase(run, PHASE_DISCOVER);
 }
 
-static bool discovery(struct run *run)
+static bool connect_sides(struct open_case *run)
 {
-    const struct side *side = run->side;
-    begin(run, PHASE_DISCOVER,
-          json_pack("{sosbsIsb}", "spec", spec_to_json(run->result->spec), "server",
-                    side->role == ROLE_SERVER, "serial", (json_int_t)side->serial, "same_machine",
-                    side->same_machine));
-    return agree(run);
-}
-
-static bool connect_sides(struct run *run)
-{
-    struct result *result = run->result;
-    if (step(run, PHASE_CONNECT))
-        return true;
-    if (result->outcome.status != STATUS_UNAVAILABLE || test_is(result->spec->test, ALL_UCT))
-        return false;
     static const char *const variables[] = {"UCX_TLS", "UCX_NET_DEVICES"};
+    struct result *result = run->result;
+    if (run_phase(run, PHASE_CONNECT))
+        return true;
+    if (result->outcome.status != STATUS_UNAVAILABLE ||
+        test_backend(result->spec->test)->names_transport)
+        return false;
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
         error_append(&result->outcome, "%s %s has", role == ROLE_CLIENT ? ". The" : "; the",
                      role_names[role]);
         for (size_t i = 0; i < COUNT_OF(variables); i++) {
-            const char *value =
-                field_text(json_object_get(result->sides[role], "ucx_env"), variables[i]);
-            error_append(&result->outcome, " %s=%s", variables[i], *value ? value : "(unset)");
+            const char *value = ucx_settings_find(&result->sides[role]->settings, variables[i]);
+            error_append(&result->outcome, " %s=%s", variables[i],
+                         value && *value ? value : "(unset)");
         }
     }
+    text_make_printable(result->outcome.text);
     return false;
 }
 
-static json_t *pass_to_json(const struct pass_request *pass)
-{
-    json_t *object = json_pack("{sbsb}", "timed", pass->timed, "first", pass->first);
-    field_set_count(object, "iterations", pass->iterations);
-    field_set_count(object, "batch", pass->batch);
-    return object;
-}
-
-/* One pass. Each side reports its time, and the client adds what comes next. */
-static bool run_pass(struct run *run, struct calibration *calibration, json_t **pass)
+static bool run_pass(struct open_case *run, const struct pass_request *pass)
 {
     struct side *side = run->side;
-    bool timed = field_flag(*pass, "timed");
-    if (timed && side->role == ROLE_CLIENT && !side->progress) {
-        run->result->batch = calibration->pass.batch;
-        progress_start(&run->progress, side->child->counters, run->result);
+    side->child->mailbox->pass = *pass;
+    if (pass->timed && side->role == ROLE_CLIENT && !side->progress) {
+        run->result->per_sample = pass->per_sample;
+        progress_start(&run->progress, side->child->mailbox->counters, run->result);
         side->progress = &run->progress;
     }
-    struct agreement *agreement = begin(run, PHASE_PASS, *pass);
-    json_t *own = agreement->data[side->role];
-    double seconds = (double)field_count(own, "ticks") * clock_seconds_per_tick();
-    field_set_number(own, "seconds", seconds);
-    if (side->role == ROLE_CLIENT) {
-        calibration_advance(calibration, seconds);
-        json_object_set_new(own, "next", pass_to_json(&calibration->pass));
-    }
-    bool agreed = agree(run);
-    for (int role = ROLE_CLIENT; timed && role <= ROLE_SERVER; role++)
-        run->seconds[role] += field_number(agreement->data[role], "seconds");
-    *pass = json_deep_copy(json_object_get(agreement->data[ROLE_CLIENT], "next"));
-    return agreed;
+    run_phase(run, PHASE_PASS);
+    for (int role = ROLE_CLIENT; pass->timed && role <= ROLE_SERVER; role++)
+        run->seconds[role] += side->reports[role]->seconds;
+    return is_going(run);
 }
 
-static void add_other_direction(struct run *run)
+static void find_path(const struct open_case *run, uint64_t messages, struct path *path)
+{
+    struct side_report *const *reports = run->side->reports;
+    const struct path_report paths[] = {reports[ROLE_CLIENT]->path, reports[ROLE_SERVER]->path};
+    path_find(run->result->spec, run->seen.on_gpu, messages, paths, path);
+}
+
+static bool trace_path(struct open_case *run)
+{
+    struct result *result = run->result;
+    struct side_report *const *reports = run->side->reports;
+    const struct observer *observer = &run->side->observer;
+    /* It takes both reports, since a side loads only the modules that it uses itself. */
+    for (int direction = SEND; direction <= RECEIVE; direction++)
+        run->seen.on_gpu[direction] =
+            reports[ROLE_CLIENT]->on_gpu[direction] || reports[ROLE_SERVER]->on_gpu[direction];
+    if (!run_phase(run, PHASE_TRACE) || !run_phase(run, PHASE_PATH))
+        return false;
+    find_path(run, 1, &result->path);
+    result->has_path = true;
+    result->on_gpu = run->seen.on_gpu[SEND] || run->seen.on_gpu[RECEIVE];
+    warnings_from_path(result, &run->seen);
+    if (observer->path_found)
+        observer->path_found(observer->context);
+    return true;
+}
+
+struct open_case *case_open(struct side *side, struct result *result)
+{
+    const struct spec *spec = result->spec;
+    struct open_case *run = alloc_sparse(sizeof *run);
+    run->side = side;
+    run->result = result;
+    run->seen.same_machine = side->same_machine;
+    side->threads = (unsigned)spec->threads;
+    side->timeout = spec->timeout;
+    side->has_keepalives = spec->error_mode != ERROR_MODE_NONE;
+    side->result = result;
+    side->longest_pause = 0;
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
+        side_report_begin_case(side->reports[role]);
+        result->sides[role] = &side->reports[role]->side;
+        run->seen.reports[role] = side->reports[role];
+    }
+    warnings_from_spec(result);
+
+    calibration_start(&run->calibration, spec);
+    if (discover(run) && run_phase(run, PHASE_PLACE) && run_phase(run, PHASE_PREPARE) &&
+        connect_sides(run) && run_pass(run, &run->calibration.pass) && trace_path(run))
+        calibration_advance(&run->calibration, side->reports[ROLE_CLIENT]->seconds);
+    return run;
+}
+
+/* The client sends `step`, and the server has it filled in. */
+static bool take_step(struct open_case *run, struct step *step)
+{
+    struct side *side = run->side;
+    bool leads = side->role == ROLE_CLIENT, was_asleep = side->asleep;
+    if (!is_going(run))
+        return false;
+    if (!side_exchange(side, &(struct exchange){"step", leads ? step_wire : NULL, step,
+                                                leads ? NULL : step_wire, step}))
+        run->result->outcome = side->ending;
+    side->asleep = false;
+    if (!is_going(run) || (was_asleep && !run_phase(run, PHASE_WAKE)))
+        return false;
+    if (step->kind == STEP_SLEEP)
+        return side->asleep = run_phase(run, PHASE_SLEEP);
+    return step->kind != STEP_PASS || run_pass(run, &step->pass);
+}
+
+bool case_pass(struct open_case *run, const struct pass_request *pass, double *seconds)
+{
+    bool passed = take_step(run, &(struct step){STEP_PASS, *pass});
+    *seconds = run->side->reports[ROLE_CLIENT]->seconds;
+    return passed;
+}
+
+bool case_sleep(struct open_case *run)
+{
+    return take_step(run, &(struct step){.kind = STEP_SLEEP});
+}
+
+static void add_other_direction(struct open_case *run)
 {
     struct result *result = run->result;
     const struct spec *spec = result->spec;
@@ -128,58 +206,15 @@ static void add_other_direction(struct run *run)
     result->row.recent = *sum;
 }
 
-static bool find_path(struct run *run, uint64_t messages, struct path *path)
-{
-    struct result *result = run->result;
-    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
-        const json_t *report = json_object_get(run->agreements[run->phase].data[role], "path");
-        if (!wire_decode(path_report_wire, report, &run->reports[role], &result->outcome)) {
-            side_end(run->side, &result->outcome);
-            return false;
-        }
-    }
-    path_find(result->spec, run->seen.on_gpu, messages, run->reports, path);
-    return true;
-}
-
-static bool probe(struct run *run)
-{
-    struct result *result = run->result;
-    const struct observer *observer = &run->side->observer;
-    json_t *const *discoveries = run->agreements[PHASE_DISCOVER].data;
-    run->seen = (struct observations){.connected = run->agreements[PHASE_CONNECT].data,
-                                      .ended = run->agreements[PHASE_POISON].data,
-                                      .reports = run->reports,
-                                      .same_machine = run->side->same_machine};
-    placement_find_gpu_buffers(discoveries[ROLE_CLIENT], discoveries[ROLE_SERVER],
-                               run->seen.on_gpu);
-    if (!step(run, PHASE_TRACE) || !step(run, PHASE_PATH) || !find_path(run, 1, &result->path))
-        return false;
-    result->has_path = true;
-    result->on_gpu = run->seen.on_gpu[SEND] || run->seen.on_gpu[RECEIVE];
-    warnings_from_path(result, &run->seen);
-    if (observer->path_found)
-        observer->path_found(observer->context);
-    return true;
-}
-
-static bool measure(struct run *run)
+static void work_out_figures(struct open_case *run)
 {
     struct side *side = run->side;
     struct result *result = run->result;
-    struct calibration calibration;
-    calibration_start(&calibration, result->spec);
-    json_t *pass = pass_to_json(&calibration.pass);
-    bool going = run_pass(run, &calibration, &pass) && probe(run);
-    while (going && field_count(pass, "iterations") > 0)
-        going = run_pass(run, &calibration, &pass);
-    json_decref(pass);
-    run->seen.waiting_share = calibration_waiting_share(&calibration);
-
-    result->interrupted = side->ended && (process_interruption() || side->peer.interrupted);
-    if (side->progress && (going || result->interrupted))
-        progress_conclude(&run->progress, going ? run->seconds[ROLE_CLIENT] : 0);
-    if (side->progress && going && result->spec->bidirectional)
+    result->interrupted =
+        !is_going(run) && side->ended && (process_interruption() || side->peer.interrupted);
+    if (side->progress && (is_going(run) || result->interrupted))
+        progress_conclude(&run->progress, is_going(run) ? run->seconds[ROLE_CLIENT] : 0);
+    if (side->progress && is_going(run) && result->spec->bidirectional)
         add_other_direction(run);
     else if (result->measured && result->spec->bidirectional)
         result_warn(result, "one-way",
@@ -187,63 +222,62 @@ static bool measure(struct run *run)
     if (result->measured)
         warnings_from_pause(result, side->longest_pause);
     side->progress = NULL;
-    return going;
 }
 
-static bool conclude(struct run *run)
+static bool check_payload(struct open_case *run)
 {
     struct result *result = run->result;
     struct path last = {0};
-    if (!find_path(run, spec_checked_messages(result->spec), &last))
+    if (!run_phase(run, PHASE_POISON) || !run_phase(run, PHASE_SEND_PATTERN) ||
+        !run_phase(run, PHASE_COMPARE))
         return false;
+    find_path(run, spec_checked_messages(result->spec), &last);
     result->verified = result->spec->verify_all || !result->spec->no_verify;
     run->seen.path_changed = path_merge(&result->path, &last);
-    if (run->side->role == ROLE_CLIENT) {
-        run->seen.rate_shift = progress_rate_shift(&run->progress);
-        warnings_from_run(result, &run->seen);
-    }
     return true;
 }
 
-static void describe_sides(const struct side *side, struct result *result)
+static void finish(struct open_case *run)
 {
-    const struct spec *spec = result->spec;
-    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
-        char memory[2 * OPTION_WORD_SIZE] = "";
-        for (int direction = SEND; direction <= RECEIVE; direction++)
-            if (spec_uses_buffer(spec, role, direction) &&
-                !text_equal(memory, spec->memory[direction]))
-                TEXT_JOIN(memory, ",", spec->memory[direction]);
-        json_object_update(result->sides[role], side->descriptions[role]);
-        field_set_text(result->sides[role], "memory", memory);
+    struct side *side = run->side;
+    struct result *result = run->result;
+    bool had_traffic = side->phase >= PHASE_CONNECT;
+    if (had_traffic)
+        work_out_figures(run);
+    if (!is_going(run) || !check_payload(run)) {
+        /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
+        result->measured &= result->interrupted;
+        if (had_traffic || result->outcome.status == STATUS_BROKEN)
+            child_kill(side->child);
+    } else if (result->measured) {
+        run->seen.waiting_share = calibration_waiting_share(&run->calibration);
+        run->seen.rate_shift = progress_rate_shift(&run->progress);
+        warnings_from_run(result, &run->seen);
     }
+    side->result = NULL;
+    free(run);
+}
+
+void case_close(struct open_case *run)
+{
+    take_step(run, &(struct step){.kind = STEP_CLOSE});
+    finish(run);
 }
 
 void case_run(struct side *side, struct result *result)
 {
-    const struct spec *spec = result->spec;
-    struct run *run = alloc_sparse(sizeof *run);
-    run->side = side;
-    run->result = result;
-    side->serial++;
-    side->threads = (unsigned)spec->threads;
-    side->timeout = spec->timeout;
-    side->has_keepalives = spec->error_mode != ERROR_MODE_NONE;
-    side->result = result;
-    side->longest_pause = 0;
-    describe_sides(side, result);
-    warnings_from_spec(result);
+    struct open_case *run = case_open(side, result);
+    struct calibration *calibration = &run->calibration;
+    for (double seconds;
+         calibration->pass.iterations > 0 && case_pass(run, &calibration->pass, &seconds);)
+        calibration_advance(calibration, seconds);
+    case_close(run);
+}
 
-    if (!(discovery(run) && step(run, PHASE_PLACE) && step(run, PHASE_PREPARE) &&
-          connect_sides(run) && measure(run) && step(run, PHASE_POISON) &&
-          step(run, PHASE_SEND_PATTERN) && step(run, PHASE_COMPARE) && conclude(run))) {
-        /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
-        result->measured &= result->interrupted;
-        if (run->phase >= PHASE_CONNECT || result->outcome.status == STATUS_BROKEN)
-            child_kill(side->child);
-    }
-    side->result = NULL;
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        agreement_release(&run->agreements[phase]);
-    free(run);
+void case_follow(struct side *side, struct result *result)
+{
+    struct open_case *run = case_open(side, result);
+    for (struct step step = {0}; take_step(run, &step) && step.kind != STEP_CLOSE;)
+        continue;
+    finish(run);
 }

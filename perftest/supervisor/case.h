@@ -1,10 +1,27 @@
-/* One case, from the first look at the hardware to the payload check. */
+/* One case, from the first look at the hardware to the payload check.
+ *
+ * The client takes it step by step, and tells the server each step. Both get the same outcome, in
+ * their results; only the client gets figures. After a step has failed, the others do nothing. */
 #ifndef PERFTEST_SUPERVISOR_CASE_H
 #define PERFTEST_SUPERVISOR_CASE_H
 
 #include "supervisor/event_loop.h"
 
-/* Both sides call this together, and get the same outcome. Only the client gets figures. */
+struct open_case;
+
+/* Places and connects both sides, and finds the path. Always close it, also if the outcome is bad.
+ */
+struct open_case *case_open(struct side *side, struct result *result);
+/* Runs the loop once. The timed passes together give the figures. */
+bool case_pass(struct open_case *run, const struct pass_request *pass, double *seconds);
+/* Neither side uses a CPU until the next step. Meanwhile, wait with side_wait_for(). */
+bool case_sleep(struct open_case *run);
+/* Works out the figures, and checks the payload. */
+void case_close(struct open_case *run);
+
+/* All the steps, with the warm-up and the length that the spec gives. */
 void case_run(struct side *side, struct result *result);
+/* The server's half of whichever steps the client takes. */
+void case_follow(struct side *side, struct result *result);
 
 #endif

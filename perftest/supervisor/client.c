@@ -3,12 +3,12 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/fields.h"
 #include "base/log.h"
+#include "base/names.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "output/repeats.h"
 #include "output/stdout.h"
+#include "supervisor/case.h"
 #include "supervisor/limits.h"
 #include "supervisor/progress.h"
 #include "supervisor/session.h"
@@ -24,9 +24,10 @@ struct client {
     struct child child;
     struct side side;
     struct table table;
+    struct display display;
     bool has_table, table_begun;
     struct repeats repeats;
-    json_t *warned; /* topics */
+    struct names warned; /* topics */
     enum status worst;
     bool any_measured, ending_told, length_told;
     size_t index;    /* of the current case */
@@ -45,11 +46,8 @@ static void begin_table(struct client *client)
     if (client->table_begun)
         return;
     client->table_begun = true;
-    if (client->start->prints_banner && !client->table.style.csv) {
-        json_t *banner = table_banner_lines(&plan->base, &client->settings->sweep);
-        table_print_banner(client->table.stream, banner, false);
-        json_decref(banner);
-    }
+    if (client->start->prints_banner && !client->table.style.csv)
+        table_print_banner(client->table.stream, &client->display.banner, false);
     table_print_header(&client->table, &plan->base, &plan->titles);
 }
 
@@ -134,10 +132,9 @@ static void tell_warnings(struct client *client)
 {
     for (size_t i = 0; i < client->result.warning_count; i++) {
         const struct warning *warning = &client->result.warnings[i];
-        if (!field_flag(client->warned, warning->topic))
+        if (names_add(&client->warned, warning->topic)->uses == 1)
             log_warning("%s%s%s", client->result.name, *client->result.name ? ": " : "",
                         warning->text);
-        field_set_flag(client->warned, warning->topic, true);
     }
 }
 
@@ -176,7 +173,8 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
     plan_case(client->start->plan, index, &client->planned);
     table_begin_case(&client->table, &client->planned.parts, client->planned.name);
     result_init(result, client->planned.name, &client->planned.spec);
-    session_measure(&client->side, result, index == 0 && repeat > 1);
+    session_announce_case(&client->side, result, index == 0 && repeat > 1);
+    case_run(&client->side, result);
     client->ending_told = client->side.ended;
     limits_judge(result);
 
@@ -195,7 +193,6 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
     client->worst = status_worst(client->worst, result->outcome.status);
     session_share_record(&client->side, &result->outcome, record);
     json_decref(record);
-    result_release(result);
 }
 
 static enum status plan_status(const struct client *client)
@@ -211,7 +208,7 @@ static void run_plan(struct client *client)
     struct error error;
     if (!file_begin(client->start->records, &error))
         side_end(side, &error);
-    /* Each repeat is a whole round, so a case's repeats meet the machine in different moods. */
+    /* Each repeat runs the whole plan, so that a case's repeats are spread over time. */
     for (uint64_t repeat = 1; repeat <= client->settings->repeats; repeat++)
         for (size_t index = 0; index < client->start->plan->case_count && !side->ended; index++)
             run_case(client, index, repeat);
@@ -234,16 +231,14 @@ static enum status run_session(struct client *client)
     struct session_start session = {
         ROLE_CLIENT,    &client->child,        {client, on_tick, on_progress, on_path_found},
         start->channel, start->server_address, base->timeout};
-    json_t *display =
-        json_pack("{sosb}", "banner", table_banner_lines(base, &client->settings->sweep), "csv",
-                  client->table.style.csv);
-    if (session_open(&client->side, &session, display))
+    client->display.csv = client->table.style.csv;
+    table_make_banner(base, &client->settings->sweep, &client->display.banner);
+    if (session_open(&client->side, &session, &client->display))
         run_plan(client);
-    json_decref(display);
 
     enum status status = plan_status(client);
     if (client->side.ended && !client->ending_told)
-        status = status_worst(status, command_failed(&client->side.ending));
+        status = status_worst(status, log_failure(&client->side.ending));
     if (client->done > 0 && client->done < client->total)
         log_note("%" PRIu64 " of %" PRIu64 " cases were not run", client->total - client->done,
                  client->total);
@@ -259,19 +254,16 @@ enum status client_run(const struct client_start *start)
     client->settings = settings;
     client->table = (struct table){.stream = output_stream(), .style = settings->style};
     client->has_table = !start->records->is_stdout;
-    client->warned = json_object();
     client->total = start->plan->case_count * settings->repeats;
     client->started = clock_seconds();
     repeats_init(&client->repeats, settings->repeats > 1 ? start->plan->case_count : 0);
 
-    struct error error;
-    struct child_options options = {.cpus = start->cpus, .max_memory = settings->max_memory};
-    enum status status =
-        child_init(&client->child, &options, &error) ? run_session(client) : command_failed(&error);
-
+    child_init(&client->child,
+               &(struct child_options){.cpus = start->cpus, .max_memory = settings->max_memory});
+    enum status status = run_session(client);
     child_release(&client->child);
     repeats_release(&client->repeats);
-    json_decref(client->warned);
+    names_release(&client->warned);
     free(client);
     return status;
 }

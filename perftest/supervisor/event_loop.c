@@ -13,19 +13,6 @@
 /* Time in which we were stopped ourselves, as by Ctrl-Z, is held against nobody. */
 #define LONGEST_TICK_SECONDS 0.5
 
-void agreement_init(struct agreement *agreement, const struct side *side)
-{
-    *agreement = (struct agreement){.origin = (int)side->role};
-    agreement->data[side->role] = json_object();
-}
-
-void agreement_release(struct agreement *agreement)
-{
-    json_decref(agreement->data[ROLE_CLIENT]);
-    json_decref(agreement->data[ROLE_SERVER]);
-    agreement->data[ROLE_CLIENT] = agreement->data[ROLE_SERVER] = NULL;
-}
-
 void side_end(struct side *side, const struct error *cause)
 {
     if (side->ended)
@@ -46,8 +33,8 @@ static void check_counters(struct side *side)
 {
     uint64_t iterations = 0, events = 0;
     for (unsigned i = 0; i < side->threads; i++) {
-        iterations += counter_read(&side->child->counters[i].iterations);
-        events += counter_read(&side->child->counters[i].activity);
+        iterations += counter_read(&side->child->mailbox->counters[i].iterations);
+        events += counter_read(&side->child->mailbox->counters[i].activity);
     }
     uint64_t idle_events = side->has_keepalives ? KEEPALIVES_PER_TICK * side->threads : 0;
     side->steps += iterations != side->last_iterations || events - side->last_events > idle_events;
@@ -57,14 +44,14 @@ static void check_counters(struct side *side)
 
 static bool check_movement(struct side *side, double seconds, struct error *error)
 {
-    uint64_t activity = side->steps + side->peer.activity;
+    uint64_t activity = side->steps + side->peer.heartbeat.activity;
     side->stalled = activity == side->last_activity ? side->stalled + seconds : 0;
     side->last_activity = activity;
     if (side->progress)
         side->longest_pause = fmax(side->longest_pause, side->stalled);
     bool waits_for_peer_to_start = side->phase <= PHASE_PREPARE && !side->working;
     bool starved = side->stalled > 0 && !waits_for_peer_to_start &&
-                   counter_read(&side->child->counters->memlock_failures) > 0;
+                   counter_read(&side->child->mailbox->counters->memlock_failures) > 0;
     side->starved = starved ? side->starved + seconds : 0;
     return stall_goes_on(side, error);
 }
@@ -77,25 +64,28 @@ static bool tick(struct side *side, struct error *error)
     side->last_tick = now;
     check_counters(side);
     if (side->has_peer)
-        peer_tick(&side->peer, seconds, side->timeout, side->steps);
+        peer_tick(&side->peer, side->timeout, side->steps);
     return (!side->observer.tick || side->observer.tick(side->observer.context, error)) &&
-           (!side->progress || progress_tick(side->progress, &side->observer, error)) &&
-           check_movement(side, seconds, error);
+           (side->asleep ||
+            ((!side->progress || progress_tick(side->progress, &side->observer, error)) &&
+             check_movement(side, seconds, error)));
 }
 
-/* Sleeps until something may have happened. */
-static void sleep_until_event(struct side *side)
+/* Sleeps until something may have happened. Returns whether `descriptor`, unless -1, can be read.
+ */
+static bool sleep_until_event(struct side *side, int descriptor)
 {
-    struct pollfd watched[] = {channel_pollfd(&side->child->channel), {.fd = -1}};
+    struct pollfd watched[] = {child_pollfd(side->child), {.fd = -1}, {descriptor, POLLIN, 0}};
     if (side->has_peer)
         watched[1] = channel_pollfd(&side->peer.channel);
     double next_tick = side->last_tick + fmin(TICK_SECONDS, side->timeout / 4);
     double before = clock_seconds();
     poll(watched, COUNT_OF(watched), channel_poll_milliseconds(next_tick));
-    if (side->progress)
+    if (side->progress && !side->asleep)
         side->longest_pause = fmax(side->longest_pause, clock_seconds() - before - TICK_SECONDS);
     if (side->has_peer)
         peer_listen(&side->peer);
+    return watched[2].revents != 0;
 }
 
 static bool goes_on(struct side *side)
@@ -135,42 +125,39 @@ static void wait_for_a_better_cause(struct side *side, struct agreement *agreeme
         adopt_failure(side->peer.alarm, agreement);
 }
 
-static void work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
+static void work(struct side *side, enum phase phase, struct agreement *agreement)
 {
     struct error *outcome = &agreement->outcome;
-    json_t *reply = NULL;
+    bool answered = false;
     if (side->ended || side->child_died) {
         *outcome = side->ended ? side->ending : side->death;
         side->child_died = false;
-        json_decref(request);
         return;
     }
-    if (!child_send(side->child, phase_name(phase), request, outcome))
+    if (!child_send(side->child, phase, outcome))
         return;
-    while (child_receive(side->child, &reply, outcome) && !reply && goes_on(side)) {
+    while (child_receive(side->child, &answered, outcome) && !answered && goes_on(side)) {
         const json_t *failure = side->has_peer ? peer_failure(&side->peer) : NULL;
-        if (failure && phase_has_traffic(phase)) {
+        if (failure && phase_traits[phase].has_traffic) {
             /* Our process would wait for ever for the other half. */
             child_kill(side->child);
             adopt_failure(failure, agreement);
             return;
         }
-        sleep_until_event(side);
+        sleep_until_event(side, -1);
     }
-    if (reply) {
-        field_outcome(reply, outcome);
-        json_object_update(agreement->data[side->role], json_object_get(reply, "data"));
-        json_decref(reply);
-    }
-    if (outcome->status == STATUS_BROKEN && phase_has_traffic(phase))
+    if (answered)
+        *outcome = side->child->mailbox->outcome;
+    if (outcome->status == STATUS_BROKEN && phase_traits[phase].has_traffic)
         wait_for_a_better_cause(side, agreement);
 }
 
-void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement)
+void side_work(struct side *side, enum phase phase, struct agreement *agreement)
 {
     side->phase = phase;
     side->working = true;
-    work(side, phase, request, agreement);
+    *agreement = (struct agreement){.origin = (int)side->role};
+    work(side, phase, agreement);
     side->working = false;
 }
 
@@ -185,13 +172,19 @@ static json_t *outcome_frame(const struct error *outcome, int origin)
 /* A process that has done its part may still be serving the peer's, which must hear if it dies. */
 static void check_idle_child(struct side *side)
 {
-    json_t *unasked;
-    if (child_receive(side->child, &unasked, &side->death)) {
-        json_decref(unasked);
+    bool answered;
+    if (child_receive(side->child, &answered, &side->death))
         return;
-    }
     side->child_died = true;
-    peer_send(&side->peer, "alarm", outcome_frame(&side->death, (int)side->role));
+    if (side->has_peer)
+        peer_send(&side->peer, "alarm", outcome_frame(&side->death, (int)side->role));
+}
+
+bool side_wait_for(struct side *side, int descriptor)
+{
+    while (goes_on(side) && !sleep_until_event(side, descriptor))
+        check_idle_child(side);
+    return !side->ended;
 }
 
 static json_t *await_report(struct side *side, const char *phase)
@@ -200,7 +193,7 @@ static json_t *await_report(struct side *side, const char *phase)
     while (!(report = peer_take_report(&side->peer))) {
         if (!goes_on(side))
             return NULL;
-        sleep_until_event(side);
+        sleep_until_event(side, -1);
         check_idle_child(side);
     }
     if (text_equal(field_text(report, "phase"), phase))
@@ -215,8 +208,7 @@ static json_t *await_report(struct side *side, const char *phase)
 
 static void name_origin(const struct side *side, int origin, struct error *error)
 {
-    error_prefix(error, "on the %s (%s): ", role_names[origin],
-                 field_text(side->descriptions[origin], "host"));
+    error_prefix(error, "on the %s (%s): ", role_names[origin], side->reports[origin]->side.host);
 }
 
 /* The same words on both sides: the client's failure first, each cause once. */
@@ -241,32 +233,48 @@ static void merge_outcomes(const struct side *side, struct error outcomes[2], co
     }
 }
 
-bool side_agree(struct side *side, const char *phase, struct agreement *agreement)
+static void take_report(struct side *side, const struct exchange *exchange, const json_t *report,
+                        struct agreement *agreement)
 {
     enum role own = side->role, other = side_other(side);
-    json_t *report = NULL;
+    struct error outcomes[2];
+    int origins[2];
+    if (!wire_decode(exchange->received_table, json_object_get(report, "data"), exchange->received,
+                     &outcomes[other])) {
+        error_prefix(&outcomes[other], "%s ", side->peer.name);
+        side_end(side, &outcomes[other]);
+        return;
+    }
+    outcomes[own] = agreement->outcome;
+    origins[own] = agreement->origin;
+    field_outcome(report, &outcomes[other]);
+    origins[other] = origin_of(report);
+    merge_outcomes(side, outcomes, origins, &agreement->outcome);
+}
+
+bool side_agree(struct side *side, const struct exchange *exchange, struct agreement *agreement)
+{
     side->steps++;
     text_make_printable(agreement->outcome.text);
     if (side->has_peer && !side->ended) {
         json_t *frame = outcome_frame(&agreement->outcome, agreement->origin);
-        field_set_text(frame, "phase", phase);
-        json_object_set(frame, "data", agreement->data[own]);
+        field_set_text(frame, "phase", exchange->name);
+        json_object_set_new(frame, "data", wire_encode(exchange->sent_table, exchange->sent));
         peer_send(&side->peer, "report", frame);
-        report = await_report(side, phase);
-    }
-    agreement->data[other] =
-        json_incref(side->has_peer ? json_object_get(report, "data") : agreement->data[own]);
-    if (report) {
-        struct error outcomes[2];
-        int origins[2];
-        outcomes[own] = agreement->outcome;
-        origins[own] = agreement->origin;
-        field_outcome(report, &outcomes[other]);
-        origins[other] = origin_of(report);
-        merge_outcomes(side, outcomes, origins, &agreement->outcome);
+        json_t *report = await_report(side, exchange->name);
+        if (report)
+            take_report(side, exchange, report, agreement);
         json_decref(report);
     }
     if (side->ended)
         agreement->outcome = side->ending;
     return agreement->outcome.status == STATUS_OK;
+}
+
+bool side_exchange(struct side *side, const struct exchange *exchange)
+{
+    struct agreement agreement = {.origin = (int)side->role};
+    if (!side_agree(side, exchange, &agreement))
+        side_end(side, &agreement.outcome);
+    return !side->ended;
 }

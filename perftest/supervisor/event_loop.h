@@ -5,9 +5,10 @@
 #ifndef PERFTEST_SUPERVISOR_EVENT_LOOP_H
 #define PERFTEST_SUPERVISOR_EVENT_LOOP_H
 
+#include "base/wire.h"
 #include "control/peer.h"
-#include "measure/main.h"
 #include "model/result.h"
+#include "supervisor/child.h"
 
 /* How a command follows a run. All are optional, and those that can fail then end the run. */
 struct observer {
@@ -27,11 +28,12 @@ struct side {
     struct peer peer;
     bool has_peer;
     bool same_machine;
-    json_t *descriptions[2]; /* by role: what holds for every case */
+    struct side_report *reports[2]; /* by role, in the mailbox; with -l they are one */
     double timeout;
     const struct result *result; /* of the current case; NULL between cases */
     enum phase phase;            /* of that case */
     bool working;                /* the measuring process owes its reply */
+    bool asleep;                 /* between two steps of it, when nothing is expected to move */
     uint64_t serial;             /* of the current case */
     unsigned threads;
     bool has_keepalives;
@@ -48,22 +50,33 @@ struct side {
     struct error death;
 };
 
-/* One phase's outcome. Release it with agreement_release(). */
+/* One phase's outcome. */
 struct agreement {
     struct error outcome;
-    int origin;      /* the role whose failure `outcome` is */
-    json_t *data[2]; /* by role; without a peer, both are our own */
+    int origin; /* the role whose failure `outcome` is */
 };
 
-void agreement_init(struct agreement *agreement, const struct side *side);
-void agreement_release(struct agreement *agreement);
+/* What a side sends in an agreement, and where it puts what the peer sends. A table may be NULL. */
+struct exchange {
+    const char *name;
+    const struct wire_member *sent_table;
+    const void *sent;
+    const struct wire_member *received_table;
+    void *received;
+};
 
-/* Has the measuring process do its part, which gives our outcome and data. Takes over `request`. */
-void side_work(struct side *side, enum phase phase, json_t *request, struct agreement *agreement);
+/* Has the measuring process do its part, which gives our outcome and adds to our report. */
+void side_work(struct side *side, enum phase phase, struct agreement *agreement);
 
 /* Swaps outcomes and data with the peer, whatever ours is. Both sides then hold the same outcome,
  * and so take the same branch. Returns whether that is a success. */
-bool side_agree(struct side *side, const char *phase, struct agreement *agreement);
+bool side_agree(struct side *side, const struct exchange *exchange, struct agreement *agreement);
+/* An agreement with no work before it. If it fails, the run has ended. */
+bool side_exchange(struct side *side, const struct exchange *exchange);
+
+/* While a case sleeps: keeps in touch with the peer until `descriptor` can be read. Fails if the
+ * run ends first. */
+bool side_wait_for(struct side *side, int descriptor);
 
 /* Ends the run for good, and tells the peer why. */
 void side_end(struct side *side, const struct error *cause);

@@ -1,14 +1,15 @@
 /* A server's life outside a plan: checking itself, saying how to reach it, and waiting. */
 #include "base/log.h"
 #include "base/machine.h"
+#include "base/process.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "control/handshake.h"
-#include "measure/query.h"
+#include "memory/loader.h"
 #include "output/stdout.h"
-#include "supervisor/child.h"
+#include "supervisor/ask.h"
 #include "supervisor/server.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool check_own_memory(const struct server *server, struct error *error)
@@ -17,7 +18,7 @@ static bool check_own_memory(const struct server *server, struct error *error)
     uint64_t gpu = spec->gpu[ROLE_SERVER] == OPTION_UNSET ? 0 : spec->gpu[ROLE_SERVER];
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         const char *type = spec->memory[direction];
-        if (!query_check_type_name(type, error))
+        if (!loader_check_type_name(type, error))
             return false;
         /* Whatever the client will ask for, a server receives; the same type is checked once. */
         bool needed =
@@ -25,9 +26,12 @@ static bool check_own_memory(const struct server *server, struct error *error)
                                      !text_equal(type, spec->memory[RECEIVE]));
         if (!needed || text_equal(type, HOST_MEMORY))
             continue;
-        json_t *question = json_pack("{sssIsb}", "type", type, "gpu", (json_int_t)gpu, "ucp",
-                                     !spec->test || test_is(spec->test, ALL_UCP));
-        if (!child_ask("memory", question, spec_setup_timeout(spec), NULL, error)) {
+        struct query *query = ask_new_query(QUERY_MEMORY, spec);
+        TEXT_COPY(query->name, type);
+        query->index = (unsigned)gpu;
+        bool usable = ask(query, NULL, error);
+        free(query);
+        if (!usable) {
             error_prefix(error, "this server cannot use %s memory: ", type);
             return false;
         }
@@ -46,16 +50,6 @@ static void append_word(char *line, size_t size, const char *word)
     text_append(line, size, "%s", quoted ? "'" : "");
 }
 
-static bool is_for_client_too(const struct option_row *row)
-{
-    static const char *const shared[] = {"port",   "ipv6",  "batch", "sizes",
-                                         "repeat", "final", "csv"};
-    for (size_t i = 0; i < COUNT_OF(shared); i++)
-        if (text_equal(row->name, shared[i]))
-            return true;
-    return row->scope != SCOPE_PROCESS;
-}
-
 static void tell_client_command(const struct server *server)
 {
     const struct settings *settings = server->settings;
@@ -66,7 +60,7 @@ static void tell_client_command(const struct server *server)
     append_word(line, sizeof line, everywhere ? host : bound);
     for (size_t i = 0; i < server->given->assignment_count; i++) {
         const struct assignment *given = &server->given->assignments[i];
-        if (!is_for_client_too(given->row))
+        if (given->row->scope == SCOPE_PROCESS && !(given->row->flags & OPTION_FOR_CLIENT))
             continue;
         if (given->row->letter)
             TEXT_APPEND(line, " -%c", given->row->letter);
@@ -116,14 +110,14 @@ enum status server_listen(const struct server *server)
                                                    : "0.0.0.0");
     if (!handshake_token_from_environment(&token, &error) || !check_own_memory(server, &error) ||
         !listener_open(&listener, &address, token, &error))
-        return command_failed(&error);
+        return log_failure(&error);
     tell_client_command(server);
 
     enum status status;
     do {
         struct channel channel;
         if (!await_client(server, &listener, &channel, &error)) {
-            status = command_failed(&error);
+            status = log_failure(&error);
             break;
         }
         /* The port is free at once for the next server that a script starts. */

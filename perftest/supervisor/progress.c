@@ -41,9 +41,9 @@ static void gather_histogram(struct progress *progress, int thread)
     histogram_clear(&result->histogram);
     for (unsigned i = 0; i < result->spec->threads; i++)
         if (thread == ALL_THREADS || i == (unsigned)thread)
-            histogram_merge(&result->histogram, &progress->counters[i].batches);
+            histogram_merge(&result->histogram, &progress->counters[i].samples);
     result->latency_per_tick =
-        clock_seconds_per_tick() / (double)result->batch / spec_crossings(result->spec);
+        clock_seconds_per_tick() / (double)result->per_sample / spec_crossings(result->spec);
 }
 
 static struct row make_row(struct progress *progress, int thread, struct reading now)

@@ -1,13 +1,54 @@
 /* The agreements before, between and after cases. */
 #include "supervisor/session.h"
 
-#include "backend/ucx/resources.h"
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "control/messages.h"
 #include "place/binding.h"
-#include "supervisor/case.h"
+
+#include <stdlib.h>
+
+struct hello {
+    char machine[MACHINE_NAME_MAX];
+    struct display display;
+    struct side_description side;
+};
+
+static const struct wire_member hello_wire[] = {
+    WIRE_TEXT(struct hello, machine),
+    WIRE_LIST(struct hello, display.banner.lines, display.banner.count, WIRE_TYPE_TEXT, NULL),
+    WIRE_FLAG(struct hello, display.csv),
+    WIRE_STRUCT(struct hello, side, host_wire),
+    WIRE_END,
+};
+
+struct case_message {
+    bool done, fresh;
+    enum status status;
+    char name[WIRE_SIZE(struct announcement, name)];
+    json_t *spec;
+};
+
+static const struct wire_member case_wire[] = {
+    WIRE_FLAG(struct case_message, done),     WIRE_FLAG(struct case_message, fresh),
+    WIRE_STATUS(struct case_message, status), WIRE_TEXT(struct case_message, name),
+    WIRE_JSON(struct case_message, spec),     WIRE_END,
+};
+
+struct record_message {
+    struct error outcome;
+    json_t *record;
+};
+
+static const struct wire_member record_wire[] = {
+    WIRE_STATUS(struct record_message, outcome.status),
+    WIRE_TEXT(struct record_message, outcome.text),
+    WIRE_JSON(struct record_message, record),
+    WIRE_END,
+};
 
 bool session_bind_process(const struct cpu_list *cpus, struct error *error)
 {
@@ -22,74 +63,47 @@ void session_share_cpus(const struct cpu_list *cpus, struct cpu_list shares[2])
         binding_share_list(cpus, role, 2, &shares[role]);
 }
 
-/* Every field of a record's side is there from the start, so that even a skipped case has all. */
-static json_t *describe_self(void)
+static void swap_hellos(struct side *side, struct display *display)
 {
-    static const char *const found_later[] = {"cpu", "cpus",   "numa_node", "memory",
-                                              "gpu", "device", "pci"};
-    char text[MACHINE_NAME_MAX];
-    json_t *description = json_object();
-    machine_host_name(text);
-    field_set_text(description, "host", text);
-    machine_cpu_model(text);
-    field_set_text(description, "cpu_model", text);
-    for (size_t i = 0; i < COUNT_OF(found_later); i++)
-        json_object_set_new(description, found_later[i], json_null());
-    field_set_text(description, "ucx_version", ucx_version());
-    json_object_set_new(description, "ucx_env", resources_ucx_environment());
-    return description;
+    struct hello *hellos = alloc_sparse(2 * sizeof *hellos);
+    struct hello *own = &hellos[0], *theirs = side->has_peer ? &hellos[1] : own;
+    machine_identity(own->machine);
+    side_description_of_self(&own->side);
+    side->reports[side->role]->side = own->side;
+    if (display && side->role == ROLE_CLIENT)
+        own->display = *display;
+    side_exchange(side, &(struct exchange){"hello", hello_wire, own, hello_wire, theirs});
+    side->reports[side_other(side)]->side = theirs->side;
+    side->same_machine = text_equal(own->machine, theirs->machine);
+    if (display && side->role == ROLE_SERVER)
+        *display = theirs->display;
+    free(hellos);
 }
 
-/* An agreement with no work before it. Takes over `own`; the caller releases `theirs`. */
-static bool exchange(struct side *side, const char *phase, json_t *own, json_t **theirs)
+bool session_open(struct side *side, const struct session_start *start, struct display *display)
 {
-    struct agreement agreement;
-    agreement_init(&agreement, side);
-    json_object_update(agreement.data[side->role], own);
-    json_decref(own);
-    if (!side_agree(side, phase, &agreement))
-        side_end(side, &agreement.outcome);
-    if (theirs)
-        *theirs = json_incref(agreement.data[side_other(side)]);
-    agreement_release(&agreement);
-    return !side->ended;
-}
-
-bool session_open(struct side *side, const struct session_start *start, json_t *display)
-{
-    *side = (struct side){.role = start->role,
-                          .child = start->child,
-                          .observer = start->observer,
-                          .has_peer = start->channel != NULL,
-                          .timeout = start->timeout,
-                          .last_tick = clock_seconds()};
-    enum role other = side_other(side);
-    char name[PEER_NAME_MAX], machine[MACHINE_NAME_MAX];
+    struct side_report *reports = start->child->mailbox->reports;
+    *side = (struct side){
+        .role = start->role,
+        .child = start->child,
+        .reports = {&reports[ROLE_CLIENT], &reports[start->channel ? ROLE_SERVER : ROLE_CLIENT]},
+        .observer = start->observer,
+        .has_peer = start->channel != NULL,
+        .timeout = start->timeout,
+        .last_tick = clock_seconds()};
     if (side->has_peer) {
-        TEXT_FORMAT(name, "the %s (%s)", role_names[other], start->peer_address);
+        char name[PEER_NAME_MAX];
+        TEXT_FORMAT(name, "the %s (%s)", role_names[side_other(side)], start->peer_address);
         peer_open(&side->peer, start->channel, name);
     }
-    side->descriptions[side->role] = describe_self();
-    machine_identity(machine);
-
-    json_t *theirs, *hello = json_pack("{sOsO*}", "side", side->descriptions[side->role], "wishes",
-                                       side->role == ROLE_CLIENT ? display : NULL);
-    field_set_text(hello, "machine", machine);
-    bool opened = exchange(side, "hello", hello, &theirs);
-    side->descriptions[other] = json_incref(json_object_get(theirs, "side"));
-    side->same_machine = text_equal(machine, field_text(theirs, "machine"));
-    if (side->role == ROLE_SERVER && display)
-        json_object_update(display, json_object_get(theirs, "wishes"));
-    json_decref(theirs);
-    return opened;
+    swap_hellos(side, display);
+    return !side->ended;
 }
 
 void session_close(struct side *side)
 {
     if (side->has_peer)
         peer_close(&side->peer);
-    json_decref(side->descriptions[ROLE_CLIENT]);
-    json_decref(side->descriptions[ROLE_SERVER]);
 }
 
 /* A process that died between cases has harmed none of them. */
@@ -98,69 +112,79 @@ static void start_case(struct side *side, bool fresh)
     side->child_died = fresh && !child_stop(side->child, &side->death);
 }
 
-void session_measure(struct side *side, struct result *result, bool fresh)
+static bool send_to_server(struct side *side, const char *name, const struct wire_member *table,
+                           const void *message)
 {
-    json_t *order = json_pack("{sosb}", "spec", spec_to_json(result->spec), "fresh", fresh);
-    field_set_text(order, "name", result->name);
-    if (exchange(side, "case", order, NULL))
+    return side_exchange(side, &(struct exchange){name, table, message, NULL, NULL});
+}
+
+static bool receive_from_client(struct side *side, const char *name,
+                                const struct wire_member *table, void *message)
+{
+    return side_exchange(side, &(struct exchange){name, NULL, NULL, table, message});
+}
+
+void session_announce_case(struct side *side, const struct result *result, bool fresh)
+{
+    struct case_message message = {.fresh = fresh, .spec = spec_to_json(result->spec)};
+    TEXT_COPY(message.name, result->name);
+    if (send_to_server(side, "case", case_wire, &message))
         start_case(side, fresh);
-    case_run(side, result);
+    json_decref(message.spec);
 }
 
 bool session_share_record(struct side *side, const struct error *outcome, json_t *record)
 {
-    json_t *verdict = json_pack("{sO*}", "record", record);
-    field_set_outcome(verdict, outcome);
-    return exchange(side, "record", verdict, NULL);
+    return send_to_server(side, "record", record_wire, &(struct record_message){*outcome, record});
 }
 
 bool session_finish(struct side *side, enum status status)
 {
-    return exchange(side, "case", json_pack("{sbss}", "done", true, "status", status_name(status)),
-                    NULL);
+    return send_to_server(side, "case", case_wire,
+                          &(struct case_message){.done = true, .status = status});
 }
 
-static bool read_order(const json_t *data, const struct assignment_list *own, struct order *order,
-                       struct error *error)
+static bool read_spec(const json_t *object, const struct assignment_list *own, struct spec *spec,
+                      struct error *error)
 {
-    TEXT_COPY(order->name, field_text(data, "name"));
-    if (!spec_from_json(json_object_get(data, "spec"), &order->spec, error))
+    if (!spec_from_json(object, spec, error))
         return false;
-    if (order->spec.loopback)
+    if (spec->loopback)
         return fail(error, STATUS_USAGE, "a case with -l needs no server");
     for (size_t i = 0; i < own->count; i++)
-        if (own->items[i].row->scope == SCOPE_SIDE &&
-            !option_assign(&own->items[i], &order->spec, error))
+        if (own->items[i].row->scope == SCOPE_SIDE && !option_assign(&own->items[i], spec, error))
             return false;
     return true;
 }
 
-bool session_receive_case(struct side *side, const struct assignment_list *own, struct order *order)
+bool session_receive_case(struct side *side, const struct assignment_list *own,
+                          struct announcement *announcement)
 {
-    json_t *data;
+    struct case_message message = {0};
     struct error error;
-    bool taken = exchange(side, "case", NULL, &data);
-    order->done = field_flag(data, "done");
-    order->status = status_from_name(field_text(data, "status"));
-    if (taken && !order->done && !read_order(data, own, order, &error)) {
+    bool has_case = receive_from_client(side, "case", case_wire, &message) && !message.done;
+    announcement->done = message.done;
+    announcement->status = message.status;
+    TEXT_COPY(announcement->name, message.name);
+    if (has_case && !read_spec(message.spec, own, &announcement->spec, &error)) {
         error_prefix(&error, "the server cannot run what the client asks: ");
         error.status = STATUS_BROKEN;
         side_end(side, &error);
-    } else if (taken && !order->done) {
-        start_case(side, field_flag(data, "fresh"));
+    } else if (has_case) {
+        start_case(side, message.fresh);
     }
-    json_decref(data);
+    json_decref(message.spec);
     return !side->ended;
 }
 
 bool session_receive_record(struct side *side, struct error *outcome, json_t **record)
 {
-    json_t *data;
-    bool taken = exchange(side, "record", NULL, &data);
-    json_t *found = json_object_get(data, "record");
-    *record = text_equal(field_text(found, "kind"), "result") ? json_incref(found) : NULL;
+    struct record_message message = {0};
+    bool taken = receive_from_client(side, "record", record_wire, &message);
+    *record = text_equal(field_text(message.record, "kind"), "result") ? json_incref(message.record)
+                                                                       : NULL;
     if (taken)
-        field_outcome(data, outcome);
-    json_decref(data);
+        *outcome = message.outcome;
+    json_decref(message.record);
     return taken;
 }

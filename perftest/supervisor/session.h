@@ -1,12 +1,13 @@
 /* A plan of cases over one connection. The agreements around the cases' own are:
  *
- *     hello, then for each case: case, (the case), record; and at last: case, with "done"
+ *     hello, then for each case: case, (the case), record; and at last: a case that is "done"
  *
  * The client leads, so the server needs to know nothing of the plan. Once `side->ended` is set,
  * every call here fails with `side->ending`. */
 #ifndef PERFTEST_SUPERVISOR_SESSION_H
 #define PERFTEST_SUPERVISOR_SESSION_H
 
+#include "output/table.h"
 #include "supervisor/event_loop.h"
 
 /* Moves this process, and so its children, to the user's CPUs, if there are any. */
@@ -23,13 +24,20 @@ struct session_start {
     double timeout;
 };
 
-/* `wishes` is the client's to send, and on the server is filled in; it may be NULL.
- * Call session_close() even after a failure. */
-bool session_open(struct side *side, const struct session_start *start, json_t *display);
+/* What the client has the server print. */
+struct display {
+    struct banner banner;
+    bool csv;
+};
+
+/* The client sends `display`, and the server has it filled in; it may be NULL. Call
+ * session_close() even after a failure. */
+bool session_open(struct side *side, const struct session_start *start, struct display *display);
 void session_close(struct side *side);
 
-/* The client's calls. With `fresh`, both sides first replace their measuring processes. */
-void session_measure(struct side *side, struct result *result, bool fresh);
+/* The client's calls. After announcing a case, it runs it with case.h. With `fresh`, both sides
+ * first replace their measuring processes. */
+void session_announce_case(struct side *side, const struct result *result, bool fresh);
 /* Passes on the outcome as it stands after judging, and the record, which may be NULL. */
 bool session_share_record(struct side *side, const struct error *outcome, json_t *record);
 /* Returns once the server has written all that it had to. */
@@ -41,7 +49,7 @@ struct assignment_list {
     size_t count;
 };
 
-struct order {
+struct announcement {
     bool done;
     enum status status; /* of the whole plan, if done */
     char name[8192];
@@ -50,8 +58,8 @@ struct order {
 
 /* Of `own`, the options of scope side replace the client's. */
 bool session_receive_case(struct side *side, const struct assignment_list *own,
-                          struct order *order);
-/* Follows case_run(). The caller releases `record`, which may be NULL. */
+                          struct announcement *announcement);
+/* Comes after case_follow(). The caller releases `record`, which may be NULL. */
 bool session_receive_record(struct side *side, struct error *outcome, json_t **record);
 
 #endif

@@ -1,7 +1,6 @@
 /* A cause that can be seen comes first. Failing that, the phase says what is left to suspect. */
 #include "supervisor/stall.h"
 
-#include "base/fields.h"
 #include "base/machine.h"
 #include "base/ports.h"
 #include "base/text.h"
@@ -24,15 +23,16 @@ static bool is_stopped(const struct process *process)
 static bool explain_ports(const struct side *side, char *text, size_t size)
 {
     const struct result *result = side->result;
-    const json_t *settings = json_object_get(result->sides[side->role], "ucx_env");
+    const char *named =
+        test_backend(result->spec->test)->names_transport
+            ? result->spec->device
+            : ucx_settings_find(&result->sides[side->role]->settings, "UCX_NET_DEVICES");
     char devices[1024];
     if (result->has_path)
         transports_join(&result->path.transports[side->role], NAME_DEVICE, ",", devices,
                         sizeof devices);
     else
-        TEXT_COPY(devices, test_is(result->spec->test, ALL_UCT)
-                               ? result->spec->device
-                               : field_text(settings, "UCX_NET_DEVICES"));
+        TEXT_COPY(devices, named ? named : "");
     return ports_explain_down(*devices ? devices : NULL, text, size);
 }
 
@@ -43,7 +43,7 @@ static bool find_cause(const struct side *side, char *text, size_t size)
     if (is_stopped(&side->child->process))
         text_format(text, size, "the %s's measuring process (%d) is stopped, as by SIGSTOP",
                     role_names[side->role], (int)side->child->process.pid);
-    else if (side->result && phase_has_traffic(side->phase) &&
+    else if (side->result && phase_traits[side->phase].has_traffic &&
              explain_ports(side, ports, sizeof ports))
         text_format(text, size, "on the %s, %s", role_names[side->role], ports);
     return *text != '\0';
@@ -88,13 +88,13 @@ bool stall_goes_on(const struct side *side, struct error *error)
 {
     char cause[1024];
     bool is_setup = side->result && side->phase <= PHASE_CONNECT;
-    bool has_traffic = side->result && phase_has_traffic(side->phase);
+    bool has_traffic = side->result && phase_traits[side->phase].has_traffic;
     double limit = side->timeout;
     if (!check_memlock(side, error))
         return false;
     /* A silent peer is the better explanation, and is about to be found. */
     if (side->stalled <= fmin(limit, is_setup ? spec_setup_timeout(side->result->spec) : limit) ||
-        side->peer.silence > limit / 2)
+        side->peer.heartbeat.silence > limit / 2)
         return true;
     if (!find_cause(side, cause, sizeof cause)) {
         limit = is_setup ? spec_setup_timeout(side->result->spec) : limit;
@@ -109,5 +109,5 @@ bool stall_goes_on(const struct side *side, struct error *error)
                         is_setup ? "--setup-timeout" : "--timeout");
     }
     return fail(error, STATUS_BROKEN, "nothing has moved for %g s %s: %s", limit,
-                side->result ? phase_activity(side->phase) : "between cases", cause);
+                side->result ? phase_traits[side->phase].activity : "between cases", cause);
 }

@@ -1,7 +1,6 @@
 /* One small rule for each warning. */
 #include "supervisor/warnings.h"
 
-#include "base/fields.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "options/settings.h"
@@ -61,7 +60,8 @@ static void check_staging(struct result *result)
 static void check_gpu_path(struct result *result, const struct observations *seen)
 {
     const struct spec *spec = result->spec;
-    if (seen->reports[ROLE_CLIENT].left_on_host || seen->reports[ROLE_SERVER].left_on_host)
+    if (seen->reports[ROLE_CLIENT]->path.left_on_host ||
+        seen->reports[ROLE_SERVER]->path.left_on_host)
         result_warn(
             result, "left-on-host",
             "timed messages stayed in UCX's host buffers and never reached %s memory; use %s",
@@ -76,8 +76,8 @@ static void check_gpu_path(struct result *result, const struct observations *see
 static void check_places(struct result *result, const struct observations *seen)
 {
     const struct spec *spec = result->spec;
-    const char *pci = field_text(result->sides[ROLE_CLIENT], "pci");
-    const char *other_pci = field_text(result->sides[ROLE_SERVER], "pci");
+    const char *pci = result->sides[ROLE_CLIENT]->pci;
+    const char *other_pci = result->sides[ROLE_SERVER]->pci;
     bool between_gpus = seen->same_machine && !spec->loopback && *pci && seen->on_gpu[SEND] &&
                         seen->on_gpu[RECEIVE];
     if (between_gpus && text_equal(pci, other_pci))
@@ -90,8 +90,7 @@ static void check_places(struct result *result, const struct observations *seen)
                     "the sides use two partitions of the same GPU (%s and %s), so no link between "
                     "GPUs is measured; see --gpu",
                     pci, other_pci);
-    if (field_flag(seen->connected[ROLE_CLIENT], "crowded") ||
-        field_flag(seen->connected[ROLE_SERVER], "crowded"))
+    if (seen->reports[ROLE_CLIENT]->oversubscribed || seen->reports[ROLE_SERVER]->oversubscribed)
         result_warn(result, "same-cpu",
                     "%s share a CPU and take turns on it, so the figures are poor; see -c",
                     spec->threads > 1 ? "threads" : "both sides");
@@ -101,26 +100,25 @@ static void check_distance(struct result *result, const struct observations *see
 {
     const struct spec *spec = result->spec;
     for (int role = ROLE_CLIENT; role <= (spec->loopback ? ROLE_CLIENT : ROLE_SERVER); role++) {
-        const char *nearer = field_text(seen->ended[role], "nearer_cpus");
+        const char *nearer = seen->reports[role]->nearer_cpus.text;
         if (*nearer)
             result_warn(result, role_names[role],
                         "the %s ran on CPU %u, far from its %s; CPUs %.200s are near",
-                        role_names[role], (unsigned)field_count(result->sides[role], "cpu"),
-                        *field_text(result->sides[role], "pci") ? "GPU" : "NIC", nearer);
+                        role_names[role], (unsigned)result->sides[role]->cpu,
+                        *result->sides[role]->pci ? "GPU" : "NIC", nearer);
     }
 }
 
 static void check_error_handling(struct result *result, const struct observations *seen)
 {
-    const struct path_report *report = &seen->reports[ROLE_CLIENT];
+    const struct path_report *report = &seen->reports[ROLE_CLIENT]->path;
     bool kept_shared_memory = false;
     for (size_t i = 0; i < report->lanes.count; i++)
         kept_shared_memory |= transport_is_among(report->lanes.items[i].transport, "mm,self");
     if (result->spec->error_mode == ERROR_MODE_NONE)
         return;
-    bool same_host =
-        seen->same_machine && text_equal(field_text(result->sides[ROLE_CLIENT], "host"),
-                                         field_text(result->sides[ROLE_SERVER], "host"));
+    bool same_host = seen->same_machine &&
+                     text_equal(result->sides[ROLE_CLIENT]->host, result->sides[ROLE_SERVER]->host);
     if (same_host && report->has_shared_memory && !kept_shared_memory)
         result_warn(result, "error-handling",
                     "error handling (-e) moved this run off shared memory; UCX_MM_ERROR_HANDLING=y "
@@ -130,6 +128,23 @@ static void check_error_handling(struct result *result, const struct observation
                     "%s does not report a peer's failure, so -e changes little; the control "
                     "connection still does",
                     result->spec->transport);
+}
+
+static void check_locked_memory(struct result *result, const struct observations *seen)
+{
+    struct error note;
+    if (!seen->reports[ROLE_CLIENT]->short_of_locked_memory &&
+        !seen->reports[ROLE_SERVER]->short_of_locked_memory)
+        return;
+    error_set(
+        &note, STATUS_OK,
+        "the figures read low, because UCX kept failing to register its buffers during the run");
+    if (seen->reports[ROLE_CLIENT]->short_of_locked_memory)
+        machine_explain_memlock(&note);
+    else
+        error_append(&note, ". Raise ulimit -l on the server (%s)",
+                     result->sides[ROLE_SERVER]->host);
+    result_warn(result, "memlock", "%s", note.text);
 }
 
 static void check_directions(struct result *result)
@@ -175,6 +190,7 @@ void warnings_from_run(struct result *result, const struct observations *seen)
                     path);
     }
     check_distance(result, seen);
+    check_locked_memory(result, seen);
     if (seconds < SHORT_RUN_SECONDS)
         result_warn(result, "short",
                     "the run took only %s, which is too short to mean much; raise -n, or use "

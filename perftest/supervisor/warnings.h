@@ -2,12 +2,12 @@
 #ifndef PERFTEST_SUPERVISOR_WARNINGS_H
 #define PERFTEST_SUPERVISOR_WARNINGS_H
 
+#include "model/phases.h"
 #include "model/result.h"
 
 struct observations {
-    json_t *const *connected, *const *ended; /* a phase's data, by role */
-    const struct path_report *reports;       /* by role */
-    bool on_gpu[2];                          /* by direction */
+    const struct side_report *reports[2]; /* by role */
+    bool on_gpu[2];                       /* by direction */
     bool same_machine;
     bool path_changed;
     double rate_shift;

@@ -10,6 +10,12 @@ import sys
 import time
 
 GREETING = b"perftest-control 0002\n"
+HELLO = {
+    "machine": "elsewhere",
+    "display.banner.lines": [],
+    "display.csv": False,
+    "side": {"host": "stranger", "cpu_model": "", "settings.bytes": ""},
+}
 PORT = int(sys.argv[1])
 
 
@@ -37,13 +43,18 @@ def read(connection, size):
 def receive(connection):
     while True:
         frame = json.loads(read(connection, struct.unpack(">I", read(connection, 4))[0]))
-        if frame.get("type") != "beat":
+        if frame.get("type") != "heartbeat":
             return frame
 
 
 def agree(connection, phase, **data):
     send(connection, type="report", phase=phase, status="ok", data=data)
     return receive(connection)
+
+
+def announce_case(connection, spec=None):
+    """Without a spec, the plan is done."""
+    agree(connection, "case", done=spec is None, fresh=False, status="ok", name="", spec=spec)
 
 
 def greet():
@@ -57,7 +68,7 @@ def enter():
     connection = greet()
     send(connection)
     assert receive(connection)["admitted"]
-    agree(connection, "hello")
+    agree(connection, "hello", **HELLO)
     return connection
 
 
@@ -117,7 +128,7 @@ def announce(stage, size):
 def order(spec):
     """Asks for a case, and prints why the server will not have it."""
     connection = enter()
-    agree(connection, "case", spec=json.loads(spec))
+    announce_case(connection, json.loads(spec))
     connection.settimeout(10)
     print(await_close(connection))
 
@@ -127,14 +138,14 @@ def crowd(count):
     for index in range(int(count)):
         connection = enter()
         if index % 5 == 0:
-            agree(connection, "case", done=True, status="ok")
+            announce_case(connection)
         elif index % 5 == 1:
-            agree(connection, "case", spec={"test": "no-such-test"})
+            announce_case(connection, {"test": "no-such-test"})
         elif index % 5 == 2:
             connection.sendall(struct.pack(">I", 1 << 20) + b" " * 50000)
         elif index % 5 == 3:
-            agree(connection, "case", spec={"test": "tag_bw", "memory": "absent"})
-            agree(connection, "survey")
+            announce_case(connection, {"test": "tag_bw", "memory": "absent"})
+            agree(connection, "discover")
         connection.close()
 
 

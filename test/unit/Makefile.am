@@ -4,7 +4,7 @@ AM_CPPFLAGS += $(CMOCKA_CFLAGS) -DPERFTEST_SOURCE_DIR='"$(abs_top_srcdir)"'
 noinst_HEADERS += test/unit/unit.h
 
 # For programs that name no libraries of their own, which only these do.
-LDADD = $(perftest_libraries) $(CMOCKA_LIBS)
+LDADD = $(measure_libraries) $(CMOCKA_LIBS)
 
 if HAVE_CMOCKA
 check_PROGRAMS += \

@@ -96,7 +96,8 @@ static void only_short_streamed_operations_share_a_clock_reading(void **state)
     (void)state;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         describe(rows[i].test, 10000, (struct run_length){.iterations = rows[i].iterations});
-        assert_in_range(play(rows[i].each, rows[i].each).pass.batch, rows[i].least, rows[i].most);
+        assert_in_range(play(rows[i].each, rows[i].each).pass.per_sample, rows[i].least,
+                        rows[i].most);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Working out a path from both sides' reports, on what RDMA hardware and GPUs print. */
 #include "unit.h"
 
+#include "control/messages.h"
+
 #include "backend/ucp/printout.h"
 #include "base/text.h"
 

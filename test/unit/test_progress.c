@@ -35,14 +35,13 @@ static double final_rate(uint64_t last_iterations, double last_seconds)
     spec.test = test_find("tag_bw");
     counters.iterations = counters.ticks = 0;
     result_init(&result, "", &spec);
-    result.batch = 1;
+    result.per_sample = 1;
     progress_start(&progress, &counters, &result);
     count(1000, 1);
     progress.next_row = 0;
     assert_true(progress_tick(&progress, &(struct observer){.print_row = ignore_row}, &error));
     count(last_iterations, last_seconds);
     progress_conclude(&progress, 0);
-    result_release(&result);
     return result.row.recent.messages_per_second;
 }
 

@@ -56,7 +56,7 @@ static void draw_spec(struct spec *spec, unsigned *times_set)
         times_set[i] +=
             option_assign(&(struct assignment){row, row->value_name ? text : NULL}, spec, &error);
     }
-    if (test_is(spec->test, ALL_UCT))
+    if (test_backend(spec->test)->names_transport)
         spec->layout.iov[SEND] = spec->layout.iov[RECEIVE] = false;
     else
         spec->layout.uct = LAYOUT_SHORT;

@@ -21,7 +21,6 @@ static size_t words_in_final_row(struct output_style style, uint64_t threads, co
     result.row = (struct row){1e5, huge, huge};
     table_begin_case(&table, &(struct name_parts){*name != '\0', {name}}, name);
     table_print_result(&table, &result);
-    result_release(&result);
     fclose(table.stream);
     for (char *word = strtok_r(text, " \n", &place); word; word = strtok_r(NULL, " \n", &place))
         words++;

@@ -1,30 +1,30 @@
 /* Workers, endpoints and keys. */
 #include "backend/ucp/backend.h"
 
+#include "backend/backends.h"
 #include "backend/ucp/requests.h"
+#include "backend/ucx/compat.h"
 #include "backend/ucx/resources.h"
+#include "backend/ucx/trace.h"
 #include "base/alloc.h"
-#include "base/fields.h"
-#include "config.h"
 
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 /* A lost wake-up then costs this much, and not the run. */
 #define SLEEP_MILLISECONDS 100
 
-#if HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER
-#define MODE_FAILOVER UCP_ERR_HANDLING_MODE_FAILOVER
-#else
-/* Built against older headers, we may still run on a library that has it. */
-#define MODE_FAILOVER ((ucp_err_handling_mode_t)(UCP_ERR_HANDLING_MODE_PEER + 1))
-#endif
-
 static bool check(struct connection *conn, ucs_status_t status, const char *action)
 {
     return status == UCS_OK || connection_fail(conn, STATUS_BROKEN, "UCX cannot %s: %s", action,
                                                ucs_status_string(status));
+}
+
+static unsigned context_kind(const struct spec *spec)
+{
+    return (unsigned)(feature_set_of(spec) - feature_sets);
 }
 
 static void close_context(void *context)
@@ -62,16 +62,10 @@ static void close_connection(struct connection *conn)
         ucp_worker_destroy(ucp_connection_of(conn)->worker);
 }
 
-static bool library_has_failover(void)
-{
-    return ucx_is_at_least(1, 22) || (HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER &&
-                                      ucx_is_at_least(UCP_API_MAJOR, UCP_API_MINOR));
-}
-
 static bool check_caps(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    if (conn->spec->error_mode == ERROR_MODE_FAILOVER && !library_has_failover())
+    if (conn->spec->error_mode == ERROR_MODE_FAILOVER && !compat_has_failover())
         return connection_fail(conn, STATUS_UNAVAILABLE,
                                "UCX %s has no failover mode; use --error-mode peer, or UCX 1.22",
                                ucx_version());
@@ -119,19 +113,25 @@ static void set_buffer(struct ucp_connection *self, enum direction direction)
     }
 }
 
-static bool pack_key(struct ucp_connection *self, json_t *offer)
+static bool keep_packed(struct connection *conn, struct packed *packed, const void *bytes,
+                        size_t size)
+{
+    return connection_size_packed(conn, packed, size) && memcpy(packed->bytes, bytes, size);
+}
+
+static bool pack_key(struct ucp_connection *self, struct packed *packed)
 {
     void *key;
     size_t size;
     if (!check(&self->conn, ucp_rkey_pack(self->context, self->registrations[RECEIVE], &key, &size),
                "pack a memory key"))
         return false;
-    field_set_bytes(offer, "key", key, size);
+    bool kept = keep_packed(&self->conn, packed, key, size);
     ucp_rkey_buffer_release(key);
-    return true;
+    return kept;
 }
 
-static bool offer(struct connection *conn, json_t *offer)
+static bool pack_address(struct connection *conn, struct thread_address *own)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     if (connection_sends(conn))
@@ -144,10 +144,10 @@ static bool offer(struct connection *conn, json_t *offer)
     size_t size;
     if (!check(conn, ucp_worker_get_address(self->worker, &address, &size), "give its address"))
         return false;
-    field_set_bytes(offer, "address", address, size);
+    bool kept = keep_packed(conn, &own->address, address, size);
     ucp_worker_release_address(self->worker, address);
-    return !test_is(conn->spec->test, ALL_ONE_SIDED) || !connection_receives(conn) ||
-           pack_key(self, offer);
+    return kept && (!test_is(conn->spec->test, ALL_ONE_SIDED) || !connection_receives(conn) ||
+                    pack_key(self, &own->key));
 }
 
 static void on_endpoint_error(void *conn, ucp_ep_h endpoint, ucs_status_t status)
@@ -156,27 +156,25 @@ static void on_endpoint_error(void *conn, ucp_ep_h endpoint, ucs_status_t status
     connection_set_error(conn, STATUS_BROKEN, "the endpoint failed: %s", ucs_status_string(status));
 }
 
-static bool create_endpoint(struct ucp_connection *self, const json_t *peer_offer)
+static bool create_endpoint(struct ucp_connection *self, const struct thread_address *peer)
 {
-    static const ucp_err_handling_mode_t modes[] = {
+    const ucp_err_handling_mode_t modes[] = {
         [ERROR_MODE_NONE] = UCP_ERR_HANDLING_MODE_NONE,
         [ERROR_MODE_PEER] = UCP_ERR_HANDLING_MODE_PEER,
-        [ERROR_MODE_FAILOVER] = MODE_FAILOVER,
+        [ERROR_MODE_FAILOVER] = compat_failover_mode(),
     };
     struct connection *conn = &self->conn;
-    void *address = field_bytes(peer_offer, "address", PEER_BYTES_LEAST);
-    if (!address)
+    if (peer->address.size == 0)
         return connection_fail(conn, STATUS_BROKEN, "the peer sent no UCX address");
     /* A handler without a mode keeps the fast lanes, yet stops UCX from aborting on a dead peer. */
     ucp_ep_params_t parameters = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       UCP_EP_PARAM_FIELD_ERR_HANDLER,
-        .address = address,
+        .address = (const ucp_address_t *)peer->address.bytes,
         .err_mode = modes[conn->spec->error_mode],
         .err_handler = {on_endpoint_error, conn},
     };
     ucs_status_t status = ucp_ep_create(self->worker, &parameters, &self->endpoint);
-    free(address);
     if (status != UCS_ERR_UNREACHABLE)
         return check(conn, status, "create an endpoint");
     return connection_fail(
@@ -185,11 +183,11 @@ static bool create_endpoint(struct ucp_connection *self, const json_t *peer_offe
         conn->spec->error_mode ? " (shared memory has it only with UCX_MM_ERROR_HANDLING=y)" : "");
 }
 
-static bool connect_endpoint(struct connection *conn, const json_t *peer_offer)
+static bool connect_endpoint(struct connection *conn, const struct thread_address *peer)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     const struct test *test = conn->spec->test;
-    if (!self->endpoint && !create_endpoint(self, peer_offer))
+    if (!self->endpoint && !create_endpoint(self, peer))
         return false;
     conn->outgoing.endpoint = self->endpoint;
     if (!ucp_backend_check_endpoint(self))
@@ -197,13 +195,11 @@ static bool connect_endpoint(struct connection *conn, const json_t *peer_offer)
     if (!test_is(test, ALL_ONE_SIDED) || !connection_sends(conn))
         return true;
 
-    void *key = field_bytes(peer_offer, "key", PEER_BYTES_LEAST);
-    if (!key)
+    if (peer->key.size == 0)
         return connection_fail(conn, STATUS_BROKEN, "the peer sent no memory key");
     ucp_rkey_h unpacked = NULL;
-    ucs_status_t status = ucp_ep_rkey_unpack(self->endpoint, key, &unpacked);
+    ucs_status_t status = ucp_ep_rkey_unpack(self->endpoint, peer->key.bytes, &unpacked);
     conn->outgoing.key.handle = unpacked;
-    free(key);
     return check(conn, status, "use the peer's memory key");
 }
 
@@ -240,6 +236,8 @@ static bool idle(struct connection *conn)
 
 const struct backend ucp_backend = {
     .connection_size = sizeof(struct ucp_connection),
+    .context_kind = context_kind,
+    .try_memory = ucp_backend_try_memory,
     .open = ucp_backend_open,
     .close = close_context,
     .open_connection = open_connection,
@@ -247,12 +245,13 @@ const struct backend ucp_backend = {
     .check_caps = check_caps,
     .map = map,
     .unmap = unmap,
-    .offer = offer,
+    .pack_address = pack_address,
     .connect = connect_endpoint,
     .end_case = end_case,
     .flush = ucp_backend_flush,
     .progress = ucp_backend_progress,
     .idle = idle,
+    .start_trace = trace_start,
     .watch_next_send = requests_watch_next_send,
-    .describe_path = ucp_backend_describe_path,
+    .report_path = ucp_backend_report_path,
 };

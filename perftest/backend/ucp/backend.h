@@ -2,7 +2,7 @@
 #ifndef PERFTEST_BACKEND_UCP_BACKEND_H
 #define PERFTEST_BACKEND_UCP_BACKEND_H
 
-#include "engine/connection.h"
+#include "engine/backend.h"
 
 #include <ucp/api/ucp.h>
 
@@ -41,8 +41,6 @@ struct feature_set {
 extern const struct feature_set feature_sets[FEATURE_SET_COUNT];
 const struct feature_set *feature_set_of(const struct spec *spec);
 
-extern const struct backend ucp_backend;
-
 static inline struct ucp_connection *ucp_connection_of(struct connection *conn)
 {
     return (struct ucp_connection *)conn;
@@ -55,6 +53,7 @@ static inline unsigned ucp_backend_progress(struct connection *conn)
 
 /* context.c */
 bool ucp_backend_open(const struct engine_case *run, void **context, struct error *error);
+bool ucp_backend_try_memory(const struct memory *memory, struct error *error);
 bool ucp_backend_check_listed(ucp_context_h context, const struct memory *memory,
                               struct error *error);
 bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_mem_h *registration,
@@ -70,7 +69,7 @@ bool ucp_backend_flush(struct connection *conn);
 
 /* path.c */
 void ucp_backend_describe_request(void *request, char info[REQUEST_INFO_MAX]);
-void ucp_backend_describe_path(struct connection *conn, struct path_report *report);
+void ucp_backend_report_path(struct connection *conn, struct path_report *report);
 /* Those that have `role`, such as "amo". */
 void ucp_backend_list_lanes(const struct ucp_connection *self, const char *role,
                             struct lanes *lanes);

@@ -1,5 +1,6 @@
 /* Refuses, before any traffic, the cases on which UCP would abort, hang or do something else. */
 #include "backend/ucp/backend.h"
+#include "backend/ucx/compat.h"
 #include "backend/ucx/configuration.h"
 #include "backend/ucx/memory_domains.h"
 #include "backend/ucx/resources.h"
@@ -29,7 +30,7 @@ static bool check_wakeup(struct connection *conn, const struct memory *memory)
     if (!test_is(spec->test, ALL_TAG) || (!spec->wakeup && spec->wait_mode != WAIT_SLEEP) ||
         !memory_is_device_only(memory))
         return true;
-    TEXT_FORMAT(copier, "%s_copy", domains_vendor(memory));
+    TEXT_FORMAT(copier, "%s_copy", memory->vendor);
     return !trace_query_interface(copier, &iface_attr, &domain) ||
            iface_attr.cap.event_flags & UCT_IFACE_FLAG_EVENT_SEND_COMP ||
            !configuration_has_newer_protocols() ||
@@ -43,7 +44,7 @@ static bool check_wakeup(struct connection *conn, const struct memory *memory)
 static bool check_list(struct connection *conn)
 {
     return !test_is(conn->spec->test, ALL_ONE_SIDED) || !spec_is_scattered(conn->spec, SEND) ||
-           (ucx_is_at_least(1, 16) && configuration_has_newer_protocols()) ||
+           (compat_takes_rma_lists() && configuration_has_newer_protocols()) ||
            connection_fail(conn, STATUS_UNSUPPORTED,
                            "a put or get of a list (-D iov) needs UCX 1.16 or later, with "
                            "UCX_PROTO_ENABLE=y; this is UCX %s",

@@ -85,7 +85,7 @@ static void explain_refusing_nic(const struct memory *memory, struct error *erro
                  ". The NIC %s cannot register GPU memory. Leave it out of UCX_NET_DEVICES; or try "
                  "dmabuf, with UCX_%s_COPY_DMABUF=yes; or stage through the host, with "
                  "UCX_IB_GPU_DIRECT_RDMA=n",
-                 nic, text_equal(domains_vendor(memory), "cuda") ? "CUDA" : "ROCM");
+                 nic, text_equal(memory->vendor, "cuda") ? "CUDA" : "ROCM");
 }
 
 bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_mem_h *registration,
@@ -126,7 +126,7 @@ bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_me
     return true;
 }
 
-bool engine_try_memory(const struct memory *memory, struct error *error)
+bool ucp_backend_try_memory(const struct memory *memory, struct error *error)
 {
     struct buffer buffer = {.memory = *memory, .size = 4 * KIB};
     ucp_context_h context;

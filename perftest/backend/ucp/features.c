@@ -7,7 +7,7 @@ const struct feature_set feature_sets[] = {
     {ALL_TAG, 0, UCP_FEATURE_TAG, ucp_backend_choose_tag},
     {ONLY(STREAM), 0, UCP_FEATURE_STREAM, ucp_backend_choose_stream},
     {ONLY(AM), 0, UCP_FEATURE_AM, ucp_backend_choose_am},
-    {ALL_PUT | ALL_GET, 0, UCP_FEATURE_RMA, ucp_backend_choose_rma},
+    {ONLY(PUT) | ONLY(GET), 0, UCP_FEATURE_RMA, ucp_backend_choose_rma},
     {ALL_ATOMIC, sizeof(uint32_t), UCP_FEATURE_AMO32, ucp_backend_choose_rma},
     {ALL_ATOMIC, 0, UCP_FEATURE_AMO64, ucp_backend_choose_rma},
 };

@@ -1,6 +1,7 @@
 /* What UCP says about an endpoint, and about the send that was watched. */
 #include "backend/ucp/printout.h"
 #include "backend/ucp/requests.h"
+#include "backend/ucx/trace.h"
 #include "base/alloc.h"
 #include "base/text.h"
 
@@ -89,11 +90,12 @@ static void describe_send(const struct ucp_connection *self, const char *endpoin
         TEXT_COPY(report->protocol, "eager");
 }
 
-void ucp_backend_describe_path(struct connection *conn, struct path_report *report)
+void ucp_backend_report_path(struct connection *conn, struct path_report *report)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     char *endpoint = print_info(self, SUBJECT_ENDPOINT),
          *context = print_info(self, SUBJECT_CONTEXT);
+    trace_stop(report);
     printout_lanes(endpoint, NULL, &report->lanes);
     if (connection_sends(conn))
         describe_send(self, endpoint, report);

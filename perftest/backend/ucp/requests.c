@@ -1,6 +1,8 @@
 /* The callbacks and parameters of requests. */
 #include "backend/ucp/requests.h"
 
+#include "backend/ucx/compat.h"
+
 bool requests_fail(struct connection *conn, ucs_status_t status)
 {
     /* UCX makes the endpoint regardless, and cancels the first message for want of a protocol. */
@@ -65,9 +67,8 @@ void requests_watch_next_send(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     self->watching = true;
-    /* Only a request can be asked about, and this flag forces one. But with it, UCX sends an empty
-     * stream message, and some versions take a list of pieces for plain bytes. */
-    if (!test_is(conn->spec->test, ONLY(STREAM)) && !spec_is_scattered(conn->spec, SEND))
+    /* Only a request can be asked about, and this flag forces one. */
+    if (compat_can_force_request(conn->spec))
         self->send_parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
 }
 
@@ -105,7 +106,7 @@ void requests_set_parameters(struct ucp_connection *self)
     ucp_request_param_t *send = &self->send_parameters, *receive = &self->receive_parameters;
     *send = common_parameters(self, SEND);
     *receive = common_parameters(self, RECEIVE);
-    if (test_is(test, ALL_ATOMIC & ~ALL_ADD) && connection_sends(&self->conn)) {
+    if (test_is(test, ALL_ATOMIC & ~ONLY(ADD)) && connection_sends(&self->conn)) {
         send->op_attr_mask |= UCP_OP_ATTR_FIELD_REPLY_BUFFER;
         send->reply_buffer = self->conn.buffers[SEND].address + ATOMIC_REPLY_OFFSET;
     }

@@ -62,12 +62,12 @@ DEFINE_OPERATIONS(atomic, atomic_send, .wait_send = ucp_backend_flush)
 const struct operations *ucp_backend_choose_rma(struct ucp_connection *self)
 {
     const struct test *test = self->conn.spec->test;
-    if (test_is(test, ALL_PUT))
+    if (test_is(test, ONLY(PUT)))
         return test->pattern == PATTERN_PING_PONG ? &put_polled : &put;
-    if (test_is(test, ALL_GET))
+    if (test_is(test, ONLY(GET)))
         return &get;
-    self->atomic = test_is(test, ALL_CSWAP)  ? UCP_ATOMIC_OP_CSWAP
-                   : test_is(test, ALL_SWAP) ? UCP_ATOMIC_OP_SWAP
-                                             : UCP_ATOMIC_OP_ADD;
+    self->atomic = test_is(test, ONLY(CSWAP))  ? UCP_ATOMIC_OP_CSWAP
+                   : test_is(test, ONLY(SWAP)) ? UCP_ATOMIC_OP_SWAP
+                                               : UCP_ATOMIC_OP_ADD;
     return &atomic;
 }

@@ -2,8 +2,9 @@
 #include "backend/ucp/requests.h"
 #include "engine/loops.h"
 
-#define TAG_MESSAGE 0x1337a880
-#define TAG_SIGNAL 0x1337a881
+/* "perf" in ASCII. Any two tags would do. */
+#define TAG_MESSAGE 0x70657266
+#define TAG_SIGNAL (TAG_MESSAGE + 1)
 
 static inline bool tag_send(struct connection *conn, const struct outgoing *out)
 {

@@ -25,7 +25,8 @@ static inline ucs_status_t try_message_short_iov(struct uct_connection *self,
 static inline ucs_status_t try_message_bcopy(struct uct_connection *self,
                                              const struct outgoing *out)
 {
-    return packed(uct_ep_am_bcopy(out->endpoint, AM_MESSAGE, completion_pack, self, 0));
+    return packed(
+        uct_ep_am_bcopy(out->endpoint, AM_MESSAGE, completion_pack, packing(self, out), 0));
 }
 
 static inline ucs_status_t try_message_zcopy(struct uct_connection *self,

@@ -1,11 +1,12 @@
 /* Buffers, endpoints and keys. */
 #include "backend/uct/backend.h"
 
+#include "backend/backends.h"
 #include "backend/uct/completion.h"
 #include "backend/ucx/log_handler.h"
+#include "backend/ucx/trace.h"
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/fields.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -139,7 +140,7 @@ static void set_iov_buffer(struct uct_connection *self)
     }
 }
 
-static bool pack_key(struct uct_connection *self, json_t *offer)
+static bool pack_key(struct uct_connection *self, struct packed *key)
 {
     struct connection *conn = &self->conn;
     const struct domain *domain = &self->iface.domain;
@@ -151,24 +152,24 @@ static bool pack_key(struct uct_connection *self, json_t *offer)
             conn, STATUS_UNSUPPORTED,
             "%s reaches only memory that it allocated; use -m host and --alloc ucx",
             conn->spec->transport);
-    void *key = alloc_zeroed(size, 1);
     const struct buffer *buffer = &conn->buffers[RECEIVE];
-    bool is_packed =
-        compat_pack_key(conn->spec->transport, domain->md, self->registrations[RECEIVE],
-                        buffer->address, buffer->size, key, &conn->error);
-    field_set_bytes(offer, "key", key, size);
-    free(key);
-    return connection_note(conn, is_packed);
+    return connection_size_packed(conn, key, size) &&
+           connection_note(conn, compat_pack_key(conn->spec->transport, domain->md,
+                                                 self->registrations[RECEIVE], buffer->address,
+                                                 buffer->size, key->bytes, &conn->error));
 }
 
-static bool pack_addresses(struct uct_connection *self, json_t *offer)
+static bool pack_iface_address(struct uct_connection *self, struct thread_address *own)
 {
     const struct iface *iface = &self->iface;
     const uct_iface_attr_t *sizes = &iface->attributes;
     bool to_interface = has_flag(self, UCT_IFACE_FLAG_CONNECT_TO_IFACE);
-    size_t size = to_interface ? sizes->iface_addr_len : sizes->ep_addr_len;
-    void *device = alloc_zeroed(sizes->device_addr_len, 1), *address = alloc_zeroed(size, 1);
     uct_ep_params_t unconnected = {.field_mask = UCT_EP_PARAM_FIELD_IFACE, .iface = iface->handle};
+    void *device = own->device.bytes, *address = own->address.bytes;
+    if (!connection_size_packed(&self->conn, &own->device, sizes->device_addr_len) ||
+        !connection_size_packed(&self->conn, &own->address,
+                                to_interface ? sizes->iface_addr_len : sizes->ep_addr_len))
+        return false;
 
     ucs_status_t status = uct_iface_get_device_address(iface->handle, device);
     if (status == UCS_OK && !to_interface && !self->endpoint)
@@ -177,14 +178,10 @@ static bool pack_addresses(struct uct_connection *self, json_t *offer)
         status = uct_iface_get_address(iface->handle, address);
     else if (status == UCS_OK && !self->connected)
         status = uct_ep_get_address(self->endpoint, address);
-    field_set_bytes(offer, "device", device, sizes->device_addr_len);
-    field_set_bytes(offer, "address", address, size);
-    free(address);
-    free(device);
     return check(&self->conn, status, "give its address");
 }
 
-static bool offer(struct connection *conn, json_t *offer)
+static bool pack_address(struct connection *conn, struct thread_address *own)
 {
     struct uct_connection *self = uct_connection_of(conn);
     for (int direction = SEND; direction <= RECEIVE; direction++)
@@ -193,8 +190,9 @@ static bool offer(struct connection *conn, json_t *offer)
     conn->outgoing.count = conn->size;
     if (connection_sends(conn) && spec_is_scattered(conn->spec, SEND))
         set_iov_buffer(self);
-    return pack_addresses(self, offer) && (!test_is(conn->spec->test, ALL_ONE_SIDED) ||
-                                           !connection_receives(conn) || pack_key(self, offer));
+    return pack_iface_address(self, own) &&
+           (!test_is(conn->spec->test, ALL_ONE_SIDED) || !connection_receives(conn) ||
+            pack_key(self, &own->key));
 }
 
 static bool connect_to(struct uct_connection *self, const void *device, const void *address)
@@ -219,22 +217,18 @@ static bool connect_to(struct uct_connection *self, const void *device, const vo
     return check(conn, uct_ep_create(&parameters, &self->endpoint), "create an endpoint");
 }
 
-static bool connect_endpoint(struct connection *conn, const json_t *peer_offer)
+static bool connect_endpoint(struct connection *conn, const struct thread_address *peer)
 {
     struct uct_connection *self = uct_connection_of(conn);
-    void *device = field_bytes(peer_offer, "device", PEER_BYTES_LEAST);
-    void *address = field_bytes(peer_offer, "address", PEER_BYTES_LEAST);
-    void *key = field_bytes(peer_offer, "key", PEER_BYTES_LEAST);
-    if (!device || !address)
-        connection_set_error(conn, STATUS_BROKEN, "the peer sent no UCX address");
-    else if (!self->connected)
-        self->connected = connect_to(self, device, address);
+    if (!self->connected)
+        self->connected = connect_to(self, peer->device.bytes, peer->address.bytes);
     conn->outgoing.endpoint = self->endpoint;
 
     /* A transport without keys may still add this to the address. */
     conn->outgoing.key.word = 0;
-    if (!conn->failed && key && connection_sends(conn)) {
-        ucs_status_t status = uct_rkey_unpack(self->iface.domain.component, key, &self->key_bundle);
+    if (!conn->failed && peer->key.size && connection_sends(conn)) {
+        ucs_status_t status =
+            uct_rkey_unpack(self->iface.domain.component, peer->key.bytes, &self->key_bundle);
         if (status == UCS_ERR_UNREACHABLE)
             connection_set_error(
                 conn, STATUS_UNAVAILABLE,
@@ -243,9 +237,6 @@ static bool connect_endpoint(struct connection *conn, const json_t *peer_offer)
         self->has_key = check(conn, status, "use the peer's memory key");
         conn->outgoing.key.word = self->key_bundle.rkey;
     }
-    free(key);
-    free(address);
-    free(device);
     return !conn->failed;
 }
 
@@ -271,9 +262,10 @@ static bool idle(struct connection *conn)
     return false;
 }
 
-static void describe_path(struct connection *conn, struct path_report *report)
+static void report_path(struct connection *conn, struct path_report *report)
 {
     const struct spec *spec = conn->spec;
+    trace_stop(report);
     TEXT_COPY(report->protocol,
               test_is(spec->test, ALL_ATOMIC) ? "atomic" : uct_layout_names[spec->layout.uct]);
     TEXT_FORMAT(report->lanes.items[report->lanes.count++].transport, "%s/%s", spec->transport,
@@ -289,11 +281,12 @@ const struct backend uct_backend = {
     .check_caps = check_caps,
     .map = map,
     .unmap = unmap,
-    .offer = offer,
+    .pack_address = pack_address,
     .connect = connect_endpoint,
     .end_case = end_case,
     .flush = completion_flush,
     .progress = completion_progress,
     .idle = idle,
-    .describe_path = describe_path,
+    .start_trace = trace_start,
+    .report_path = report_path,
 };

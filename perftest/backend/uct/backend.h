@@ -4,7 +4,7 @@
 
 #include "backend/ucx/compat.h"
 #include "backend/ucx/memory_domains.h"
-#include "engine/connection.h"
+#include "engine/backend.h"
 
 struct iface {
     struct domain domain;
@@ -34,8 +34,6 @@ struct uct_connection {
     uct_iov_t *list;
     double next_check;
 };
-
-extern const struct backend uct_backend;
 
 static inline struct uct_connection *uct_connection_of(struct connection *conn)
 {

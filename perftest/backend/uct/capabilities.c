@@ -36,14 +36,12 @@ static struct layout_limits limits_of(const uct_iface_attr_t *attributes, enum o
         [LAYOUT_ZCOPY] = {flags & UCT_IFACE_FLAG_GET_ZCOPY, cap->get.min_zcopy, cap->get.max_zcopy,
                           cap->get.max_iov},
     };
-    return (operation == OPERATION_UCT_AM    ? message
-            : operation == OPERATION_UCT_PUT ? put
-                                             : get)[layout];
+    return (operation == OPERATION_AM ? message : operation == OPERATION_PUT ? put : get)[layout];
 }
 
 uint64_t uct_backend_header_size(const struct spec *spec, enum uct_layout layout)
 {
-    if (spec->test->operation != OPERATION_UCT_AM || layout == LAYOUT_BCOPY ||
+    if (spec->test->operation != OPERATION_AM || layout == LAYOUT_BCOPY ||
         layout == LAYOUT_SHORT_IOV)
         return 0;
     uint64_t size = spec_header_size(spec);
@@ -58,7 +56,7 @@ static bool check_header(const struct uct_connection *self, enum uct_layout layo
     const struct spec *spec = self->conn.spec;
     uint64_t header = uct_backend_header_size(spec, layout);
     size_t most = self->iface.attributes.cap.am.max_hdr;
-    if (spec->test->operation != OPERATION_UCT_AM)
+    if (spec->test->operation != OPERATION_AM)
         return true;
     if (layout == LAYOUT_SHORT && header != SHORT_HEADER_SIZE)
         return fail(why, STATUS_UNSUPPORTED, "has a header of exactly %d bytes", SHORT_HEADER_SIZE);
@@ -80,7 +78,7 @@ static bool check_cpu_access(const struct uct_connection *self, enum uct_layout 
         return fail(why, STATUS_UNSUPPORTED, "cannot take its header from %s memory (try -H 0)",
                     memory->kind->name);
     bool is_short = layout == LAYOUT_SHORT || layout == LAYOUT_SHORT_IOV;
-    bool unpacks = layout == LAYOUT_BCOPY && spec->test->operation == OPERATION_UCT_GET;
+    bool unpacks = layout == LAYOUT_BCOPY && spec->test->operation == OPERATION_GET;
     return (!unpacks && (!is_short || text_starts_with(spec->transport, "cuda"))) ||
            fail(why, STATUS_UNSUPPORTED,
                 "needs a local buffer that the CPU can reach, not %s memory (try -m host,%s)",
@@ -132,10 +130,10 @@ static bool check_atomic(struct uct_connection *self)
     const __typeof__(self->iface.attributes.cap) *cap = &self->iface.attributes.cap;
     const __typeof__(cap->atomic64) *atomics =
         spec->size.total == 4 ? &cap->atomic32 : &cap->atomic64;
-    uct_atomic_op_t opcode = test_is(spec->test, ALL_CSWAP)  ? UCT_ATOMIC_OP_CSWAP
-                             : test_is(spec->test, ALL_SWAP) ? UCT_ATOMIC_OP_SWAP
-                                                             : UCT_ATOMIC_OP_ADD;
-    uint64_t offered = test_is(spec->test, ALL_ADD) ? atomics->op_flags : atomics->fop_flags;
+    uct_atomic_op_t opcode = test_is(spec->test, ONLY(CSWAP))  ? UCT_ATOMIC_OP_CSWAP
+                             : test_is(spec->test, ONLY(SWAP)) ? UCT_ATOMIC_OP_SWAP
+                                                               : UCT_ATOMIC_OP_ADD;
+    uint64_t offered = test_is(spec->test, ONLY(ADD)) ? atomics->op_flags : atomics->fop_flags;
     if (!(offered & UCS_BIT(opcode)))
         return connection_fail(&self->conn, STATUS_UNSUPPORTED,
                                "%s/%s does not offer %s on %" PRIu64 " bytes", spec->transport,
@@ -144,7 +142,7 @@ static bool check_atomic(struct uct_connection *self)
     /* The CPU stores a fetched value, and updates the target unless the device does the sum. */
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         const struct memory *memory = &self->conn.run->memory[direction];
-        bool by_cpu = direction == SEND ? !test_is(spec->test, ALL_ADD)
+        bool by_cpu = direction == SEND ? !test_is(spec->test, ONLY(ADD))
                                         : !(cap->flags & UCT_IFACE_FLAG_ATOMIC_DEVICE);
         if (memory->module && by_cpu && memory_is_device_only(memory))
             return connection_fail(&self->conn, STATUS_UNSUPPORTED,
@@ -168,7 +166,7 @@ static bool check_memory(struct uct_connection *self, enum direction direction)
 {
     struct connection *conn = &self->conn;
     const struct memory *memory = &conn->run->memory[direction];
-    if (!memory_is_host_class(memory) && !domains_have_device(domains_vendor(memory))) {
+    if (!memory_is_host_class(memory) && !domains_have_device(memory->vendor)) {
         domains_explain_missing(memory, &conn->error);
         return connection_note(conn, false);
     }

@@ -22,6 +22,13 @@ bool completion_flush(struct connection *conn);
 size_t completion_pack(void *destination, void *argument);
 size_t completion_pack_owed(void *destination, void *argument);
 
+/* The argument for completion_pack(). A loop has the buffer's address only in a register. */
+static inline void *packing(struct uct_connection *self, const struct outgoing *out)
+{
+    self->conn.outgoing.source = out->source;
+    return self;
+}
+
 static inline ucs_status_t packed(ssize_t length)
 {
     return likely(length >= 0) ? UCS_OK : (ucs_status_t)length;

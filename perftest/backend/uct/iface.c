@@ -1,10 +1,11 @@
 /* Opens one transport on one device. */
 #include "backend/uct/backend.h"
 #include "backend/ucx/resources.h"
-#include "base/fields.h"
+#include "base/alloc.h"
 #include "base/ports.h"
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void explain_missing(const char *transport, const char *device, struct error *error)
@@ -14,18 +15,16 @@ static void explain_missing(const char *transport, const char *device, struct er
         error->status = STATUS_UNAVAILABLE;
         return;
     }
-    json_t *list = resources_transports(), *entry;
+    struct resources *resources = alloc_sparse(sizeof *resources);
     struct suggestion suggestion = {.typed = transport};
     char devices[512] = "", all[1024] = "";
-    size_t i;
-    json_array_foreach (list, i, entry) {
-        const char *name = field_text(entry, "transport");
-        if (json_object_get(entry, "missing"))
-            continue;
-        suggestion_offer(&suggestion, name);
-        TEXT_APPEND(all, "%s%s/%s", *all ? ", " : "", name, field_text(entry, "device"));
-        if (text_equal(name, transport))
-            TEXT_JOIN(devices, ", ", field_text(entry, "device"));
+    resources_list(resources);
+    for (size_t i = 0; i < resources->count && !*resources->items[i].missing; i++) {
+        const struct resource *resource = &resources->items[i];
+        suggestion_offer(&suggestion, resource->transport);
+        TEXT_APPEND(all, "%s%s/%s", *all ? ", " : "", resource->transport, resource->device);
+        if (text_equal(resource->transport, transport))
+            TEXT_JOIN(devices, ", ", resource->device);
     }
     if (*devices) {
         error_set(error, STATUS_UNAVAILABLE, "the transport %s has no device '%s'; it has %s",
@@ -36,7 +35,7 @@ static void explain_missing(const char *transport, const char *device, struct er
             error_append(error, "did you mean '%s'? ", suggestion.best);
         error_append(error, "it has %s", all);
     }
-    json_decref(list);
+    free(resources);
 }
 
 static ucs_status_t on_endpoint_error(void *conn, uct_ep_h endpoint, ucs_status_t status)

@@ -15,7 +15,8 @@ static inline ucs_status_t try_put_short(struct uct_connection *self, const stru
 
 static inline ucs_status_t try_put_bcopy(struct uct_connection *self, const struct outgoing *out)
 {
-    return packed(uct_ep_put_bcopy(out->endpoint, completion_pack, self, REMOTE(out)));
+    return packed(
+        uct_ep_put_bcopy(out->endpoint, completion_pack, packing(self, out), REMOTE(out)));
 }
 
 static inline ucs_status_t try_put_zcopy(struct uct_connection *self, const struct outgoing *out)
@@ -151,18 +152,18 @@ const struct operations *uct_backend_choose_rma(struct uct_connection *self)
     const struct spec *spec = self->conn.spec;
     bool polled = spec->test->pattern == PATTERN_PING_PONG, narrow = spec->size.total == 4;
     switch (spec->test->operation) {
-    case OPERATION_UCT_PUT:
+    case OPERATION_PUT:
         return (polled ? polled_puts : puts)[spec->layout.uct];
-    case OPERATION_UCT_GET:
+    case OPERATION_GET:
         return gets[spec->layout.uct];
-    case OPERATION_UCT_ADD:
+    case OPERATION_ADD:
         if (polled)
             return narrow ? &add32_polled : &add64_polled;
         return narrow ? &add32 : &add64;
-    case OPERATION_UCT_CSWAP:
+    case OPERATION_CSWAP:
         return narrow ? &cswap32 : &cswap64;
     default:
-        self->atomic = test_is(spec->test, ALL_SWAP) ? UCT_ATOMIC_OP_SWAP : UCT_ATOMIC_OP_ADD;
+        self->atomic = test_is(spec->test, ONLY(SWAP)) ? UCT_ATOMIC_OP_SWAP : UCT_ATOMIC_OP_ADD;
         return narrow ? &fetch32 : &fetch64;
     }
 }

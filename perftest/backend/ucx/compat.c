@@ -4,11 +4,20 @@
 #include "backend/ucx/resources.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "config.h"
 
 #include <dlfcn.h>
+#include <ucs/config/parser.h>
 
 /* Raise this once the lanes pass on a later 1.x release. */
 #define NEWEST_TESTED_MINOR 22
+
+static bool ucx_is_at_least(unsigned major, unsigned minor)
+{
+    unsigned own_major, own_minor, release;
+    ucp_get_version(&own_major, &own_minor, &release);
+    return own_major > major || (own_major == major && own_minor >= minor);
+}
 
 static bool library_is_untested(void)
 {
@@ -82,4 +91,47 @@ bool compat_pack_key(const char *transport, uct_md_h md, uct_mem_h registration,
 bool compat_takes_dmabuf(const uct_md_attr_t *attributes)
 {
     return attributes->cap.flags & UCS_BIT(10);
+}
+
+bool compat_has_failover(void)
+{
+    return ucx_is_at_least(1, 22) || (HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER &&
+                                      ucx_is_at_least(UCP_API_MAJOR, UCP_API_MINOR));
+}
+
+/* It is the next value of a public enum, which older headers lack. */
+ucp_err_handling_mode_t compat_failover_mode(void)
+{
+    return (ucp_err_handling_mode_t)(UCP_ERR_HANDLING_MODE_PEER + 1);
+}
+
+bool compat_takes_rma_lists(void)
+{
+    return ucx_is_at_least(1, 16);
+}
+
+/* With that flag UCX sends an empty stream message, and some releases take a list for plain bytes.
+ */
+bool compat_can_force_request(const struct spec *spec)
+{
+    return !test_is(spec->test, ONLY(STREAM)) && !spec_is_scattered(spec, SEND);
+}
+
+/* Later releases take a filter, and earlier ones ignore the extra argument. */
+void compat_print_settings(FILE *stream, const char *prefix)
+{
+    typedef void printer(FILE *, const char *, ucs_config_print_flags_t, ucs_list_link_t *,
+                         const char *filter);
+    printer *volatile print = (printer *)(void (*)(void))ucs_config_parser_print_all_opts;
+    print(stream, prefix, UCS_CONFIG_PRINT_CONFIG, &ucs_config_global_list, NULL);
+}
+
+/* The array has grown from release to release, and always ends with "unknown". */
+const char *compat_memory_type_name(unsigned type)
+{
+    const char *const *names = dlsym(RTLD_DEFAULT, "ucs_memory_type_names");
+    for (unsigned i = 0; names && names[i] && !text_equal(names[i], "unknown"); i++)
+        if (i == type)
+            return names[i];
+    return NULL;
 }

@@ -3,8 +3,10 @@
 #ifndef PERFTEST_BACKEND_UCX_COMPAT_H
 #define PERFTEST_BACKEND_UCX_COMPAT_H
 
-#include "base/error.h"
+#include "model/spec.h"
 
+#include <stdio.h>
+#include <ucp/api/ucp.h>
 #include <uct/api/uct.h>
 
 /* UCT writes the whole struct, which has grown since the oldest headers that we build against. */
@@ -45,5 +47,21 @@ bool compat_pack_key(const char *transport, uct_md_h md, uct_mem_h registration,
                      size_t size, void *key, struct error *error);
 
 bool compat_takes_dmabuf(const uct_md_attr_t *attributes);
+
+bool compat_has_failover(void);
+ucp_err_handling_mode_t compat_failover_mode(void);
+/* Whether the newer protocols take a list of pieces in a put or get. */
+bool compat_takes_rma_lists(void);
+/* Whether UCP_OP_ATTR_FLAG_NO_IMM_CMPL is safe on this case's sends. */
+bool compat_can_force_request(const struct spec *spec);
+
+/* UCP connects and checks endpoints with active messages of this id, also on lanes that carry no
+ * payload. If a later release changed it, a lane too many would be named, and never one too few. */
+#define COMPAT_WIREUP_AM_ID 1
+
+/* Prints every setting, as the variables that start with `prefix` and the files set it. */
+void compat_print_settings(FILE *stream, const char *prefix);
+/* The loaded library's name for a memory type, such as "cuda-managed"; NULL after the last. */
+const char *compat_memory_type_name(unsigned type);
 
 #endif

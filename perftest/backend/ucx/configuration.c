@@ -1,13 +1,13 @@
 /* Has UCX print its settings, which is the only way that it has to tell them. */
 #include "backend/ucx/configuration.h"
 
+#include "backend/ucx/compat.h"
 #include "base/alloc.h"
 #include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <ucp/api/ucp.h>
-#include <ucs/config/parser.h>
 #include <unistd.h>
 
 /* No variable or file uses this prefix, so under it UCX prints its defaults. */
@@ -16,23 +16,16 @@
 /* The caller frees it. */
 static char *print_all(const char *prefix)
 {
-    /* Later releases take a filter, and earlier ones ignore the extra argument. */
-    typedef void printer(FILE *, const char *, ucs_config_print_flags_t, ucs_list_link_t *,
-                         const char *filter);
-    printer *volatile print = (printer *)(void (*)(void))ucs_config_parser_print_all_opts;
     char *text;
     size_t size;
     FILE *stream = alloc_stream(&text, &size);
-    print(stream, prefix, UCS_CONFIG_PRINT_CONFIG, &ucs_config_global_list, NULL);
+    compat_print_settings(stream, prefix);
     alloc_stream_close(stream);
     return text;
 }
 
-const char *configuration_from_files(void)
+static void find_file_settings(struct ucx_settings *changed)
 {
-    static char *changed;
-    if (changed)
-        return changed;
     /* Without the variables, since each would show again in every setting that inherits it. */
     static char *no_variables[] = {NULL};
     char **variables = environ;
@@ -40,20 +33,27 @@ const char *configuration_from_files(void)
     char *actual = print_all("UCX_"), *defaults = print_all(UNSET_PREFIX);
     environ = variables;
 
-    size_t size;
-    FILE *stream = alloc_stream(&changed, &size);
     for (char *rest = actual, *line; (line = strsep(&rest, "\n"));) {
         char unchanged[1024];
         if (!text_starts_with(line, "UCX_"))
             continue;
         TEXT_FORMAT(unchanged, UNSET_PREFIX "%s\n", line + strlen("UCX_"));
         if (!strstr(defaults, unchanged))
-            fprintf(stream, "%s\n", line);
+            ucx_settings_add(changed, line);
     }
-    alloc_stream_close(stream);
     free(defaults);
     free(actual);
-    return changed;
+}
+
+void configuration_add_file_settings(struct ucx_settings *settings)
+{
+    static struct ucx_settings changed;
+    static bool found;
+    if (!found)
+        find_file_settings(&changed);
+    found = true;
+    for (size_t at = 0; at < changed.size; at += strlen(changed.bytes + at) + 1)
+        ucx_settings_add(settings, changed.bytes + at);
 }
 
 struct setting_value {

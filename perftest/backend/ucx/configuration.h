@@ -2,11 +2,11 @@
 #ifndef PERFTEST_BACKEND_UCX_CONFIGURATION_H
 #define PERFTEST_BACKEND_UCX_CONFIGURATION_H
 
-#include <stdbool.h>
+#include "model/side_description.h"
 
-/* "UCX_NAME=value" lines for the settings that files have moved off their defaults. It knows only
- * the parts of UCX that were loaded at the first call. */
-const char *configuration_from_files(void);
+/* Adds the settings that files have moved off their defaults. It knows only the parts of UCX that
+ * were loaded at the first call. */
+void configuration_add_file_settings(struct ucx_settings *settings);
 
 /* What a variable or a file has chosen; NULL if nothing has. */
 const char *configuration_transports(void); /* UCX_TLS */

@@ -96,18 +96,6 @@ bool ucx_log_saw_memlock(void)
     return saw_memlock;
 }
 
-void ucx_log_warn_of_memlock(void)
-{
-    static bool has_warned;
-    struct error warning = {STATUS_OK, "the figures read low, because UCX kept failing to register "
-                                       "its buffers during the run"};
-    if (!saw_memlock || has_warned)
-        return;
-    has_warned = true;
-    machine_explain_memlock(&warning);
-    log_warning("%s", warning.text);
-}
-
 void ucx_log_failed_domain(char *name, size_t size)
 {
     pthread_mutex_lock(&lock);

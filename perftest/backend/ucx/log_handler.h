@@ -17,8 +17,6 @@ void ucx_log_watch(struct counters *counters);
 void ucx_log_forget(void);
 /* Whether UCX has run into the limit on locked memory. */
 bool ucx_log_saw_memlock(void);
-/* For a timed pass that succeeded all the same. Warns once in each process. */
-void ucx_log_warn_of_memlock(void);
 /* The memory domain on which UCP last failed to register a buffer, such as "mlx5_2", or "". */
 void ucx_log_failed_domain(char *name, size_t size);
 

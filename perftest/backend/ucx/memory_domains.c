@@ -9,18 +9,6 @@
 
 #include <stdlib.h>
 
-/* ucs_memory_type_names is of no use: its size differs between versions of UCX. */
-static const struct {
-    ucs_memory_type_t type;
-    const char *name, *vendor;
-} classes[] = {
-    [PERFTEST_CLASS_HOST] = {UCS_MEMORY_TYPE_HOST, "host", ""},
-    [PERFTEST_CLASS_CUDA] = {UCS_MEMORY_TYPE_CUDA, "cuda", "cuda"},
-    [PERFTEST_CLASS_CUDA_MANAGED] = {UCS_MEMORY_TYPE_CUDA_MANAGED, "cuda-managed", "cuda"},
-    [PERFTEST_CLASS_ROCM] = {UCS_MEMORY_TYPE_ROCM, "rocm", "rocm"},
-    [PERFTEST_CLASS_ROCM_MANAGED] = {UCS_MEMORY_TYPE_ROCM_MANAGED, "rocm-managed", "rocm"},
-};
-
 static bool open_one(uct_component_h component, const char *name, struct domain *domain)
 {
     uct_md_config_t *config;
@@ -143,12 +131,19 @@ enum status domains_start_failure(ucs_status_t status)
 
 ucs_memory_type_t domains_memory_type(const struct memory *memory)
 {
-    return classes[memory->kind->memory_class].type;
+    unsigned type = 0;
+    while (compat_memory_type_name(type) && !memory_is_class(memory, compat_memory_type_name(type)))
+        type++;
+    return (ucs_memory_type_t)type;
 }
 
-const char *domains_vendor(const struct memory *memory)
+bool domains_find_memory(const char *type, struct memory *memory, struct error *error)
 {
-    return classes[memory->kind->memory_class].vendor;
+    return memory_find(type, memory, error) &&
+           (compat_memory_type_name(domains_memory_type(memory)) ||
+            fail(error, STATUS_UNAVAILABLE,
+                 "%s memory is of the type '%s', which UCX %s does not know", type,
+                 memory->ucx_type, ucx_version()));
 }
 
 struct detection {
@@ -178,14 +173,11 @@ bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen
     if (seen == domains_memory_type(memory) ||
         (seen == UCS_MEMORY_TYPE_HOST && memory->kind->flags & PERFTEST_MEMORY_MAY_APPEAR_AS_HOST))
         return true;
-    const char *seen_name = "another kind of";
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (classes[i].type == seen)
-            seen_name = classes[i].name;
+    const char *seen_name = compat_memory_type_name(seen);
     return fail(error, STATUS_UNAVAILABLE,
                 "UCX takes the %s buffer for %s memory, so the figures would be false. Check that "
                 "UCX and the module use the same GPU runtime, and try UCX_MEMTYPE_CACHE=n",
-                memory->kind->name, seen_name);
+                memory->kind->name, seen_name ? seen_name : "another kind of");
 }
 
 bool domain_takes(const struct domain *domain, const struct memory *memory)
@@ -201,9 +193,10 @@ void domain_explain_no_gpudirect(const struct domain *domain, const struct memor
 {
     if (!text_equal(domain->attributes.component_name, "ib") || !memory_is_device_only(memory))
         return;
-    const char *driver = text_equal(domains_vendor(memory), "cuda")
-                             ? "the nvidia_peermem module"
-                             : "amdgpu's peer-memory support in the NIC's driver";
+    const char *driver = text_equal(memory->vendor, "cuda") ? "the nvidia_peermem module"
+                         : text_equal(memory->vendor, "rocm")
+                             ? "amdgpu's peer-memory support in the NIC's driver"
+                             : "the GPU's peer-memory driver";
     if (compat_takes_dmabuf(&domain->attributes))
         error_append(error,
                      ". The NIC offers GPUDirect RDMA through dmabuf, which UCX's public calls "
@@ -217,7 +210,7 @@ void domain_explain_no_gpudirect(const struct domain *domain, const struct memor
 
 void domains_explain_missing(const struct memory *memory, struct error *error)
 {
-    const char *vendor = domains_vendor(memory), *selection = configuration_transports();
+    const char *vendor = memory->vendor, *selection = configuration_transports();
     error_set(error, STATUS_UNAVAILABLE,
               "UCX has no transport for %s memory: ", memory->kind->name);
     if (!domains_have_component(vendor))

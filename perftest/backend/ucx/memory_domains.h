@@ -29,9 +29,9 @@ bool domains_have_device(const char *prefix);
 /* Whether UCX failed to start for want of something here, or broke. */
 enum status domains_start_failure(ucs_status_t status);
 
+/* memory_find(), which also fails if the loaded UCX does not know the memory's class. */
+bool domains_find_memory(const char *type, struct memory *memory, struct error *error);
 ucs_memory_type_t domains_memory_type(const struct memory *memory);
-/* "rocm" or "cuda", as UCX's components for that memory begin; "" for host memory. */
-const char *domains_vendor(const struct memory *memory);
 /* What the domains take a buffer for. */
 ucs_memory_type_t domains_detect(const void *address, size_t size);
 

@@ -2,12 +2,9 @@
 #include "backend/ucx/resources.h"
 
 #include "backend/ucx/memory_domains.h"
-#include "base/fields.h"
 #include "base/text.h"
 
-#include <string.h>
 #include <ucp/api/ucp.h>
-#include <unistd.h>
 
 /* The components that someone would miss, and the transports that they bring. */
 static const struct {
@@ -24,51 +21,31 @@ const char *ucx_version(void)
     return ucp_get_version_string();
 }
 
-bool ucx_is_at_least(unsigned major, unsigned minor)
+static void add(struct resources *resources, const char *transport, const char *device,
+                const char *missing)
 {
-    unsigned own_major, own_minor, release;
-    ucp_get_version(&own_major, &own_minor, &release);
-    return own_major > major || (own_major == major && own_minor >= minor);
+    if (resources->count == COUNT_OF(resources->items))
+        return;
+    struct resource *resource = &resources->items[resources->count++];
+    TEXT_COPY(resource->transport, transport);
+    TEXT_COPY(resource->device, device);
+    TEXT_COPY(resource->missing, missing);
 }
 
-json_t *resources_ucx_environment(void)
+static bool add_resources_of(const struct domain *domain, void *resources)
 {
-    json_t *settings = json_object();
-    for (char **variable = environ; *variable; variable++) {
-        const char *equals = strchr(*variable, '=');
-        if (!equals || !text_starts_with(*variable, "UCX_"))
-            continue;
-        char name[128];
-        TEXT_FORMAT(name, "%.*s", (int)(equals - *variable), *variable);
-        text_make_printable(name);
-        field_set_text(settings, name, equals + 1);
-    }
-    return settings;
-}
-
-static bool list_resources(const struct domain *domain, void *list)
-{
-    for (unsigned i = 0; i < domain->resource_count; i++) {
-        json_t *entry = json_object();
-        field_set_text(entry, "transport", domain->resources[i].tl_name);
-        field_set_text(entry, "device", domain->resources[i].dev_name);
-        json_array_append_new(list, entry);
-    }
+    for (unsigned i = 0; i < domain->resource_count; i++)
+        add(resources, domain->resources[i].tl_name, domain->resources[i].dev_name, "");
     return false;
 }
 
-json_t *resources_transports(void)
+void resources_list(struct resources *resources)
 {
-    json_t *list = json_array();
-    domains_search(list_resources, list, NULL);
-    for (size_t i = 0; i < COUNT_OF(notable); i++) {
-        if (domains_have_device(notable[i].prefix))
-            continue;
-        json_array_append_new(
-            list, json_pack("{ssss}", "transport", notable[i].transports, "missing",
-                            domains_have_component(notable[i].component)
-                                ? "UCX finds no device for it"
-                                : "this UCX was built without it, or cannot load its library"));
-    }
-    return list;
+    domains_search(add_resources_of, resources, NULL);
+    for (size_t i = 0; i < COUNT_OF(notable); i++)
+        if (!domains_have_device(notable[i].prefix))
+            add(resources, notable[i].transports, "",
+                domains_have_component(notable[i].component)
+                    ? "UCX finds no device for it"
+                    : "this UCX was built without it, or cannot load its library");
 }

@@ -1,19 +1,11 @@
-/* What this UCX has: its version, its settings and its transports. */
+/* What the loaded UCX has: its version and its transports. */
 #ifndef PERFTEST_BACKEND_UCX_RESOURCES_H
 #define PERFTEST_BACKEND_UCX_RESOURCES_H
 
-#include "base/error.h"
+#include "model/query.h"
 
-#include <jansson.h>
-
-/* These three start nothing in UCX, so a supervisor may call them. They speak of the library
- * that is loaded, which may be newer than the headers. */
 const char *ucx_version(void);
-bool ucx_is_at_least(unsigned major, unsigned minor);
-/* The UCX_* variables, as a new object. */
-json_t *resources_ucx_environment(void);
-
-/* A new array of {"transport", "device"}, or {"transport", "missing": reason}. */
-json_t *resources_transports(void);
+/* Each transport and device, and then those that are worth missing. `resources` must be zeroed. */
+void resources_list(struct resources *resources);
 
 #endif

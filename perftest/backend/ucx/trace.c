@@ -1,18 +1,14 @@
-/* Learns of each interface by standing in for uct_iface_open(), and wraps its calls that move data.
- * If a library that comes first in the search order keeps this file from standing in, nothing is
- * counted, and the path rests on UCX's description. */
+/* Keeps a list of the open interfaces, and wraps those of their calls that move data. */
 #include "backend/ucx/trace.h"
 
+#include "backend/ucx/compat.h"
+#include "backend/ucx/iface_hook.h"
 #include "base/alloc.h"
 #include "base/text.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* UCP connects and checks endpoints with these messages, also on lanes that carry no payload. */
-#define UCP_WIREUP_ID 1
 
 struct traced {
     struct traced *next;
@@ -32,16 +28,12 @@ struct traced {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct traced *interfaces;
 
-#define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
-
-ucs_status_t uct_iface_open(uct_md_h md, uct_worker_h worker, const uct_iface_params_t *params,
-                            const uct_iface_config_t *config, uct_iface_h *iface_p)
+void perftest_iface_opened(uct_md_h md, const uct_iface_params_t *params, uct_iface_h iface)
 {
-    ucs_status_t status = NEXT(uct_iface_open)(md, worker, params, config, iface_p);
-    if (status != UCS_OK || !(params->open_mode & UCT_IFACE_OPEN_MODE_DEVICE))
-        return status;
+    if (!(params->open_mode & UCT_IFACE_OPEN_MODE_DEVICE))
+        return;
     struct traced *traced = alloc_zeroed(1, sizeof *traced);
-    *traced = (struct traced){.handle = *iface_p,
+    *traced = (struct traced){.handle = iface,
                               .domain = md,
                               .opener = pthread_self(),
                               .is_copier = text_ends_with(params->mode.device.tl_name, "_copy")};
@@ -52,12 +44,10 @@ ucs_status_t uct_iface_open(uct_md_h md, uct_worker_h worker, const uct_iface_pa
         end = &(*end)->next;
     *end = traced;
     pthread_mutex_unlock(&lock);
-    return UCS_OK;
 }
 
-void uct_iface_close(uct_iface_h iface)
+void perftest_iface_closed(uct_iface_h iface)
 {
-    NEXT(uct_iface_close)(iface);
     pthread_mutex_lock(&lock);
     struct traced **at = &interfaces;
     while (*at && (*at)->handle != iface)
@@ -150,7 +140,7 @@ static size_t bytes_of(const uct_iov_t *pieces, size_t count)
         return result;                               \
     }
 #define FIRST(iov, n) ((n) ? (iov)->buffer : NULL)
-#define UNLESS_WIREUP(bytes) (id == UCP_WIREUP_ID ? 0 : (bytes))
+#define UNLESS_WIREUP(bytes) (id == COMPAT_WIREUP_AM_ID ? 0 : (bytes))
 #define TO uint64_t to, uct_rkey_t key
 #define DONE uct_completion_t *done
 

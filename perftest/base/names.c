@@ -1,0 +1,43 @@
+/* An array for the order, and a search tree over the same entries. */
+#include "base/names.h"
+
+#include "base/alloc.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(((const struct name *)first)->text, ((const struct name *)second)->text);
+}
+
+const struct name *names_find(const struct names *names, const char *text)
+{
+    struct name **found = tfind(&(struct name){.text = text}, &names->tree, compare_names);
+    return found ? *found : NULL;
+}
+
+const struct name *names_add(struct names *names, const char *text)
+{
+    const struct name *known = names_find(names, text);
+    if (known) {
+        names->items[known->number]->uses++;
+        return known;
+    }
+    size_t size = strlen(text) + 1;
+    struct name *name = alloc_zeroed(1, sizeof *name + size);
+    *name = (struct name){memcpy(name + 1, text, size), names->count, 1};
+    names->items = alloc_grow(names->items, names->count, sizeof(struct name *));
+    names->items[names->count++] = name;
+    if (!tsearch(name, &names->tree, compare_names))
+        abort();
+    return name;
+}
+
+void names_release(struct names *names)
+{
+    tdestroy(names->tree, free);
+    free(names->items);
+    *names = (struct names){0};
+}

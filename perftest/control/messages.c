@@ -1,0 +1,76 @@
+/* A table for each message. */
+#include "control/messages.h"
+
+const struct wire_member pass_request_wire[] = {
+    WIRE_COUNT(struct pass_request, iterations),
+    WIRE_COUNT(struct pass_request, per_sample),
+    WIRE_FLAG(struct pass_request, timed),
+    WIRE_FLAG(struct pass_request, first),
+    WIRE_END,
+};
+
+const struct wire_member host_wire[] = {
+    WIRE_TEXT(struct side_description, host),
+    WIRE_TEXT(struct side_description, cpu_model),
+    WIRE_BYTES(struct side_description, settings),
+    WIRE_END,
+};
+
+const struct wire_member path_wire[] = {
+    WIRE_TEXT(struct path, protocol),
+    WIRE_LIST(struct path, transports[0].names, transports[0].count, WIRE_TYPE_TEXT, NULL),
+    WIRE_LIST(struct path, transports[1].names, transports[1].count, WIRE_TYPE_TEXT, NULL),
+    WIRE_COUNT(struct path, staging),
+    WIRE_END,
+};
+
+const struct wire_member path_report_wire[] = {
+    WIRE_LIST(struct path_report, traffic, traffic_count, WIRE_TYPE_STRUCT,
+              ((const struct wire_member[]){WIRE_TEXT(struct traffic, transport),
+                                            WIRE_COUNT(struct traffic, call),
+                                            WIRE_COUNT(struct traffic, bytes), WIRE_END})),
+    WIRE_FLAG(struct path_report, bounced),
+    WIRE_TEXT(struct path_report, protocol),
+    WIRE_LIST(struct path_report, described.names, described.count, WIRE_TYPE_TEXT, NULL),
+    WIRE_FLAG(struct path_report, is_forecast),
+    WIRE_LIST(struct path_report, lanes.items, lanes.count, WIRE_TYPE_STRUCT,
+              ((const struct wire_member[]){WIRE_TEXT(struct lane, transport),
+                                            WIRE_COUNT(struct lane, domain),
+                                            WIRE_COUNT(struct lane, remote_domain), WIRE_END})),
+    WIRE_FLAG(struct path_report, left_on_host),
+    WIRE_FLAG(struct path_report, has_shared_memory),
+    WIRE_FLAG(struct path_report, blind_to_peer_failure),
+    WIRE_END,
+};
+
+static const struct wire_member thread_wire[] = {
+    WIRE_COUNT(struct thread_address, buffer),
+    WIRE_BYTES(struct thread_address, address),
+    WIRE_BYTES(struct thread_address, device),
+    WIRE_BYTES(struct thread_address, key),
+    WIRE_END,
+};
+
+#define FLAG(member) WIRE_FLAG(struct side_report, member)
+#define COUNT(member) WIRE_COUNT(struct side_report, member)
+#define TEXT(member) WIRE_TEXT(struct side_report, member)
+#define PATH WIRE_STRUCT(struct side_report, path, path_report_wire)
+
+const struct wire_member *const phase_wire[PHASE_COUNT] = {
+    [PHASE_DISCOVER] = WIRE_TABLE(
+        TEXT(side.ucx_version), FLAG(on_gpu[SEND]), FLAG(on_gpu[RECEIVE]), COUNT(chosen_gpu),
+        WIRE_LIST(struct side_report, gpus.pci, gpus.count, WIRE_TYPE_TEXT, NULL)),
+    [PHASE_PLACE] =
+        WIRE_TABLE(TEXT(claim.allowed.text), TEXT(claim.near.text), TEXT(claim.home.text),
+                   FLAG(claim.fixed), COUNT(host_bytes), FLAG(can_reuse)),
+    [PHASE_PREPARE] = WIRE_TABLE(
+        TEXT(side.cpus.text), COUNT(side.gpu), TEXT(side.device), TEXT(side.pci),
+        WIRE_BYTES(struct side_report, side.settings),
+        WIRE_LIST(struct side_report, threads, thread_count, WIRE_TYPE_STRUCT, thread_wire)),
+    [PHASE_CONNECT] = WIRE_TABLE(FLAG(oversubscribed)),
+    [PHASE_PASS] =
+        WIRE_TABLE(WIRE_NUMBER(struct side_report, seconds), FLAG(short_of_locked_memory)),
+    [PHASE_PATH] = WIRE_TABLE(PATH),
+    [PHASE_POISON] = WIRE_TABLE(COUNT(side.cpu), COUNT(side.numa_node), TEXT(nearer_cpus.text)),
+    [PHASE_COMPARE] = WIRE_TABLE(PATH),
+};

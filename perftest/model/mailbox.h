@@ -1,0 +1,39 @@
+/* The memory that a supervisor shares with its measuring process.
+ *
+ * They take turns with it. The supervisor fills in a request, and sends one byte over a socket: a
+ * phase, or MAILBOX_QUERY. The measuring process fills in its report and the outcome, and sends the
+ * byte back. Only the counters are used by both at once. */
+#ifndef PERFTEST_MODEL_MAILBOX_H
+#define PERFTEST_MODEL_MAILBOX_H
+
+#include "model/counters.h"
+#include "model/query.h"
+
+#define MAILBOX_QUERY PHASE_COUNT
+
+/* What a side decides for itself, whatever the peer asks. */
+struct child_options {
+    const struct cpu_list *cpus;
+    uint64_t max_memory;    /* or OPTION_UNSET */
+    bool oversubscribed;    /* other processes of this job compete for the CPUs */
+    unsigned share, shares; /* if `shares`: take this part of the CPUs near the GPU, as others do */
+};
+
+struct mailbox {
+    struct child_options options;
+    bool quiet;
+    struct error outcome;
+
+    /* For a case. With -l, only the client's report is used. */
+    enum role role;
+    uint64_t serial; /* the same on both sides, and new for each case */
+    bool same_machine;
+    struct pass_request pass;
+    struct spec spec;
+    struct side_report reports[2];              /* by role */
+    struct counters counters[SPEC_THREADS_MAX]; /* by thread */
+
+    struct query query;
+};
+
+#endif

@@ -1,0 +1,58 @@
+/* Questions that a measuring process answers outside any case. */
+#ifndef PERFTEST_MODEL_QUERY_H
+#define PERFTEST_MODEL_QUERY_H
+
+#include "base/ports.h"
+#include "model/phases.h"
+
+enum query_kind {
+    QUERY_VERSION,    /* gives only `ucx_version`, as the others do too */
+    QUERY_TRANSPORTS, /* gives `resources` */
+    QUERY_MODULE,     /* for the module `name`, gives `types` and `devices` */
+    QUERY_MEMORY,     /* fails as `spec`'s test would on the memory type `name`, on GPU `index` */
+    QUERY_RANK,       /* the same for all of `spec` and the local rank `index`; gives `rank` */
+};
+
+struct resource {
+    char transport[TRANSPORT_NAME_MAX], device[TRANSPORT_NAME_MAX];
+    char missing[128]; /* why UCX does not have it; "" if it does */
+};
+
+struct resources {
+    size_t count;
+    struct resource items[2048];
+};
+
+struct memory_type {
+    char name[OPTION_WORD_SIZE], description[256];
+    char missing[ERROR_TEXT_MAX]; /* why it cannot be used; "" if it can */
+};
+
+struct gpu_description {
+    char name[128], pci[PCI_ADDRESS_SIZE];
+};
+
+/* What a rank of `accept` will use. */
+struct rank_place {
+    uint64_t gpu, gpu_count;
+    char pci[PCI_ADDRESS_SIZE], nic[PORT_NAME_MAX];
+    uint64_t cpu_count;
+    struct cpu_set cpus; /* that it shares out with the ranks that have the same */
+};
+
+struct query {
+    enum query_kind kind;
+    char name[OPTION_WORD_SIZE];
+    unsigned index;
+    bool wants_nearest_nic;
+    struct spec spec;
+
+    char ucx_version[64];
+    struct rank_place rank;
+    size_t type_count, device_count;
+    struct memory_type types[64];
+    struct gpu_description devices[GPUS_MAX];
+    struct resources resources;
+};
+
+#endif
