@@ -19,11 +19,11 @@ ran_on() {
     all_verified "$2" && every_record ".client.ucx_version | startswith(\"$1.\")"
 }
 
-# host_plan VERSION UCP-TEST...
+# host_plan VERSION
 host_plan() {
     local test
     require_lane "ucx-$1"
-    ucp_cases "${@:2}"
+    ucp_cases "${UCP_TESTS[@]:0:11}"
     {
         for test in "${UCP_TESTS[@]:11}"; do
             echo "$test -t $test"
@@ -35,7 +35,7 @@ host_plan() {
         echo 'tcp-put -t put_bw -x tcp -d lo -D zcopy -s 64k'
     } >>"$BATCH"
     measure --local -b "$BATCH" -n 5 --strict
-    ran_on "$1" $((2 * ($# - 1) + 17))
+    ran_on "$1" 39
 }
 
 # cuda_plan VERSION UCP-TEST...
@@ -49,15 +49,15 @@ cuda_plan() {
 }
 
 @test "UCX 1.15: every test delivers its payload in host memory" {
-    host_plan 1.15 "${UCP_TESTS[@]:0:11}"
+    host_plan 1.15
 }
 
-@test "UCX 1.16: every test but UCP's puts delivers its payload in host memory" {
-    host_plan 1.16 "${UCP_TESTS[@]:0:8}" ucp_get
+@test "UCX 1.16: every test delivers its payload in host memory" {
+    host_plan 1.16
 }
 
 @test "UCX 1.17: every test delivers its payload in host memory" {
-    host_plan 1.17 "${UCP_TESTS[@]:0:11}"
+    host_plan 1.17
 }
 
 @test "UCX 1.15: messages and cuda_ipc deliver their payload in CUDA memory" {
@@ -67,8 +67,8 @@ cuda_plan() {
     says 'need GPUDirect RDMA'
 }
 
-@test "UCX 1.16: messages, gets and cuda_ipc deliver their payload in CUDA memory" {
-    cuda_plan 1.16 "${UCP_TESTS[@]:0:8}" ucp_get
+@test "UCX 1.16: messages, puts, gets and cuda_ipc deliver their payload in CUDA memory" {
+    cuda_plan 1.16 "${UCP_TESTS[@]:0:11}"
     same "$(field 'select(.name == "tag_bw-large") | .path.transports[]')" cuda_ipc/cuda
 }
 
