@@ -148,8 +148,10 @@ static void work(struct side *side, enum phase phase, struct agreement *agreemen
     }
     if (answered)
         *outcome = side->child->mailbox->outcome;
-    if (outcome->status == STATUS_BROKEN && phase_traits[phase].has_traffic)
+    if (outcome->status == STATUS_BROKEN && phase_traits[phase].has_traffic) {
+        stall_explain_failure(side, outcome);
         wait_for_a_better_cause(side, agreement);
+    }
 }
 
 void side_work(struct side *side, enum phase phase, struct agreement *agreement)

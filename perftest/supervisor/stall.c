@@ -36,6 +36,14 @@ static bool explain_ports(const struct side *side, char *text, size_t size)
     return ports_explain_down(*devices ? devices : NULL, text, size);
 }
 
+void stall_explain_failure(const struct side *side, struct error *error)
+{
+    char ports[512];
+    if (side->result->has_path && side->result->path.transports[side->role].count > 0 &&
+        explain_ports(side, ports, sizeof ports))
+        error_append(error, "; %s", ports);
+}
+
 static bool find_cause(const struct side *side, char *text, size_t size)
 {
     char ports[512];

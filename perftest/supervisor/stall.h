@@ -6,5 +6,7 @@
 
 /* Looks at `side->stalled`, and returns true while the side should wait on. */
 bool stall_goes_on(const struct side *side, struct error *error);
+/* Adds to a failed transfer that a port of its path is down, if one is. */
+void stall_explain_failure(const struct side *side, struct error *error);
 
 #endif

@@ -120,6 +120,7 @@ client_exits() {
     start_endless --timeout 10
     port_down rxe1
     client_exits 4
+    says 'rxe1:1 is down'
     wait_server
     same "$server_status" 4
     every_record '.status == "failed"'

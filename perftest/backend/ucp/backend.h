@@ -24,6 +24,7 @@ struct ucp_connection {
     ucp_dt_iov_t *lists[2];
     unsigned char *header;
     bool watching;
+    uint32_t watch_flags; /* in the send parameters for that send alone */
     void *watched_request;
     char request_info[REQUEST_INFO_MAX]; /* as it was when it started */
     char signal_bytes[2];                /* by direction */

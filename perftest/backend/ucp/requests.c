@@ -50,7 +50,7 @@ void requests_capture(struct ucp_connection *self, void *request)
     ucp_backend_describe_request(request, self->request_info);
     self->watching = false;
     self->watched_request = request;
-    self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+    self->send_parameters.op_attr_mask &= ~self->watch_flags;
 }
 
 void requests_forget_watched(struct ucp_connection *self)
@@ -60,16 +60,15 @@ void requests_forget_watched(struct ucp_connection *self)
     self->watched_request = NULL;
     self->watching = false;
     self->request_info[0] = '\0';
-    self->send_parameters.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+    self->send_parameters.op_attr_mask &= ~self->watch_flags;
 }
 
 void requests_watch_next_send(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     self->watching = true;
-    /* Only a request can be asked about, and this flag forces one. */
-    if (compat_can_force_request(conn->spec))
-        self->send_parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_NO_IMM_CMPL;
+    /* Only a request can be asked about. */
+    self->watch_flags = compat_force_request(conn->spec, &self->send_parameters);
 }
 
 ucp_request_param_t requests_parameters(struct connection *conn)

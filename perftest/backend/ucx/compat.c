@@ -110,11 +110,18 @@ bool compat_takes_rma_lists(void)
     return ucx_is_at_least(1, 16);
 }
 
-/* With that flag UCX sends an empty stream message, and some releases take a list for plain bytes.
- */
-bool compat_can_force_request(const struct spec *spec)
+uint32_t compat_force_request(const struct spec *spec, ucp_request_param_t *parameters)
 {
-    return !test_is(spec->test, ONLY(STREAM)) && !spec_is_scattered(spec, SEND);
+    /* With the flag, UCX sends an empty stream message, and some releases take a list for bytes. */
+    if (test_is(spec->test, ONLY(STREAM)) || spec_is_scattered(spec, SEND))
+        return 0;
+    /* With the flag and no datatype, a put of UCX 1.16 delivers nothing. */
+    uint32_t added =
+        (UCP_OP_ATTR_FLAG_NO_IMM_CMPL | UCP_OP_ATTR_FIELD_DATATYPE) & ~parameters->op_attr_mask;
+    if (added & UCP_OP_ATTR_FIELD_DATATYPE)
+        parameters->datatype = ucp_dt_make_contig(1);
+    parameters->op_attr_mask |= added;
+    return added;
 }
 
 /* Later releases take a filter, and earlier ones ignore the extra argument. */

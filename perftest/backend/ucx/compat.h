@@ -52,8 +52,9 @@ bool compat_has_failover(void);
 ucp_err_handling_mode_t compat_failover_mode(void);
 /* Whether the newer protocols take a list of pieces in a put or get. */
 bool compat_takes_rma_lists(void);
-/* Whether UCP_OP_ATTR_FLAG_NO_IMM_CMPL is safe on this case's sends. */
-bool compat_can_force_request(const struct spec *spec);
+/* Makes a send return a request even if it completes at once, where that is safe. Returns the bits
+ * that it has added to the mask. */
+uint32_t compat_force_request(const struct spec *spec, ucp_request_param_t *parameters);
 
 /* UCP connects and checks endpoints with active messages of this id, also on lanes that carry no
  * payload. If a later release changed it, a lane too many would be named, and never one too few. */
