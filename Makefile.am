@@ -1,7 +1,9 @@
 # The one Makefile. Each folder's Makefile.am is a fragment that adds to the variables below.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/perftest -I$(top_srcdir)/modules
-AM_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden $(WARNING_CFLAGS)
+language_cflags = -std=gnu11 -pthread $(WARNING_CFLAGS)
+# Most objects go into a shared library, which exports only what it marks.
+AM_CFLAGS = $(language_cflags) -fPIC -fvisibility=hidden
 ARFLAGS = cr
 
 bin_PROGRAMS =

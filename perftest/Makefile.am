@@ -2,7 +2,6 @@
 
 AM_CPPFLAGS += -DPERFTEST_MODULE_DIR='"$(bindir_to_moduledir)"' \
     $(UCX_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(PMIX_CFLAGS)
-AM_CFLAGS += -pthread
 
 noinst_LIBRARIES += perftest/libperftest.a perftest/libmeasure.a
 perftest_libraries = perftest/libperftest.a $(HWLOC_LIBS) $(NUMA_LIBS) $(JANSSON_LIBS) -ldl -lm

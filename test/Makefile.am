@@ -18,5 +18,5 @@ check-local: test-programs
 # Flags under which any C file of the tree compiles, from any folder: for the linters.
 print-compile-flags:
 	@echo $(DEFS) -I$(abs_top_builddir) -I$(abs_top_srcdir)/perftest -I$(abs_top_srcdir)/modules \
-	    $(AM_CPPFLAGS) $(AM_CFLAGS) \
+	    $(AM_CPPFLAGS) $(language_cflags) \
 	    $(ROCM_CPPFLAGS) $(CUDA_CPPFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(CMOCKA_CFLAGS)

@@ -68,13 +68,18 @@ compare_pair() {
 }
 
 every_transport() {
-    local transport device
+    local transport device compared=
     use_reference "$1"
     write_uct_cases
     while read -r transport device; do
-        compare_loopback -x "$transport" -d "$device"
+        compare_loopback -x "$transport" -d "$device" </dev/null
+        compared+=" $transport"
     done < <(perftest list | awk '/^  ((self|posix|sysv|cma) +memory0?|tcp +lo)$/')
+    contains "$compared" posix
+    contains "$compared" tcp
     write_ucp_cases contig iov,iov
+    # Before 1.16 UCX cannot put or get a list, and ucx_perftest moves other bytes in its place.
+    [[ $(perftest --version) != *"UCX 1.1"[345].* ]] || sed -i -E '/^ucp_(put_bw|get):iov/d' "$BATCH"
     compare_loopback
 }
 

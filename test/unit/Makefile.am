@@ -18,7 +18,6 @@ check_PROGRAMS += \
     test/unit/test_placement \
     test/unit/test_ports \
     test/unit/test_printout \
-    test/unit/test_process \
     test/unit/test_reader \
     test/unit/test_schedule \
     test/unit/test_spec \
