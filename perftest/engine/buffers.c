@@ -1,4 +1,4 @@
-/* Who allocates a buffer, and when an old one will do. */
+/* Allocates buffers through UCX or a module, and keeps those that suit the next case. */
 #include "engine/buffers.h"
 
 #include "base/text.h"
@@ -71,7 +71,7 @@ static struct buffer wanted_buffer(const struct connection *conn, enum direction
     };
 }
 
-/* Pages that were never written all map to one page of zeroes, and flatter every figure. */
+/* Pages that were never written all map to one page of zeroes, which would make reads too fast. */
 static bool fill(struct connection *conn, const struct buffer *buffer)
 {
     struct shape whole = {.pieces = &buffer->size, .piece_count = 1};
@@ -98,7 +98,7 @@ static bool provide(struct connection *conn, enum direction direction)
 
 bool buffers_provide(struct connection *conn)
 {
-    /* Everything old goes before anything new comes, so that two cases' memory never adds up. */
+    /* Old buffers are freed before new ones are allocated, so two cases' memory never adds up. */
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         if (conn->run->memory[direction].module) {
             struct buffer wanted = wanted_buffer(conn, direction);

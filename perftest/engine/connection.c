@@ -11,7 +11,7 @@
 
 /* More empty polls than a round trip through shared memory takes. */
 #define POLLS_BETWEEN_IDLE_CALLS 256
-/* Long enough that a yield is lost in the wait, short enough to let a neighbour in. */
+/* After this long a yield adds little to the wait, and another thread may need the CPU. */
 #define YIELD_AFTER_NANOSECONDS 200000
 
 void connection_set_error(struct connection *conn, enum status status, const char *format, ...)
@@ -127,7 +127,8 @@ bool connection_write_word(struct connection *conn, enum direction direction, ch
         conn, memory_write(&conn->buffers[direction].memory, at, bytes, conn->size, &conn->error));
 }
 
-/* UCT takes them by value. UCP takes the comparand as its argument, the new value in the reply. */
+/* UCT takes the operands by value. UCP reads them from memory: for a compare-and-swap, the
+ * comparand from the argument and the new value from the reply buffer. */
 bool connection_set_operands(struct connection *conn, uint64_t operand, uint64_t comparand)
 {
     char *argument = conn->buffers[SEND].address;
@@ -142,10 +143,10 @@ struct payload connection_payload(struct connection *conn, enum direction direct
 {
     const struct buffer *buffer = &conn->buffers[direction];
     const struct shape *shape = &conn->shapes[direction];
-    bool last_byte_is_stamp = conn->polling.incoming != NULL;
+    bool last_byte_is_polled = conn->polling.incoming != NULL;
     return (struct payload){&buffer->memory,
                             buffer->address + conn->rings[direction].index * shape->step, shape,
-                            conn->size - last_byte_is_stamp, conn->counters};
+                            conn->size - last_byte_is_polled, conn->counters};
 }
 
 bool connection_copy_in(struct connection *conn, uint64_t offset, const void *bytes, size_t size)

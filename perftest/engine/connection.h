@@ -26,14 +26,15 @@ struct outgoing {
     } key;
 };
 
-/* What a test is made of. Each function returns false once the connection has failed. */
+/* The calls that a test's loop makes. Each function returns false once the connection has failed.
+ */
 struct operations {
-    /* Starts one, keeping within the window. */
+    /* Starts one operation, after waiting for room in the window. */
     bool (*send)(struct connection *conn, const struct outgoing *out);
     bool (*receive)(struct connection *conn);   /* the same; NULL if the target takes no part */
     bool (*wait_recv)(struct connection *conn); /* waits for all that receive() has asked for */
     bool (*wait_send)(struct connection *conn); /* waits for all that send() has started */
-    /* An empty message that keeps its place among the others; NULL in one-sided tests. */
+    /* Sends an empty message, which arrives in order with the others; NULL in one-sided tests. */
     bool (*signal)(struct connection *conn);
     bool (*await_signal)(struct connection *conn);
     bool moves_target; /* a callback calls connection_next_target(), so the loop must not */
@@ -84,7 +85,7 @@ struct connection {
     bool failed;
     bool checking; /* every message must reach its receive buffer, to be compared */
     int64_t send_window, receive_window;
-    int64_t signals; /* arrived and not yet awaited */
+    int64_t signals; /* empty messages that have arrived, and that nobody has waited for yet */
     uint64_t operand, comparand;
     struct rma_poll polling;
 
@@ -116,10 +117,10 @@ struct connection {
 void connection_set_error(struct connection *conn, enum status status, const char *format, ...)
     PRINTF_LIKE(3);
 #define connection_fail(...) (connection_set_error(__VA_ARGS__), false)
-/* For a call that was given &conn->error. */
+/* Takes the result of a call that was given &conn->error, and marks the connection if it failed. */
 bool connection_note(struct connection *conn, bool succeeded);
 
-/* Resets the counters for a new case. */
+/* Resets the windows, rings and counters for a new case. */
 void connection_begin_case(struct connection *conn, const struct engine_case *run);
 void connection_set_oversubscribed(struct connection *conn, bool oversubscribed);
 /* Backends call this once the buffers are there, for each direction in use. */
@@ -129,15 +130,15 @@ void connection_set_buffer(struct connection *conn, enum direction direction, vo
 bool connection_size_packed(struct connection *conn, struct packed *packed, size_t size);
 void connection_rewind(struct connection *conn);
 bool connection_set_operands(struct connection *conn, uint64_t operand, uint64_t comparand);
-/* An atomic's word, of the case's size. */
+/* These read and write an atomic's operand, which has 4 or 8 bytes as -s says. */
 bool connection_read_word(struct connection *conn, enum direction direction, const char *at,
                           uint64_t *word);
 bool connection_write_word(struct connection *conn, enum direction direction, char *at,
                            uint64_t word);
 
-/* The message in the current one of the --buffers. */
+/* The message at the buffer ring's current index. */
 struct payload connection_payload(struct connection *conn, enum direction direction);
-/* For messages that arrive in UCX's own buffers. */
+/* Copies a message that arrived in UCX's own buffer into the receive buffer. */
 bool connection_copy_in(struct connection *conn, uint64_t offset, const void *bytes, size_t size);
 
 static inline bool connection_sends(const struct connection *conn)

@@ -149,8 +149,7 @@ bool engine_prepare(struct engine *engine, const struct engine_case *next, bool 
                     struct thread_address *addresses, struct error *error)
 {
     struct cached_context *context = &engine->contexts[context_index(next)];
-    /* Only the context in use holds buffers, so a plan needs no more memory than its largest case.
-     */
+    /* Only the context in use holds buffers, so a plan needs only its largest case's memory. */
     if (engine->current && engine->current != context && engine->current->threads)
         threads_run(engine->current->threads, release_job, NULL, error);
     engine->current = context;

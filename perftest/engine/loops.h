@@ -19,8 +19,8 @@ static inline uint64_t loop_record(struct counters *counters, uint64_t then, uin
     return now;
 }
 
-/* Filling a window takes no time, and draining it takes that of all its messages. Sampled apart
- * they would be nonsense, so a stream's start is held back and shares its samples with the end. */
+/* The first window is posted at once, and the wait for the last takes the time of all its messages.
+ * Samples of either alone would mislead, so the start is kept here and averaged with the end. */
 struct stream_start {
     uint64_t ticks, iterations;
 };
@@ -29,7 +29,7 @@ uint64_t loop_record_start(struct counters *counters, uint64_t then, uint64_t it
                            struct stream_start *start);
 void loop_record_end(const struct pass *pass, uint64_t then, uint64_t iterations,
                      const struct stream_start *start);
-/* Waits until the receiver has the last byte, and tells the peer that we have its. */
+/* Waits until the peer has all of our messages, and tells it when we have all of its own. */
 bool loop_finish_stream(struct connection *conn);
 
 ALWAYS_INLINE bool loop_send(struct connection *conn, const struct operations *operations,
@@ -48,7 +48,7 @@ ALWAYS_INLINE bool loop_send(struct connection *conn, const struct operations *o
     return true;
 }
 
-/* The next pass goes on with the next buffer, which is the coldest. */
+/* The next pass goes on with the next buffer, which is the least likely to be in a cache. */
 ALWAYS_INLINE void loop_keep_place(struct connection *conn, const struct outgoing *out,
                                    bool rotates)
 {

@@ -1,4 +1,4 @@
-/* What surrounds a loop: starting in step with the peer, and ending only when it has everything. */
+/* Starts a loop together with the peer, and ends it only when the peer has received everything. */
 #include "engine/pass.h"
 
 #include "engine/backend.h"
@@ -74,7 +74,7 @@ static bool run_loop(struct connection *conn, const struct pass *pass)
     return conn->operations->run[conn->spec->buffers > 1](conn, pass);
 }
 
-/* The two sides hear of a pass at different times, and that gap must stay outside the clock. */
+/* The two sides are told of a pass at different times, so they meet before the clock starts. */
 static bool start_in_step(struct connection *conn)
 {
     if (conn->spec->test->pattern == PATTERN_PING_PONG)

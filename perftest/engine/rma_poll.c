@@ -1,4 +1,4 @@
-/* Stamps in memory that the CPU cannot reach, and their set-up. */
+/* Sets up the byte or counter that is polled, and reaches it where the CPU cannot. */
 #include "engine/rma_poll.h"
 
 #include <inttypes.h>

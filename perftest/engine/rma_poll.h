@@ -12,7 +12,8 @@ bool rma_poll_write_through_module(struct connection *conn);
 bool rma_poll_read_through_module(struct connection *conn, uint8_t *stamp);
 bool rma_poll_count_is_wrong(struct connection *conn, uint64_t found);
 
-/* The last message's reply has come, so the transport is done with the send buffer. */
+/* Changes the last byte of the next message. That is safe because the reply to the previous one
+ * has come, so the transport is done with the send buffer. */
 static inline bool rma_poll_mark(struct connection *conn)
 {
     conn->polling.sent++;

@@ -1,4 +1,4 @@
-/* Patterns for messages, and arithmetic for atomics.
+/* Checks messages by the patterns that they carry, and atomics by their arithmetic.
  *
  * After a run, every buffer gets a pattern of its own, and the agreements between the phases order
  * poison, transfer and comparison. With -V the target compares each message as it arrives. */
@@ -128,8 +128,8 @@ static bool is_wanted(const struct connection *conn)
     return conn->spec->verify_all || !conn->spec->no_verify;
 }
 
-/* Each buffer has the next pattern. Poisoning does not use a pattern up, since it is still to come.
- */
+/* Each buffer has the next sequence number. Poisoning puts the number back afterwards, since the
+ * comparison must expect the same patterns. */
 static bool for_each_buffer(struct connection *conn, enum direction data,
                             bool (*step)(struct connection *))
 {

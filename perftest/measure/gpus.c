@@ -1,5 +1,4 @@
-/* Prefers GPUs of different packages: between partitions of one, no link between GPUs is measured.
- */
+/* Prefers GPUs in different packages, since traffic between partitions of one crosses no link. */
 #include "measure/gpus.h"
 
 #include "base/text.h"

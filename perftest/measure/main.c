@@ -38,7 +38,7 @@ static bool discover(struct error *error)
     };
     mailbox->counters->memlock_failures = 0;
     TEXT_COPY(state.own->side.ucx_version, ucx_version());
-    /* The first case of a session is with a new peer, to which no endpoint leads. */
+    /* A new session has a new peer, so the endpoints of earlier sessions are of no use. */
     if (mailbox->serial == 1)
         engine_disconnect(state.engine);
     placement_begin_case(&state.placement, state.current, state.own, state.peer);
@@ -151,7 +151,7 @@ static bool handle(unsigned request, struct error *error)
     return false;
 }
 
-/* This library has its own copy of base/, which starts out knowing nothing. */
+/* This library has its own copy of base/, so its clock and log must be set up again. */
 static void start(struct mailbox *mailbox)
 {
     clock_init();

@@ -1,4 +1,4 @@
-/* Puts the choices of place/ and memory/ to work for a case. */
+/* Chooses a case's GPU, CPUs and NUMA node, and checks that its buffers fit in memory. */
 #include "measure/placement.h"
 
 #include "backend/ucx/configuration.h"
@@ -184,7 +184,8 @@ static void describe_gpu(const struct memory *gpu, struct side_description *side
 void placement_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
                          struct cpu_set *cpus)
 {
-    /* Where a rank happens to run says nothing, and would differ between those that must agree. */
+    /* Ranks that share CPUs must all get the same set, so the node that one is on now is ignored.
+     */
     struct cpu_claim homeless = *claim;
     *homeless.home.text = '\0';
     topology_choose(topology, &homeless, NULL, ROLE_CLIENT, 1, cpus);

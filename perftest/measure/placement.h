@@ -38,7 +38,7 @@ bool placement_is_oversubscribed(const struct placement *placement);
 /* Reports where the case in fact ran. */
 void placement_describe_end(const struct placement *placement, struct engine_location location);
 
-/* The CPUs that a rank shares out with those of its neighbours that get the same answer. */
+/* The CPUs near a rank's GPU. Ranks of a host that get the same set divide it among themselves. */
 void placement_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
                          struct cpu_set *cpus);
 

@@ -55,7 +55,7 @@ uint64_t payload_seed(enum role sender, unsigned thread, uint64_t sequence)
     return scramble(scramble(scramble(sequence + 1) + thread) + sender);
 }
 
-/* The pattern comes in words, so a chunk that starts inside one needs a word to spare. */
+/* The pattern is made in 8-byte words, so a chunk that starts inside a word needs extra room. */
 struct chunk {
     uint64_t words[CHUNK_SIZE / 8 + 2];
 };

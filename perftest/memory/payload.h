@@ -27,8 +27,9 @@ struct payload {
     const struct memory *memory;
     char *address;
     const struct shape *shape;
-    uint64_t length;           /* how much of the message takes part */
-    struct counters *counters; /* is shown activity, since a huge buffer takes long */
+    uint64_t length; /* how much of the message takes part */
+    struct counters
+        *counters; /* its activity is raised, so a huge buffer is not taken for a stall */
 };
 
 /* Different for every side, thread and message. */
