@@ -24,7 +24,8 @@ void clock_stamp(char stamp[CLOCK_STAMP_SIZE]);
 /* Hidden, so that a loop in a shared library reads it directly. */
 extern bool clock_counter_is_steady __attribute__((visibility("hidden")));
 
-/* Not a barrier: it may be a few instructions early or late, but no time is lost between two. */
+/* Not a barrier, so a reading may be a few instructions early or late. Consecutive intervals still
+ * add up to the whole. */
 static inline uint64_t clock_ticks(void)
 {
 #if defined(__x86_64__)

@@ -1,4 +1,4 @@
-/* How failure travels: a function returns false, and the first to see the fault describes it. */
+/* Errors. A function that fails returns false, and the first one to see the fault describes it. */
 #ifndef PERFTEST_BASE_ERROR_H
 #define PERFTEST_BASE_ERROR_H
 
@@ -10,7 +10,7 @@
 enum status {
     STATUS_OK,
     STATUS_UNDECIDED,
-    STATUS_UNSUPPORTED, /* the transport is there but cannot do this; a batch forgives it */
+    STATUS_UNSUPPORTED, /* the transport cannot do this; a batch skips the case */
     STATUS_UNAVAILABLE,
     STATUS_CHECK_FAILED,
     STATUS_BROKEN,

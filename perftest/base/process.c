@@ -1,4 +1,4 @@
-/* The life and death of processes. */
+/* Catches signals, and forks, stops and reaps child processes. */
 #include "base/process.h"
 
 #include "base/clock.h"
@@ -96,7 +96,7 @@ static bool wait_for_exit(pid_t pid, double timeout, bool interruptible, int *ho
 
 static void end_child(pid_t pid)
 {
-    /* A process stuck in a driver ignores even SIGKILL, and must not take us with it. */
+    /* A process that is stuck in a driver ignores even SIGKILL, so that wait has a limit too. */
     const double timeout_after_kill = 5;
     if (kill(pid, SIGTERM) == 0 && !wait_for_exit(pid, ENDING_SECONDS, false, NULL)) {
         kill(pid, SIGKILL);
@@ -104,8 +104,8 @@ static void end_child(pid_t pid)
     }
 }
 
-/* UCX creates a piece of shared memory, and only then marks it to go with its last user. One that
- * is between those two steps would outlive us. */
+/* UCX creates a shared memory segment, and only then marks it for removal on the last detach. A
+ * process that is killed between those two steps would leak the segment. */
 static void remove_shared_memory(void)
 {
     if (descriptors)
@@ -119,13 +119,13 @@ static void remove_shared_memory(void)
     struct shmid_ds segment;
     for (int index = shmctl(0, IPC_INFO, &segment); index >= 0; index--) {
         int id = shmctl(index, SHM_STAT, &segment);
-        /* An older one is from an earlier process that had our number. */
+        /* An older segment belongs to an earlier process that had the same pid. */
         if (id >= 0 && segment.shm_cpid == getpid() && segment.shm_ctime >= start_time)
             shmctl(id, IPC_RMID, NULL);
     }
 }
 
-static void end_if_parent_says(int number, siginfo_t *signal, void *context)
+static void on_sigterm(int number, siginfo_t *signal, void *context)
 {
     (void)context;
     if (signal->si_pid != parent_pid && signal->si_pid != getpid())
@@ -170,8 +170,7 @@ static void become_child(pid_t parent, int socket)
         _exit(status_exit_code(STATUS_BROKEN));
     close_descriptors_except(socket);
     sigaction(SIGTERM,
-              &(struct sigaction){.sa_sigaction = end_if_parent_says,
-                                  .sa_flags = SA_SIGINFO | SA_RESTART},
+              &(struct sigaction){.sa_sigaction = on_sigterm, .sa_flags = SA_SIGINFO | SA_RESTART},
               NULL);
     mask_signal(SIG_UNBLOCK, SIGTERM);
 }
@@ -184,7 +183,7 @@ bool process_fork(enum status (*body)(int socket, void *argument), void *argumen
         return fail(error, STATUS_BROKEN, "cannot create a socket pair: %s", strerror(errno));
 
     fflush(NULL);
-    /* Until the child has its own handler, and we know its number. */
+    /* SIGTERM stays blocked until the child has its handler and the parent has its pid. */
     mask_signal(SIG_BLOCK, SIGTERM);
     pid_t parent = getpid(), pid = fork();
     if (pid > 0)

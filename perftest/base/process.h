@@ -22,8 +22,8 @@ struct process {
 };
 
 /* Runs `body` in a forked child, joined to the parent by a socket that the parent then owns. The
- * child keeps no other descriptor that is marked close-on-exec. It heeds none of the three signals
- * from anyone else, since the parent decides how it ends. */
+ * child keeps no other descriptor that is marked close-on-exec. It ignores SIGINT, SIGHUP, and any
+ * SIGTERM but its parent's, since the parent decides how it ends. */
 bool process_fork(enum status (*body)(int socket, void *argument), void *argument,
                   struct process *process, struct error *error);
 

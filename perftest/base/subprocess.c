@@ -63,7 +63,8 @@ static bool read_streams(struct pollfd streams[STREAM_COUNT], int milliseconds,
     return true;
 }
 
-/* The pipes may outlive the program, in something that it left running, so both are watched. */
+/* Waits for the program itself and not for the end of its pipes, which a background process that it
+ * started may keep open. */
 static bool follow(struct process *process, struct pollfd streams[STREAM_COUNT], double deadline,
                    struct subprocess_result *result, struct error *error)
 {
@@ -88,7 +89,7 @@ static bool follow(struct process *process, struct pollfd streams[STREAM_COUNT],
     }
 }
 
-/* Politely first, so that a launcher can end its job on other machines. */
+/* Sends SIGTERM before SIGKILL, so that a launcher can end its job on other machines. */
 static void end_group(pid_t group, struct process *process)
 {
     const double timeout = 2;

@@ -28,7 +28,7 @@ size_t text_decode(const char *text, uint32_t *character);
 bool text_is_control(uint32_t character);
 /* The number of characters, which is close enough to the width for aligning columns. */
 size_t text_width(const char *text);
-/* Turns invalid UTF-8 and control characters into '?', so that text cannot steer a terminal. */
+/* Turns invalid UTF-8 and control characters into '?', so that text holds no terminal escapes. */
 void text_make_printable(char *text);
 
 /* Offer candidates one by one; `best` is then the nearest, or NULL if none is near enough. */

@@ -1,4 +1,4 @@
-/* Brings a file's bytes into one form. */
+/* Converts a file's bytes to UTF-8 with LF line ends. */
 #include "base/textfile.h"
 
 #include "base/alloc.h"
@@ -48,7 +48,7 @@ void textfile_close(struct textfile *file)
     free(file->raw);
 }
 
-/* Takes the bytes that follow the text, up to `end`, into it. */
+/* Adds the new bytes, which lie between the text and `end`, and converts their line ends. */
 static bool take_lines(struct textfile *file, const char *end, struct error *error)
 {
     char *to = file->text + file->length;
@@ -102,7 +102,7 @@ static bool read_piece(struct textfile *file, struct error *error)
     return take_lines(file, to, error);
 }
 
-bool textfile_read_on(struct textfile *file, size_t used, struct error *error)
+bool textfile_read_more(struct textfile *file, size_t used, struct error *error)
 {
     size_t left = file->length -= used;
     memmove(file->text, file->text + used, left + 1);
@@ -118,7 +118,7 @@ static char *read_whole(struct textfile *file, bool opened, size_t limit, struct
     bool good = opened;
     while (good && !file->ended)
         good =
-            textfile_read_on(file, 0, error) &&
+            textfile_read_more(file, 0, error) &&
             (file->length <= limit || fail(error, STATUS_USAGE, "%s: larger than the limit of %s",
                                            file->name, units_size(limit).text));
     char *text = good ? alloc_string(file->text) : NULL;

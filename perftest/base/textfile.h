@@ -35,7 +35,7 @@ void textfile_close(struct textfile *file);
 
 /* Drops the first `used` bytes of the text, and reads on until what is left has more than doubled.
  * The text may move. */
-bool textfile_read_on(struct textfile *file, size_t used, struct error *error);
+bool textfile_read_more(struct textfile *file, size_t used, struct error *error);
 
 /* These return the whole text, for the caller to free; or NULL. */
 char *textfile_read(const char *path, size_t limit, struct error *error);

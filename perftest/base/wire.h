@@ -17,8 +17,7 @@ enum wire_type {
     WIRE_TYPE_TEXT,   /* an array of char, which arrives printable */
     WIRE_TYPE_STATUS, /* enum status, by its name */
     WIRE_TYPE_STRUCT, /* has a table of its own */
-    WIRE_TYPE_JSON,   /* json_t *, which may be NULL; the receiver releases it, also after a failure
-                       */
+    WIRE_TYPE_JSON,   /* json_t * or NULL; the receiver releases it, also after a failure */
 };
 
 /* A table ends with WIRE_END. */
@@ -51,8 +50,8 @@ struct wire_member {
 
 /* A NULL table has no members. */
 json_t *wire_encode(const struct wire_member *table, const void *source);
-/* `object` may hold anything. On failure `target` is partly filled, and the text reads on
- * from the sender's name. An enum may arrive with any value. */
+/* `object` may hold anything. On failure `target` is partly filled, and the caller puts the
+ * sender's name before the error's text. An enum may arrive with any value. */
 bool wire_decode(const struct wire_member *table, const json_t *object, void *target,
                  struct error *error);
 

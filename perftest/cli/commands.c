@@ -94,7 +94,7 @@ enum status command_dispatch(int count, char **words)
     withdraw_passes(&arguments);
     enum status status = understood ? run(command, &arguments) : log_failure(&error);
     arguments_release(&arguments);
-    /* A run that broke has said why already, which may have been just this. */
+    /* A run that broke has printed its error already, and that may be this same one. */
     if (!output_flush(&error) && status != STATUS_BROKEN)
         status = status_worst(status, log_failure(&error));
     return status;

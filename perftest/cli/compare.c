@@ -4,34 +4,36 @@
 #include "cli/gate.h"
 #include "records/reader.h"
 
-struct intake {
+struct destination {
     struct sample_set *set;
-    enum arm arm;
+    enum variant variant;
 };
 
 static bool take_record(void *context, json_t *record, size_t line, struct error *error)
 {
-    const struct intake *intake = context;
+    const struct destination *destination = context;
     (void)line;
-    return samples_add(intake->set, intake->arm, NULL, record, error);
+    return samples_add(destination->set, destination->variant, NULL, record, error);
 }
 
-static bool read_files(const char *const paths[ARM_COUNT], struct sample_set *set,
+static bool read_files(const char *const paths[VARIANT_COUNT], struct sample_set *set,
                        struct error *error)
 {
-    if (!reader_skim(paths[ARM_BASE], take_record, &(struct intake){set, ARM_BASE}, error))
+    if (!reader_skim(paths[VARIANT_BASE], take_record, &(struct destination){set, VARIANT_BASE},
+                     error))
         return false;
-    if (set->state_counts[ARM_BASE][SAMPLE_MEASURED] == 0)
+    if (set->state_counts[VARIANT_BASE][SAMPLE_MEASURED] == 0)
         return fail(error, STATUS_USAGE, "%s holds no measured result, so it is no baseline",
-                    paths[ARM_BASE]);
-    return reader_skim(paths[ARM_NEW], take_record, &(struct intake){set, ARM_NEW}, error);
+                    paths[VARIANT_BASE]);
+    return reader_skim(paths[VARIANT_NEW], take_record, &(struct destination){set, VARIANT_NEW},
+                       error);
 }
 
 static bool new_starts_with_base(const struct sample_set *set)
 {
     const struct sample *samples = set->samples;
     size_t base_count = 0;
-    while (base_count < set->count && samples[base_count].arm == ARM_BASE)
+    while (base_count < set->count && samples[base_count].variant == VARIANT_BASE)
         base_count++;
     bool same = set->count > 2 * base_count;
     for (size_t i = 0; same && i < base_count; i++)
@@ -41,7 +43,7 @@ static bool new_starts_with_base(const struct sample_set *set)
 }
 
 static enum status judge_files(const struct gate_settings *settings,
-                               const char *const paths[ARM_COUNT], struct gate *gate)
+                               const char *const paths[VARIANT_COUNT], struct gate *gate)
 {
     struct error error;
     if (!read_files(paths, &gate->set, &error))
@@ -49,7 +51,7 @@ static enum status judge_files(const struct gate_settings *settings,
     if (new_starts_with_base(&gate->set))
         log_warning(
             "%s starts with the records of %s, as after >>; they dilute whatever has changed",
-            paths[ARM_NEW], paths[ARM_BASE]);
+            paths[VARIANT_NEW], paths[VARIANT_BASE]);
     struct comparison comparison;
     struct criteria criteria = {settings->threshold, settings->confidence, .share = 1};
     comparison_make(&gate->set, &criteria, &comparison);
@@ -61,7 +63,7 @@ static enum status judge_files(const struct gate_settings *settings,
 static enum status run_compare(void *settings, const struct arguments *arguments)
 {
     struct error error;
-    if (arguments->operand_count != ARM_COUNT) {
+    if (arguments->operand_count != VARIANT_COUNT) {
         error_set(&error, STATUS_USAGE,
                   "compare takes two result files, BASE and NEW, not %zu; join the runs of one "
                   "side with cat",

@@ -10,13 +10,14 @@
 #include "output/stdout.h"
 
 bool gate_open(struct gate *gate, const struct gate_settings *settings,
-               const char *const record_paths[ARM_COUNT], struct error *error)
+               const char *const record_paths[VARIANT_COUNT], struct error *error)
 {
-    const char *taken[] = {record_paths[ARM_BASE], record_paths[ARM_NEW], settings->junit_path};
+    const char *taken[] = {record_paths[VARIANT_BASE], record_paths[VARIANT_NEW],
+                           settings->junit_path};
     *gate = (struct gate){0};
     log_set_quiet(settings->quiet);
     samples_init(&gate->set, (enum metric)settings->metric);
-    return file_open(&gate->junit, settings->junit_path, taken, ARM_COUNT, error) &&
+    return file_open(&gate->junit, settings->junit_path, taken, VARIANT_COUNT, error) &&
            file_open(&gate->markdown, settings->markdown_path, taken, COUNT_OF(taken), error);
 }
 

@@ -38,10 +38,10 @@ struct gate {
     struct output_file junit, markdown;
 };
 
-/* `record_paths` are the files of the two arms, which the outputs must not be; NULL for none.
+/* `record_paths` are the files of the two variants, which the outputs must not be; NULL for none.
  * Call gate_close() even after a failure. */
 bool gate_open(struct gate *gate, const struct gate_settings *settings,
-               const char *const record_paths[ARM_COUNT], struct error *error);
+               const char *const record_paths[VARIANT_COUNT], struct error *error);
 /* Replaces the reports of an earlier comparison, which would be taken for this one's if it were
  * killed. */
 bool gate_begin(struct gate *gate, struct error *error);

@@ -54,7 +54,7 @@ const char *cluster_text(const struct cluster *cluster, text_id id)
     return cluster->texts.items[id]->text;
 }
 
-/* Links keep the two apart. Where there are several of both, any pair may have been used. */
+/* A link stores transports and devices separately, so this lists every combination of them. */
 void cluster_link_transports(const struct cluster *cluster, const struct link *link,
                              struct transports *used)
 {

@@ -43,8 +43,7 @@ struct link {
 };
 
 struct cluster {
-    json_t *spec; /* as its records give it: "test", "size", "memory", and any other option that was
-                     set */
+    json_t *spec;     /* as in its records: "test", "size", "memory" and any option that was set */
     uint64_t planned; /* links; more than link_count if a file was cut short */
     uint32_t rank_count;
     struct rank *ranks;

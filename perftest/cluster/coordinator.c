@@ -1,4 +1,4 @@
-/* The rounds, and then a second look at whatever stood out in them. */
+/* Measures the rounds, and then retests each suspect link alone. */
 #include "cluster/coordinator.h"
 
 #include "base/alloc.h"
@@ -95,8 +95,8 @@ static bool measure_alone(struct coordinator *run, const struct link *link, bool
     return rounds_measure(&run->members, trial, 1, 1, with_latency, error);
 }
 
-/* Suspect and healthy peer take turns, so that whatever slows the whole machine slows both. Noise
- * only ever slows a link, so the best of each is what counts. */
+/* Measures the suspect and a healthy reference link in turn, so that whatever slows the whole
+ * machine slows both. Noise only ever slows a link, so the best figure of each counts. */
 static bool retest(struct coordinator *run, struct link *link, const struct assessment *assessment,
                    struct error *error)
 {
@@ -112,16 +112,16 @@ static bool retest(struct coordinator *run, struct link *link, const struct asse
             break;
         }
         keep_best(&link->alone, &trial.speed);
-        if (assessment->healthy_peer == NO_LINK)
+        if (assessment->reference_link == NO_LINK)
             continue;
-        struct link *peer = &run->cluster->links[assessment->healthy_peer];
-        if (!measure_alone(run, peer, with_latency, &trial, error))
+        struct link *reference = &run->cluster->links[assessment->reference_link];
+        if (!measure_alone(run, reference, with_latency, &trial, error))
             return false;
         /* A wrong payload counts wherever it shows. */
         if (trial.state == LINK_CORRUPT) {
-            peer->state = LINK_CORRUPT;
-            peer->text = trial.text;
-            write_record(run, cluster_link_record(run->cluster, peer));
+            reference->state = LINK_CORRUPT;
+            reference->text = trial.text;
+            write_record(run, cluster_link_record(run->cluster, reference));
         }
         keep_best(&link->reference, &trial.speed);
     }

@@ -30,7 +30,7 @@ static inline bool is_worse(enum link_metric metric, double figure, double expec
                                     : figure > expected * (1 + tolerance);
 }
 
-/* Ranks that take turns on a CPU measure the scheduler's latency, not the link's. */
+/* Oversubscribed ranks measure the scheduler's latency, not the link's. */
 static inline bool is_comparable(const struct cluster *cluster, const struct link *link,
                                  enum link_metric metric)
 {
@@ -39,8 +39,8 @@ static inline bool is_comparable(const struct cluster *cluster, const struct lin
                                          !cluster->ranks[link->to].oversubscribed));
 }
 
-static inline void hold_against(struct link_check *check, uint32_t index, enum link_metric metric,
-                                enum basis basis, double expected, double tolerance)
+static inline void check_against(struct link_check *check, uint32_t index, enum link_metric metric,
+                                 enum basis basis, double expected, double tolerance)
 {
     struct assessment *assessment = &check->assessments[index];
     if (assessment->flaws & 1U << metric)

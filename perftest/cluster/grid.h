@@ -21,7 +21,7 @@ struct grid_cell {
 
 /* A row, and the column of the same number. */
 struct grid_line {
-    unsigned first_rank, items; /* the members are ranks or hosts */
+    unsigned first_rank, items; /* items: its number of ranks or hosts */
     char label[320];
     bool blamed;
 };

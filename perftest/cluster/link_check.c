@@ -1,4 +1,4 @@
-/* Holds each link against its limits and baseline, and leaves the rest to its peers. */
+/* Checks each link against its limits and baseline. outliers.c checks those that have neither. */
 #include "cluster/link_check.h"
 
 #include "base/alloc.h"
@@ -26,10 +26,10 @@ static void judge_by_state_and_limits(struct link_check *check, uint32_t index)
 {
     const struct link *link = &check->cluster->links[index];
     struct assessment *assessment = &check->assessments[index];
-    /* A retest can forgive slowness, but not a crash, a hang or a wrong payload. */
+    /* A retest can clear a slow link, but not one that crashed, hung or had a wrong payload. */
     enum link_state state =
         link->retest == LINK_PLANNED || link->state != LINK_MEASURED ? link->state : link->retest;
-    assessment->healthy_peer = NO_LINK;
+    assessment->reference_link = NO_LINK;
     if (state != LINK_MEASURED) {
         assessment->flaws = state == LINK_PLANNED ? FLAW_UNMEASURED : FLAW_FAILED;
         return;
@@ -41,7 +41,7 @@ static void judge_by_state_and_limits(struct link_check *check, uint32_t index)
     for (int metric = 0; metric < LINK_METRIC_COUNT; metric++) {
         double limit = check->criteria->limits[reach][metric];
         if (limit > 0)
-            hold_against(check, index, metric, BASIS_LIMIT, limit, 0);
+            check_against(check, index, metric, BASIS_LIMIT, limit, 0);
         if (limit > 0 && link_figure(link, metric) == 0)
             assessment->flaws |= FLAW_UNMEASURED;
     }
@@ -81,8 +81,8 @@ static void judge_by_baseline(struct link_check *check)
              metric++) {
             const struct link *earlier = &baseline->links[found->link];
             if (is_comparable(cluster, link, metric) && is_comparable(baseline, earlier, metric))
-                hold_against(check, i, metric, BASIS_BASELINE, link_figure(earlier, metric),
-                             check->criteria->tolerances[metric]);
+                check_against(check, i, metric, BASIS_BASELINE, link_figure(earlier, metric),
+                              check->criteria->tolerances[metric]);
         }
     }
     free(entries);
@@ -117,7 +117,7 @@ bool link_retest_clears(const struct link *link, const struct assessment *assess
         double tolerance = basis == BASIS_LIMIT ? 0 : criteria->tolerances[metric];
         if (basis == BASIS_NONE || alone == 0)
             continue;
-        /* The first test too, so that a hiccup of the reference cannot clear a slow link. */
+        /* The expected figure must be met too, or a briefly slow reference would clear it. */
         if (is_worse(metric, alone, assessment->expected[metric], tolerance))
             return false;
         if (basis == BASIS_PEERS && reference > 0 &&

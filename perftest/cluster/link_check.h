@@ -53,7 +53,7 @@ struct assessment {
     uint8_t bases[LINK_METRIC_COUNT];  /* enum basis */
     float expected[LINK_METRIC_COUNT]; /* what that basis says */
     text_id usual_transports;
-    uint32_t healthy_peer; /* a link to retest it against, or NO_LINK */
+    uint32_t reference_link; /* a link to retest it against, or NO_LINK */
 };
 
 /* One for each link; the caller frees the array. A retest's figures replace the first ones. */

@@ -1,4 +1,5 @@
-/* Greedy: the part that explains most goes first, and its links then count against nobody else. */
+/* A greedy search: it reports the part that explains the most bad links, sets those links aside,
+ * and repeats. */
 #include "cluster/localize.h"
 
 #include "base/alloc.h"
@@ -16,7 +17,7 @@ struct localization {
     uint32_t *host_first; /* by rank: the first rank of its host */
 };
 
-/* One part's links of one reach and way. */
+/* Counts a part's links, for one reach (within or between hosts) and one direction. */
 struct tally {
     uint32_t all, bad;
     uint32_t partner; /* at the far end of a bad link, plus 1 */
@@ -83,13 +84,14 @@ static uint32_t owner(const struct localization *localization, enum part part, u
     return part == PART_HOST ? localization->host_first[rank] : rank;
 }
 
-/* A host has no far end within itself. There, one pair of ranks is the rival explanation. */
+/* For links within a host, the pair of ranks counts as the partner: a host is reported only if its
+ * bad links are on several pairs. */
 static uint32_t pair_number(uint32_t a, uint32_t b)
 {
     return a < b ? a * CLUSTER_RANKS_MAX + b : b * CLUSTER_RANKS_MAX + a;
 }
 
-/* `tallies` has two for each rank: its way out, then its way in. */
+/* `tallies` has two for each rank: for its outgoing links, then for its incoming ones. */
 static void count_links(const struct localization *localization, enum part part, enum reach reach,
                         struct tally *tallies)
 {
@@ -112,7 +114,7 @@ static void count_links(const struct localization *localization, enum part part,
     }
 }
 
-/* One good link in four is forgiven, since a slow part can hover around the line. */
+/* Up to one link in four may be good, since a slow part's figures can lie close to the limit. */
 static bool is_mostly_bad(const struct tally *tally)
 {
     return tally->bad >= 3 * (tally->all - tally->bad);
@@ -189,8 +191,8 @@ static void explain_links(struct localization *localization, const struct findin
         localization->explained[i] |= covers(localization, finding, i);
 }
 
-/* Where nearly all that is left between two hosts is bad, either would explain it, so both are
- * named. Their ranks would only be a longer way to say half of that. */
+/* Where nearly all remaining links between two hosts are bad, either host would explain them, so
+ * both are reported. Otherwise the next step would report each rank of just one of the two. */
 static void blame_host_pairs(struct localization *localization, const struct tally *tallies)
 {
     const uint32_t least_links = 4, count = localization->cluster->rank_count;

@@ -1,4 +1,4 @@
-/* Gathers the ranks, and notices when one goes. */
+/* Registers the ranks, sends them requests, and detects those that die or fall silent. */
 #include "cluster/members.h"
 
 #include "base/alloc.h"
@@ -43,7 +43,7 @@ void members_set_fault(struct members *members, unsigned rank, const char *text)
         members->on_fault(members->context, rank);
 }
 
-static void lose(struct members *members, unsigned rank, struct error *cause)
+static void drop_member(struct members *members, unsigned rank, struct error *cause)
 {
     error_prefix(cause, "it was lost during the run: it ");
     members_set_fault(members, rank, cause->text);
@@ -51,13 +51,13 @@ static void lose(struct members *members, unsigned rank, struct error *cause)
     members->items[rank].busy = false;
 }
 
-static void hear(struct members *members, unsigned rank)
+static void receive_from(struct members *members, unsigned rank)
 {
     struct member *member = &members->items[rank];
     struct error cause;
     json_t *frame;
     if (!heartbeat_receive(&member->heartbeat, &member->channel, &frame, &cause)) {
-        lose(members, rank, &cause);
+        drop_member(members, rank, &cause);
     } else if (frame) {
         if (member->busy) {
             member->answer = json_incref(frame);
@@ -83,11 +83,11 @@ static bool poll_members(struct members *members, int milliseconds)
         if (is_connected(member))
             heartbeat_tick(&member->heartbeat, &member->channel, HEARTBEAT_SECONDS, 0);
         if (members->watched[rank].revents)
-            hear(members, rank);
+            receive_from(members, rank);
         if (is_connected(member) &&
             member->heartbeat.silence > agent_silence_limit(members->timeout)) {
             error_set(&cause, STATUS_BROKEN, "was silent for %.0f s", member->heartbeat.silence);
-            lose(members, rank, &cause);
+            drop_member(members, rank, &cause);
         }
         busy |= member->busy;
     }
@@ -183,8 +183,7 @@ void members_shut_down(struct members *members, enum status status)
     for (unsigned rank = 0; rank < size; rank++)
         members_request(members, rank,
                         &(struct request){.kind = REQUEST_SHUT_DOWN, .status = status});
-    /* Each rank closes its end when it has the request. Closing ours first could lose the request.
-     */
+    /* Each rank closes its end first. Closing this end first could lose the request. */
     for (double deadline = clock_seconds() + closing_seconds;
          poll_members(members, 10) && clock_seconds() < deadline;)
         continue;

@@ -1,5 +1,5 @@
-/* The coordinator's connections to all ranks. It never measures: rank 0's share of that is a forked
- * child's, like any other rank's. */
+/* The coordinator's connections to all ranks. The coordinator never measures: it forks an agent for
+ * rank 0, and treats that like any other rank. */
 #ifndef PERFTEST_CLUSTER_MEMBERS_H
 #define PERFTEST_CLUSTER_MEMBERS_H
 

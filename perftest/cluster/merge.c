@@ -61,7 +61,7 @@ static void merge_links(struct cluster *cluster, const struct cluster *later,
     free(index);
 }
 
-static uint64_t link_cut_off(const struct cluster *cluster)
+static uint64_t links_cut_off(const struct cluster *cluster)
 {
     return cluster->planned > cluster->link_count ? cluster->planned - cluster->link_count : 0;
 }
@@ -73,7 +73,7 @@ bool cluster_merge(struct cluster *cluster, const struct cluster *later, struct 
     if (!cluster->spec)
         cluster->spec = json_incref(later->spec);
 
-    uint64_t known = cluster->rank_count, missing = link_cut_off(cluster);
+    uint64_t known = cluster->rank_count, missing = links_cut_off(cluster);
     size_t before = cluster->link_count;
     /* A file that was cut short does not say which links it lacks, unless it planned them all. */
     bool planned_all = cluster->planned == known * (known - 1);
@@ -84,6 +84,6 @@ bool cluster_merge(struct cluster *cluster, const struct cluster *later, struct 
     free(numbers);
     for (size_t i = before; planned_all && missing > 0 && i < cluster->link_count; i++)
         missing -= cluster->links[i].from < known && cluster->links[i].to < known;
-    cluster->planned = cluster->link_count + missing + link_cut_off(later);
+    cluster->planned = cluster->link_count + missing + links_cut_off(later);
     return merged;
 }

@@ -53,7 +53,7 @@ static size_t group_links(const struct link_check *check, struct entry *entries)
     return count;
 }
 
-/* A pair's two directions cross the same parts, so they cannot vouch for each other. */
+/* A pair's two directions use the same hardware, so one is no reference for the other. */
 static bool has_several_pairs(const struct link_check *check, const struct entry *group,
                               size_t size)
 {
@@ -66,8 +66,9 @@ static bool has_several_pairs(const struct link_check *check, const struct entry
     return false;
 }
 
-/* The better quartile: with three hosts, one that is slow spoils the median. Many slow hosts spoil
- * that too, so between hosts, two pairs and 1% of the links that are far faster set the mark. */
+/* The link that the group is compared with. It is at the better quartile, because one slow host of
+ * three spoils the median. Many slow hosts spoil the quartile too, so between hosts the fastest 1%
+ * of the links (at least four) are used if they are far faster. */
 static const struct entry *typical_link(const struct entry *group, size_t size,
                                         enum link_metric metric)
 {
@@ -96,13 +97,13 @@ static void judge_group(struct link_check *check, const struct entry *group, siz
             continue;
         bool interleaved = link->retest == LINK_MEASURED && speed_of(&link->reference, metric) > 0;
         double expected = interleaved ? speed_of(&link->reference, metric) : typical->value;
-        hold_against(check, group[i].link, metric, BASIS_PEERS, expected, tolerance);
+        check_against(check, group[i].link, metric, BASIS_PEERS, expected, tolerance);
         bool stands_out = assessment->flaws & 1U << metric ||
                           (lone && metric == LINK_BANDWIDTH &&
                            is_worse(metric, expected, link_figure(link, metric), tolerance));
-        if (stands_out && assessment->healthy_peer == NO_LINK)
-            assessment->healthy_peer = typical->link;
-        /* A reference that has itself become slow can clear nothing. */
+        if (stands_out && assessment->reference_link == NO_LINK)
+            assessment->reference_link = typical->link;
+        /* A retest is not conclusive if the reference link has itself become slow. */
         bool unconfirmed = interleaved && !lone && !stands_out && metric == LINK_BANDWIDTH &&
                            FAR_FASTER * link_figure(link, metric) < typical->value;
         if ((stands_out && lone) || unconfirmed)

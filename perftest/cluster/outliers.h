@@ -1,4 +1,4 @@
-/* Judges by its peers each link that has no limit or baseline. links.h says who the peers are. */
+/* Judges by its peers each link that has no limit or baseline. link_check.h defines the peers. */
 #ifndef PERFTEST_CLUSTER_OUTLIERS_H
 #define PERFTEST_CLUSTER_OUTLIERS_H
 

@@ -1,4 +1,4 @@
-/* Where each rank of an acceptance run sits. */
+/* Finds the host, GPU, NIC and CPUs of each rank of an acceptance run. */
 #ifndef PERFTEST_CLUSTER_REGISTRATION_H
 #define PERFTEST_CLUSTER_REGISTRATION_H
 

@@ -1,5 +1,5 @@
-/* Stops retesting an ailing part once more would tell nothing new. Its healthy partners share its
- * bad links, but keep their claim to a retest of their other links. */
+/* Stops retesting a degraded host's links once enough of them in a row were confirmed bad. The
+ * hosts at the other ends of those links still get their other suspect links retested. */
 #include "cluster/retest.h"
 
 #include "base/alloc.h"
@@ -17,7 +17,7 @@ void retest_plan_init(struct retest_plan *retest_plan, const struct cluster *clu
         (struct retest_plan){.cluster = cluster,
                              .degraded = alloc_zeroed(cluster->rank_count, sizeof(bool)),
                              .host_streaks = alloc_zeroed(cluster->texts.count, sizeof(unsigned))};
-    /* Over a third, since a rank that is slow one way has half of its links sound. */
+    /* Degraded means over a third suspect: a rank that is slow one way has only half bad. */
     int *balances = alloc_zeroed(cluster->rank_count, sizeof *balances);
     for (size_t i = 0; i < cluster->link_count; i++) {
         balances[cluster->links[i].from] += suspects[i] ? 2 : -1;
@@ -44,7 +44,7 @@ static bool has_degraded_end(const struct retest_plan *retest_plan, const struct
     return retest_plan->degraded[link->from] || retest_plan->degraded[link->to];
 }
 
-static bool is_settled(const struct retest_plan *retest_plan, unsigned rank)
+static bool is_confirmed(const struct retest_plan *retest_plan, unsigned rank)
 {
     return retest_plan->degraded[rank] && *host_streak(retest_plan, rank) >= ENOUGH_FOR_HOST;
 }
@@ -53,7 +53,7 @@ bool retest_plan_wants(const struct retest_plan *retest_plan, const struct link 
 {
     return retest_plan->streaks[has_degraded_end(retest_plan, link)] < ENOUGH_FOR_ALL &&
            (cluster_same_host(retest_plan->cluster, link->from, link->to) ||
-            (!is_settled(retest_plan, link->from) && !is_settled(retest_plan, link->to)));
+            (!is_confirmed(retest_plan, link->from) && !is_confirmed(retest_plan, link->to)));
 }
 
 void retest_plan_note(struct retest_plan *retest_plan, const struct link *link, bool cleared)

@@ -9,7 +9,7 @@ struct retest_plan {
     const struct cluster *cluster;
     bool *degraded;         /* by rank: a large share of its links are suspects */
     unsigned *host_streaks; /* by host: retests confirmed in a row */
-    unsigned streaks[2];    /* the same for all scattered suspects, and for those of ailing ranks */
+    unsigned streaks[2];    /* the same overall: for links without and with a degraded end */
 };
 
 /* `suspects` has a flag for each link. */

@@ -5,53 +5,55 @@
 
 #include <stdlib.h>
 
-/* The ranks that play each other: a host's with LINKS_INTRA, otherwise all. */
-struct seat {
-    unsigned first; /* where its league starts in `order` */
+/* A rank's place in its group, the ranks that it is paired with: its host's with LINKS_INTRA,
+ * otherwise all. */
+struct position {
+    unsigned first; /* where its group starts in `grouped` */
     unsigned index, size;
 };
 
 struct planner {
     struct cluster *cluster;
     enum link_scope scope;
-    unsigned *order;
-    struct seat *seats; /* by rank */
+    unsigned *grouped;
+    struct position *positions; /* by rank */
     bool *covered;
     unsigned rounds;
 };
 
-static unsigned rounds_for(unsigned players)
+static unsigned rounds_for(unsigned size)
 {
-    return players % 2 ? players : players - 1;
+    return size % 2 ? size : size - 1;
 }
 
-/* Those whose numbers add up to the round meet. One is left to meet itself: it takes the last
- * player if the count is even, and rests otherwise. */
-static unsigned opponent(unsigned player, unsigned players, unsigned round)
+/* Two ranks are paired in the round that is the sum of their indices, modulo the number of rounds.
+ * That pairs one with itself: it gets the last rank if the size is even, and is idle otherwise. */
+static unsigned partner_of(unsigned index, unsigned size, unsigned round)
 {
-    unsigned circle = rounds_for(players);
-    if (player == circle)
+    unsigned circle = rounds_for(size);
+    if (index == circle)
         return round % 2 ? (round + circle) / 2 : round / 2;
-    unsigned other = (round + circle - player) % circle;
-    return other == player && players % 2 == 0 ? circle : other;
+    unsigned other = (round + circle - index) % circle;
+    return other == index && size % 2 == 0 ? circle : other;
 }
 
-static unsigned seat_ranks(struct planner *planner)
+static unsigned group_ranks(struct planner *planner)
 {
     const struct cluster *cluster = planner->cluster;
-    unsigned seated = 0, most_rounds = 0;
-    for (unsigned founder = 0; founder < cluster->rank_count; founder++) {
-        unsigned first = seated;
-        if (planner->seats[founder].size)
+    unsigned placed = 0, most_rounds = 0;
+    for (unsigned leader = 0; leader < cluster->rank_count; leader++) {
+        unsigned first = placed;
+        if (planner->positions[leader].size)
             continue;
-        for (unsigned rank = founder; rank < cluster->rank_count; rank++)
-            if (rank == founder || planner->scope != LINKS_INTRA ||
-                cluster_same_host(cluster, founder, rank))
-                planner->order[seated++] = rank;
-        for (unsigned i = first; i < seated; i++)
-            planner->seats[planner->order[i]] = (struct seat){first, i - first, seated - first};
-        if (rounds_for(seated - first) > most_rounds)
-            most_rounds = rounds_for(seated - first);
+        for (unsigned rank = leader; rank < cluster->rank_count; rank++)
+            if (rank == leader || planner->scope != LINKS_INTRA ||
+                cluster_same_host(cluster, leader, rank))
+                planner->grouped[placed++] = rank;
+        for (unsigned i = first; i < placed; i++)
+            planner->positions[planner->grouped[i]] =
+                (struct position){first, i - first, placed - first};
+        if (rounds_for(placed - first) > most_rounds)
+            most_rounds = rounds_for(placed - first);
     }
     return most_rounds;
 }
@@ -61,12 +63,11 @@ static void add_round(struct planner *planner, unsigned round, bool only_uncover
     struct cluster *cluster = planner->cluster;
     size_t before = cluster->link_count;
     for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
-        const struct seat *register_member = &planner->seats[rank];
-        if (round >= rounds_for(register_member->size))
+        const struct position *position = &planner->positions[rank];
+        if (round >= rounds_for(position->size))
             continue;
         unsigned other =
-            planner->order[register_member->first +
-                           opponent(register_member->index, register_member->size, round)];
+            planner->grouped[position->first + partner_of(position->index, position->size, round)];
         if (other <= rank ||
             (planner->scope == LINKS_INTER && cluster_same_host(cluster, rank, other)) ||
             (only_uncovered && planner->covered[rank] && planner->covered[other]))
@@ -84,10 +85,10 @@ unsigned schedule_plan(struct cluster *cluster, enum link_scope scope, unsigned 
     struct planner planner = {cluster,
                               scope,
                               alloc_zeroed(count, sizeof(unsigned)),
-                              alloc_zeroed(count, sizeof(struct seat)),
+                              alloc_zeroed(count, sizeof(struct position)),
                               alloc_zeroed(count, sizeof(bool)),
                               0};
-    unsigned rounds = seat_ranks(&planner);
+    unsigned rounds = group_ranks(&planner);
     if (sample == 0 || sample > rounds)
         sample = rounds;
     /* Spread out, since neighbouring rounds pair a rank with neighbours of each other. */
@@ -97,7 +98,7 @@ unsigned schedule_plan(struct cluster *cluster, enum link_scope scope, unsigned 
         add_round(&planner, round, true);
     cluster->planned = cluster->link_count;
     free(planner.covered);
-    free(planner.seats);
-    free(planner.order);
+    free(planner.positions);
+    free(planner.grouped);
     return planner.rounds;
 }

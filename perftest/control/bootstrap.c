@@ -1,4 +1,4 @@
-/* Two ways to meet: an address that PMIx carries, or one that the user names. */
+/* The ranks get rank 0's address from PMIx or from --rendezvous. */
 #include "control/bootstrap.h"
 
 #include "base/fields.h"

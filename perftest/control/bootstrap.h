@@ -22,7 +22,7 @@ struct bootstrap {
 /* Gives the rank and size. Call bootstrap_close() even after a failure. */
 bool bootstrap_identify(const struct bootstrap_options *options, struct bootstrap *bootstrap,
                         struct error *error);
-/* Opens rank 0's door, and tells the others where it is. */
+/* Has rank 0 listen, and under PMIx gives its address to the other ranks. */
 bool bootstrap_open(const struct bootstrap_options *options, struct bootstrap *bootstrap,
                     struct error *error);
 void bootstrap_close(struct bootstrap *bootstrap);

@@ -32,8 +32,9 @@ void channel_close(struct channel *channel);
 void channel_send(struct channel *channel, json_t *frame);
 void channel_send_bytes(struct channel *channel, const void *bytes, size_t size);
 
-/* Sends what is waiting, and gives the next frame, or NULL if none is complete yet. Fails when the
- * connection has ended or broken the rules; the text then reads on from the other end's name. */
+/* Sends what is waiting, and gives the next frame, or NULL if none is complete yet. Fails if the
+ * connection has ended or a frame is invalid; the caller puts the other end's name before the
+ * text. */
 bool channel_receive(struct channel *channel, json_t **frame, struct error *error);
 /* Reads until `incoming` holds `size` bytes or there are no more for now, and never further. */
 bool channel_fill(struct channel *channel, size_t size, struct error *error);

@@ -123,7 +123,7 @@ static void accept_pending(struct listener *listener)
     pending->channel.frame_limit = HANDSHAKE_FRAME_MAX;
 }
 
-/* `knock` stays NULL until the caller has said everything. */
+/* `hello` stays NULL until the client has sent both its greeting and its hello frame. */
 static bool read_pending(const struct listener *listener, struct pending_connection *pending,
                          json_t **hello, struct error *error)
 {
@@ -222,7 +222,7 @@ bool handshake_connect(const struct tcp_address *address, const char *token, jso
         return false;
     }
 
-    /* A little less than all, so that with a server that is up the whole call keeps the limit. */
+    /* Less than the whole timeout, to leave time for the connect and for the server's answer. */
     double deadline = clock_seconds() + 0.8 * timeout;
     channel_open(channel, socket);
     send_greeting(channel);

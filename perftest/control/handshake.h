@@ -1,6 +1,7 @@
 /* The start of a TCP connection: a greeting that names the protocol's version, then a token.
  *
- * A door watches all callers at once, so one that stays silent or talks nonsense delays nobody. */
+ * The listener polls all pending connections at once, so one that is silent or sends garbage does
+ * not delay the others. */
 #ifndef PERFTEST_CONTROL_HANDSHAKE_H
 #define PERFTEST_CONTROL_HANDSHAKE_H
 
@@ -32,12 +33,12 @@ bool listener_open(struct listener *listener, const struct tcp_address *address,
                    struct error *error);
 void listener_close(struct listener *listener);
 
-/* Waits up to `seconds`, and no more than 0.1, for a caller with the right version and token. If
+/* Waits up to `seconds`, and no more than 0.1, for a client with the right version and token. If
  * there is one, `admitted` becomes its connection and `introduction` what it said of itself. */
 bool listener_accept(struct listener *listener, double seconds, struct channel *admitted,
                      json_t **introduction);
 
-/* The caller's side. Takes over `introduction`, which may be NULL. */
+/* The client's side. Takes over `introduction`, which may be NULL. */
 bool handshake_connect(const struct tcp_address *address, const char *token, json_t *introduction,
                        double timeout, struct channel *channel, struct error *error);
 

@@ -1,5 +1,5 @@
-/* Keeps both ends of a channel sure that the other lives. Each sends a "heartbeat" frame now and
- * then, and gives the other up after a long silence. */
+/* Detects that the other end of a channel has died. Each end sends a "heartbeat" frame at
+ * intervals, and measures how long the other has been silent. */
 #ifndef PERFTEST_CONTROL_HEARTBEAT_H
 #define PERFTEST_CONTROL_HEARTBEAT_H
 

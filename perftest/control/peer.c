@@ -9,9 +9,9 @@
 #include <math.h>
 #include <sys/socket.h>
 
-/* A peer cannot get further ahead than this without our half of an agreement. */
+/* The peer waits for our report in each phase, so it cannot be further ahead than this. */
 #define REPORTS_AHEAD_MAX 2
-/* So that a flood of frames cannot keep us from our other duties. */
+/* So that a flood of frames cannot starve the event loop. */
 #define FRAMES_AT_ONCE 64
 
 void peer_open(struct peer *peer, const struct channel *channel, const char *name)
@@ -22,7 +22,7 @@ void peer_open(struct peer *peer, const struct channel *channel, const char *nam
 
 /* Closing with unread frames would reset the connection, and could lose the last frames that we
  * sent. */
-static void hang_up(struct peer *peer)
+static void shut_down_and_drain(struct peer *peer)
 {
     const double timeout = 0.2;
     struct error ignored;
@@ -36,7 +36,7 @@ static void hang_up(struct peer *peer)
 void peer_close(struct peer *peer)
 {
     if (!peer->gone)
-        hang_up(peer);
+        shut_down_and_drain(peer);
     channel_close(&peer->channel);
     json_decref(peer->reports);
     json_decref(peer->alarm);
@@ -49,7 +49,7 @@ static void set_alarm(struct peer *peer, json_t *alarm)
     peer->alarm = json_incref(alarm);
 }
 
-static bool take_in(struct peer *peer, json_t *frame, struct error *error)
+static bool handle_frame(struct peer *peer, json_t *frame, struct error *error)
 {
     const char *type = field_text(frame, "type");
     if (text_equal(type, "alarm")) {
@@ -70,10 +70,11 @@ void peer_listen(struct peer *peer)
 {
     for (int i = 0; i < FRAMES_AT_ONCE && !peer->gone; i++) {
         json_t *frame;
-        bool well = heartbeat_receive(&peer->heartbeat, &peer->channel, &frame, &peer->departure);
-        if (well && !frame)
+        bool received =
+            heartbeat_receive(&peer->heartbeat, &peer->channel, &frame, &peer->departure);
+        if (received && !frame)
             return;
-        if (!well || !take_in(peer, frame, &peer->departure)) {
+        if (!received || !handle_frame(peer, frame, &peer->departure)) {
             peer->gone = true;
             error_prefix(&peer->departure, "%s ", peer->name);
         }
@@ -83,8 +84,7 @@ void peer_listen(struct peer *peer)
 
 void peer_tick(struct peer *peer, double timeout, uint64_t own_activity)
 {
-    /* The peer may have a shorter timeout than ours, so heartbeats are frequent whatever ours is.
-     */
+    /* The peer's timeout may be shorter than ours, so heartbeats are always frequent. */
     heartbeat_tick(&peer->heartbeat, &peer->channel, fmin(timeout / 5, 0.09), own_activity);
     if (peer->heartbeat.silence > timeout && !peer->gone) {
         peer->gone = true;

@@ -125,7 +125,7 @@ static int try_connecting(const struct addrinfo *target, double deadline, int *c
 /* Tries each address at least once, and goes round them until `until`. Returns 0 or an errno. */
 static int try_addresses(const struct addrinfo *list, double until, double deadline, int *socket)
 {
-    /* One address that swallows packets must leave time for the host's others. */
+    /* An address that drops packets must leave time to try the host's other addresses. */
     const double attempt_seconds = 3;
     const int pause_milliseconds = 20;
     for (const struct addrinfo *target = list;; target = target->ai_next ? target->ai_next : list) {

@@ -1,4 +1,4 @@
-/* The TCP launcher: a listening socket on one side, a connected one on the other. */
+/* TCP sockets for the control connection: listening, connecting, and their addresses. */
 #ifndef PERFTEST_CONTROL_TCP_H
 #define PERFTEST_CONTROL_TCP_H
 
@@ -24,7 +24,7 @@ struct tcp_label tcp_label(const struct tcp_address *address);
 bool tcp_listen(const struct tcp_address *address, int *listener, struct error *error);
 /* -1 if nobody is waiting. */
 int tcp_accept(int listener);
-/* Keeps trying for `patience` seconds, since the other side may not be listening yet, and its name
+/* Keeps trying for `timeout` seconds, since the other side may not be listening yet, and its name
  * may not resolve yet. */
 bool tcp_connect(const struct tcp_address *address, double timeout, int *socket,
                  struct error *error);

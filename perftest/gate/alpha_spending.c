@@ -1,11 +1,11 @@
-/* The schedule of looks. */
+/* The schedule of interim analyses. */
 #include "gate/alpha_spending.h"
 
 #include "gate/wilcoxon.h"
 
-static double share_of(size_t look)
+static double share_of(size_t analysis)
 {
-    return (1 - ALPHA_SPENDING_LAST_SHARE) / ((double)look * (double)(look + 1));
+    return (1 - ALPHA_SPENDING_LAST_SHARE) / ((double)analysis * (double)(analysis + 1));
 }
 
 struct alpha_spending alpha_spending_start(double tail)
@@ -13,11 +13,11 @@ struct alpha_spending alpha_spending_start(double tail)
     return (struct alpha_spending){0, wilcoxon_needed_paired(tail * share_of(1))};
 }
 
-double alpha_spending_share(struct alpha_spending *sequence, size_t pair_count)
+double alpha_spending_share(struct alpha_spending *spending, size_t pair_count)
 {
-    if (pair_count < sequence->next_due)
+    if (pair_count < spending->next_due)
         return 0;
-    /* Closer looks would spend risk on data that have hardly changed. */
-    sequence->next_due = pair_count + (pair_count + 1) / 2;
-    return share_of(++sequence->analyses);
+    /* More frequent analyses would spend alpha on data that have hardly changed. */
+    spending->next_due = pair_count + (pair_count + 1) / 2;
+    return share_of(++spending->analyses);
 }

@@ -1,4 +1,4 @@
-/* From matched samples to rulings: what cannot be compared, the unit of evidence, the verdict. */
+/* Gives each matched case a verdict: from its failures if it has any, else from its figures. */
 #include "gate/comparison.h"
 
 #include "base/alloc.h"
@@ -12,45 +12,44 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The logarithms of one arm's figures. */
+/* The logarithms of one variant's figures: of each repeat, and of each run's median. */
 struct log_values {
     double *repeats, *runs;
     const struct sample **run_starts;
     size_t repeat_count, run_count;
 };
 
-static struct log_values series_of(const struct sample *samples, size_t count)
+static struct log_values logs_of(const struct sample *samples, size_t count)
 {
-    struct log_values series = {.repeats = alloc_zeroed(count, sizeof(double)),
-                                .runs = alloc_zeroed(count, sizeof(double)),
-                                .run_starts = alloc_zeroed(count, sizeof(const struct sample *))};
+    struct log_values logs = {.repeats = alloc_zeroed(count, sizeof(double)),
+                              .runs = alloc_zeroed(count, sizeof(double)),
+                              .run_starts = alloc_zeroed(count, sizeof(const struct sample *))};
     for (size_t i = 0, first = 0; i < count; i++) {
         if (samples[i].state == SAMPLE_MEASURED)
-            series.repeats[series.repeat_count++] = log(samples[i].figure);
+            logs.repeats[logs.repeat_count++] = log(samples[i].figure);
         bool ends_run = i + 1 == count || samples[i + 1].run != samples[i].run;
-        if (!ends_run || series.repeat_count == first)
+        if (!ends_run || logs.repeat_count == first)
             continue;
-        series.run_starts[series.run_count] = &samples[i];
-        series.runs[series.run_count++] =
-            order_median(series.repeats + first, series.repeat_count - first);
-        first = series.repeat_count;
+        logs.run_starts[logs.run_count] = &samples[i];
+        logs.runs[logs.run_count++] = order_median(logs.repeats + first, logs.repeat_count - first);
+        first = logs.repeat_count;
     }
-    return series;
+    return logs;
 }
 
-static void series_release(struct log_values *series)
+static void logs_release(struct log_values *logs)
 {
-    free(series->repeats);
-    free(series->runs);
-    free((void *)series->run_starts);
+    free(logs->repeats);
+    free(logs->runs);
+    free((void *)logs->run_starts);
 }
 
-/* Leaves the runs that both arms have, side by side. Returns how many only the baseline had. */
+/* Keeps the runs that both variants have. Returns how many only the baseline had. */
 static size_t keep_pairs(struct log_values *base, struct log_values *candidate)
 {
     size_t kept = 0, base_count = base->run_count;
     for (size_t i = 0, j = 0; i < base->run_count && j < candidate->run_count;) {
-        int order = matching_order_runs(base->run_starts[i], candidate->run_starts[j]);
+        int order = matching_compare_runs(base->run_starts[i], candidate->run_starts[j]);
         if (order == 0) {
             base->runs[kept] = base->runs[i];
             candidate->runs[kept++] = candidate->runs[j];
@@ -62,17 +61,17 @@ static size_t keep_pairs(struct log_values *base, struct log_values *candidate)
     return base_count - kept;
 }
 
-static const struct sample *find_state(const struct match *match, enum arm arm,
+static const struct sample *find_state(const struct match *match, enum variant variant,
                                        enum sample_state state)
 {
-    for (size_t i = 0; i < match->counts[arm]; i++)
-        if (match->samples[arm][i].state == state)
-            return &match->samples[arm][i];
+    for (size_t i = 0; i < match->counts[variant]; i++)
+        if (match->samples[variant][i].state == state)
+            return &match->samples[variant][i];
     return NULL;
 }
 
-static void settle(struct case_comparison *judged, enum case_verdict verdict, const char *what,
-                   const struct sample *cause)
+static void set_verdict(struct case_comparison *judged, enum case_verdict verdict, const char *what,
+                        const struct sample *cause)
 {
     char reason[ERROR_TEXT_MAX];
     TEXT_FORMAT(reason, "%s%s%s", what, cause ? ": " : "", cause ? cause->reason : "");
@@ -81,63 +80,64 @@ static void settle(struct case_comparison *judged, enum case_verdict verdict, co
     judged->reason = alloc_string(reason);
 }
 
-/* Settles the case if it has nothing to compare, or has failed whatever its figures are. */
-static void screen(const struct match *match, struct case_comparison *judged)
+/* Sets the verdict if the case has nothing to compare, or has failed whatever its figures are. */
+static void check_comparable(const struct match *match, struct case_comparison *judged)
 {
-    bool has_baseline = find_state(match, ARM_BASE, SAMPLE_MEASURED);
-    const struct sample *base_failure = find_state(match, ARM_BASE, SAMPLE_FAILED);
-    const struct sample *failure = find_state(match, ARM_NEW, SAMPLE_FAILED);
-    const struct sample *skip = find_state(match, ARM_NEW, SAMPLE_SKIPPED);
+    bool has_baseline = find_state(match, VARIANT_BASE, SAMPLE_MEASURED);
+    const struct sample *base_failure = find_state(match, VARIANT_BASE, SAMPLE_FAILED);
+    const struct sample *failure = find_state(match, VARIANT_NEW, SAMPLE_FAILED);
+    const struct sample *skip = find_state(match, VARIANT_NEW, SAMPLE_SKIPPED);
     bool is_expected = has_baseline || base_failure;
     if (failure)
-        settle(judged, VERDICT_FAILED, "failed in NEW", failure);
+        set_verdict(judged, VERDICT_FAILED, "failed in NEW", failure);
     else if (is_expected && skip)
-        settle(judged, VERDICT_FAILED, "skipped in NEW", skip);
-    else if (is_expected && match->counts[ARM_NEW] == 0)
-        settle(judged, VERDICT_MISSING, "NEW has no result for it", NULL);
+        set_verdict(judged, VERDICT_FAILED, "skipped in NEW", skip);
+    else if (is_expected && match->counts[VARIANT_NEW] == 0)
+        set_verdict(judged, VERDICT_MISSING, "NEW has no result for it", NULL);
     else if (!has_baseline && base_failure)
-        settle(judged, VERDICT_INCONCLUSIVE, "failed in BASE", base_failure);
-    else if (!has_baseline && match->counts[ARM_BASE] > 0)
-        settle(judged, VERDICT_NO_BASELINE, "skipped in BASE", match->samples[ARM_BASE]);
+        set_verdict(judged, VERDICT_INCONCLUSIVE, "failed in BASE", base_failure);
+    else if (!has_baseline && match->counts[VARIANT_BASE] > 0)
+        set_verdict(judged, VERDICT_NO_BASELINE, "skipped in BASE", match->samples[VARIANT_BASE]);
     else if (!has_baseline)
-        settle(judged, VERDICT_NO_BASELINE, "BASE has no result for it", NULL);
+        set_verdict(judged, VERDICT_NO_BASELINE, "BASE has no result for it", NULL);
 }
 
-static void weigh(struct log_values series[ARM_COUNT], const struct criteria *criteria, double tail,
-                  struct case_comparison *judged)
+static void estimate_shift(struct log_values logs[VARIANT_COUNT], const struct criteria *criteria,
+                           double tail, struct case_comparison *judged)
 {
-    double *values[ARM_COUNT];
+    double *values[VARIANT_COUNT];
     if (criteria->paired)
         judged->unit = UNIT_PAIR;
-    else if (wilcoxon_critical_unpaired(series[ARM_BASE].run_count, series[ARM_NEW].run_count,
+    else if (wilcoxon_critical_unpaired(logs[VARIANT_BASE].run_count, logs[VARIANT_NEW].run_count,
                                         tail))
         judged->unit = UNIT_RUN;
-    for (int arm = 0; arm < ARM_COUNT; arm++) {
+    for (int variant = 0; variant < VARIANT_COUNT; variant++) {
         bool by_repeat = judged->unit == UNIT_REPEAT;
-        values[arm] = by_repeat ? series[arm].repeats : series[arm].runs;
-        judged->counts[arm] = by_repeat ? series[arm].repeat_count : series[arm].run_count;
+        values[variant] = by_repeat ? logs[variant].repeats : logs[variant].runs;
+        judged->counts[variant] = by_repeat ? logs[variant].repeat_count : logs[variant].run_count;
     }
-    judged->shift = criteria->paired
-                        ? hodges_lehmann_paired(values[ARM_BASE], values[ARM_NEW],
-                                                judged->counts[ARM_BASE], tail)
-                        : hodges_lehmann_unpaired(values[ARM_BASE], judged->counts[ARM_BASE],
-                                                  values[ARM_NEW], judged->counts[ARM_NEW], tail);
+    judged->shift =
+        criteria->paired
+            ? hodges_lehmann_paired(values[VARIANT_BASE], values[VARIANT_NEW],
+                                    judged->counts[VARIANT_BASE], tail)
+            : hodges_lehmann_unpaired(values[VARIANT_BASE], judged->counts[VARIANT_BASE],
+                                      values[VARIANT_NEW], judged->counts[VARIANT_NEW], tail);
     judged->verdict =
         shift_verdict(&judged->shift, criteria->threshold, judged->example.metric == METRIC_RATE);
-    for (int arm = 0; arm < ARM_COUNT; arm++)
-        judged->medians[arm] = exp(order_median(values[arm], judged->counts[arm]));
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        judged->medians[variant] = exp(order_median(values[variant], judged->counts[variant]));
 }
 
 static json_t *differences_of(const struct match *match)
 {
-    json_t *summaries[ARM_COUNT] = {json_object(), json_object()};
-    for (int arm = 0; arm < ARM_COUNT; arm++)
-        for (size_t i = 0; i < match->counts[arm]; i++)
-            if (i == 0 || match->samples[arm][i].setup != match->samples[arm][i - 1].setup)
-                setup_summarise(summaries[arm], match->samples[arm][i].setup);
-    json_t *lines = setup_differences(summaries[ARM_BASE], summaries[ARM_NEW]);
-    json_decref(summaries[ARM_BASE]);
-    json_decref(summaries[ARM_NEW]);
+    json_t *summaries[VARIANT_COUNT] = {json_object(), json_object()};
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        for (size_t i = 0; i < match->counts[variant]; i++)
+            if (i == 0 || match->samples[variant][i].setup != match->samples[variant][i - 1].setup)
+                setup_summarise(summaries[variant], match->samples[variant][i].setup);
+    json_t *lines = setup_differences(summaries[VARIANT_BASE], summaries[VARIANT_NEW]);
+    json_decref(summaries[VARIANT_BASE]);
+    json_decref(summaries[VARIANT_NEW]);
     return lines;
 }
 
@@ -145,19 +145,19 @@ static void compare(const struct match *match, struct comparison *comparison,
                     struct case_comparison *judged)
 {
     const struct criteria *criteria = &comparison->criteria;
-    struct log_values series[ARM_COUNT];
-    for (int arm = 0; arm < ARM_COUNT; arm++)
-        series[arm] = series_of(match->samples[arm], match->counts[arm]);
-    if (criteria->paired && keep_pairs(&series[ARM_BASE], &series[ARM_NEW]) > 0) {
-        settle(judged, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
+    struct log_values logs[VARIANT_COUNT];
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        logs[variant] = logs_of(match->samples[variant], match->counts[variant]);
+    if (criteria->paired && keep_pairs(&logs[VARIANT_BASE], &logs[VARIANT_NEW]) > 0) {
+        set_verdict(judged, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
     } else {
-        weigh(series, criteria, comparison->tail * criteria->share, judged);
+        estimate_shift(logs, criteria, comparison->tail * criteria->share, judged);
         judged->differences = differences_of(match);
         comparison->compared++;
         comparison->by_repeat += judged->unit == UNIT_REPEAT;
     }
-    for (int arm = 0; arm < ARM_COUNT; arm++)
-        series_release(&series[arm]);
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        logs_release(&logs[variant]);
 }
 
 static void tally(json_t *counts, const char *text)
@@ -208,13 +208,13 @@ void comparison_make(const struct sample_set *set, const struct criteria *criter
                             .cases = alloc_zeroed(matching.count, sizeof(struct case_comparison)),
                             .count = matching.count,
                             .copies = matching.copies,
-                            .twins = matching.twins,
+                            .duplicates = matching.duplicates,
                             .differences = json_array()};
     size_t open_cases = 0;
     for (size_t i = 0; i < matching.count; i++) {
         /* The candidate's samples follow the baseline's, so there is one here in any case. */
-        comparison->cases[i].example = *matching.matches[i].samples[ARM_BASE];
-        screen(&matching.matches[i], &comparison->cases[i]);
+        comparison->cases[i].example = *matching.matches[i].samples[VARIANT_BASE];
+        check_comparable(&matching.matches[i], &comparison->cases[i]);
         open_cases += !comparison->cases[i].reason;
         comparison->cases[i].split = matching.matches[i].split;
         comparison->split += matching.matches[i].split;

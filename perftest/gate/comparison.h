@@ -8,11 +8,11 @@
 struct criteria {
     double threshold;  /* a fraction of the baseline's figure */
     double confidence; /* that all intervals hold together */
-    bool paired;       /* the arms share run ids, one for each pair */
-    double share;      /* of the risk, that this look spends: 1 if it is the only one */
+    bool paired;       /* the variants share run ids, one for each pair */
+    double share;      /* of alpha, that this analysis spends: 1 if it is the only one */
 };
 
-enum unit {
+enum sample_unit {
     UNIT_REPEAT,
     UNIT_RUN,
     UNIT_PAIR,
@@ -21,12 +21,12 @@ enum unit {
 struct case_comparison {
     enum case_verdict verdict;
     struct sample example; /* for the name, identity, metric and size */
-    bool shares_name;      /* with another ruling, so the name alone does not say which it is */
+    bool shares_name;      /* with another case, so the name alone does not say which it is */
     bool split;            /* from others of its identity */
     char *reason;          /* why it has no figures; NULL if it has the members below */
-    enum unit unit;
-    size_t counts[ARM_COUNT]; /* of units */
-    double medians[ARM_COUNT];
+    enum sample_unit unit;
+    size_t counts[VARIANT_COUNT]; /* of units */
+    double medians[VARIANT_COUNT];
     struct shift shift;
     json_t *differences; /* lines about the set-up, without those that all cases share */
 };
@@ -36,15 +36,15 @@ struct comparison {
     struct case_comparison *cases;
     size_t count;
     size_t verdict_counts[VERDICT_COUNT];
-    size_t compared;             /* rulings that have figures */
-    size_t by_repeat;            /* those among them whose unit is the repeat */
-    size_t needed;               /* the fewest units that give an interval */
-    double tail;                 /* the risk of one bound of one case, over all looks */
-    size_t copies, twins, split; /* see gate/matching.h */
-    json_t *differences;         /* lines about the set-up that all compared cases share */
+    size_t compared;                  /* cases that have figures */
+    size_t by_repeat;                 /* those among them whose unit is the repeat */
+    size_t needed;                    /* the fewest units that give an interval */
+    double tail;                      /* the alpha of one bound of one case, over all analyses */
+    size_t copies, duplicates, split; /* see gate/matching.h */
+    json_t *differences;              /* lines about the set-up that all compared cases share */
 };
 
-/* The evidence must outlive the comparison. */
+/* `set` must outlive the comparison. */
 void comparison_make(const struct sample_set *set, const struct criteria *criteria,
                      struct comparison *comparison);
 void comparison_release(struct comparison *comparison);

@@ -38,15 +38,15 @@ static struct split split_at(const struct sums *sums, double pivot)
     return split;
 }
 
-/* `rank` counts from 1. Bisects by value, so time and memory are linear in the samples. */
-static double select_sum(const struct sums *sums, uint64_t rank)
+/* The k-th smallest sum, from 1. Bisects by value, so time and memory are linear in the samples. */
+static double select_sum(const struct sums *sums, uint64_t k)
 {
     double low = sums->rows[0] + sums->columns[0];
     double high = sums->rows[sums->row_count - 1] + sums->columns[sums->column_count - 1];
     while (low < high) {
         double middle = low + (high - low) / 2;
         struct split split = split_at(sums, middle < high ? middle : low);
-        if (split.count >= rank)
+        if (split.count >= k)
             high = split.below;
         else
             low = split.above;
@@ -54,12 +54,12 @@ static double select_sum(const struct sums *sums, uint64_t rank)
     return low;
 }
 
-static struct shift shift_of(const struct sums *sums, uint64_t count, uint64_t critical_rank)
+static struct shift shift_of(const struct sums *sums, uint64_t count, uint64_t critical)
 {
     return (struct shift){
         .estimate = (select_sum(sums, (count + 1) / 2) + select_sum(sums, count / 2 + 1)) / 2,
-        .low = critical_rank ? select_sum(sums, critical_rank) : -INFINITY,
-        .high = critical_rank ? select_sum(sums, count + 1 - critical_rank) : INFINITY,
+        .low = critical ? select_sum(sums, critical) : -INFINITY,
+        .high = critical ? select_sum(sums, count + 1 - critical) : INFINITY,
     };
 }
 

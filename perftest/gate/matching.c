@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What tells apart the cases of one identity. */
 enum distinction {
@@ -16,66 +16,66 @@ enum distinction {
     BY_BOTH = BY_NAME | BY_CONDITIONS,
 };
 
-static int order_texts(const char *a, const char *b)
+static int compare_texts(const char *a, const char *b)
 {
     return a == b ? 0 : strcmp(a, b);
 }
 
-int matching_order_runs(const struct sample *a, const struct sample *b)
+int matching_compare_runs(const struct sample *a, const struct sample *b)
 {
-    return order_texts(a->run, b->run);
+    return compare_texts(a->run, b->run);
 }
 
-static int order_cases(const struct sample *a, const struct sample *b, unsigned distinction)
+static int compare_cases(const struct sample *a, const struct sample *b, unsigned distinction)
 {
-    int order = ORDER(a->case_number, b->case_number);
+    int order = COMPARE(a->case_number, b->case_number);
     if (!order && (distinction & BY_NAME))
-        order = order_texts(a->name, b->name);
+        order = compare_texts(a->name, b->name);
     if (!order && (distinction & BY_CONDITIONS))
-        order = order_texts(a->conditions, b->conditions);
+        order = compare_texts(a->conditions, b->conditions);
     return order;
 }
 
-static int order_origins(const struct sample *a, const struct sample *b)
+static int compare_origins(const struct sample *a, const struct sample *b)
 {
-    return a->arm != b->arm ? ORDER(a->arm, b->arm) : matching_order_runs(a, b);
+    return a->variant != b->variant ? COMPARE(a->variant, b->variant) : matching_compare_runs(a, b);
 }
 
-static int order_samples(const void *first, const void *second, void *distinction)
+static int compare_samples(const void *first, const void *second, void *distinction)
 {
     const struct sample *a = first, *b = second;
-    int order = order_cases(a, b, *(const unsigned *)distinction);
-    order = order ? order : order_origins(a, b);
-    order = order ? order : order_cases(a, b, BY_BOTH);
-    order = order ? order : ORDER(a->repeat, b->repeat);
-    order = order ? order : ORDER(a->state, b->state);
-    return order ? order : ORDER(a->figure, b->figure);
+    int order = compare_cases(a, b, *(const unsigned *)distinction);
+    order = order ? order : compare_origins(a, b);
+    order = order ? order : compare_cases(a, b, BY_BOTH);
+    order = order ? order : COMPARE(a->repeat, b->repeat);
+    order = order ? order : COMPARE(a->state, b->state);
+    return order ? order : COMPARE(a->figure, b->figure);
 }
 
 static void sort(struct sample *samples, size_t count, unsigned distinction)
 {
-    qsort_r(samples, count, sizeof *samples, order_samples, &distinction);
+    qsort_r(samples, count, sizeof *samples, compare_samples, &distinction);
 }
 
 static size_t case_length(const struct sample *samples, size_t count, unsigned distinction)
 {
     size_t length = 1;
-    while (length < count && order_cases(samples, samples + length, distinction) == 0)
+    while (length < count && compare_cases(samples, samples + length, distinction) == 0)
         length++;
     return length;
 }
 
 /* How many of the baseline's cases would find no match; SIZE_MAX if a run's cases would merge. */
-static size_t misfit(struct sample *samples, size_t count, unsigned distinction)
+static size_t count_unmatched(struct sample *samples, size_t count, unsigned distinction)
 {
     size_t unmatched = 0;
     sort(samples, count, distinction);
     for (size_t i = 0; i < count; i++) {
         const struct sample *sample = &samples[i], *next = sample + 1;
-        if (i + 1 == count || order_cases(sample, next, distinction) != 0)
-            unmatched += sample->arm == ARM_BASE;
-        else if (*sample->run && order_origins(sample, next) == 0 &&
-                 order_cases(sample, next, BY_BOTH) != 0)
+        if (i + 1 == count || compare_cases(sample, next, distinction) != 0)
+            unmatched += sample->variant == VARIANT_BASE;
+        else if (*sample->run && compare_origins(sample, next) == 0 &&
+                 compare_cases(sample, next, BY_BOTH) != 0)
             return SIZE_MAX;
     }
     return unmatched;
@@ -84,11 +84,11 @@ static size_t misfit(struct sample *samples, size_t count, unsigned distinction)
 static unsigned choose_distinction(struct sample *samples, size_t count)
 {
     unsigned best = BY_NOTHING;
-    size_t least = misfit(samples, count, BY_NOTHING);
+    size_t least = count_unmatched(samples, count, BY_NOTHING);
     if (least != SIZE_MAX)
         return best;
     for (unsigned distinction = BY_NAME; distinction <= BY_BOTH; distinction++) {
-        size_t unmatched = misfit(samples, count, distinction);
+        size_t unmatched = count_unmatched(samples, count, distinction);
         if (unmatched < least) {
             least = unmatched;
             best = distinction;
@@ -104,7 +104,7 @@ static void add_identity(struct matching *matching, struct sample *samples, size
     for (size_t length; count > 0; samples += length, count -= length) {
         size_t base_count = 0;
         length = case_length(samples, count, distinction);
-        while (base_count < length && samples[base_count].arm == ARM_BASE)
+        while (base_count < length && samples[base_count].variant == VARIANT_BASE)
             base_count++;
         matching->matches = alloc_grow(matching->matches, matching->count, sizeof(struct match));
         matching->matches[matching->count++] = (struct match){{samples, samples + base_count},
@@ -113,20 +113,20 @@ static void add_identity(struct matching *matching, struct sample *samples, size
     }
 }
 
-/* A file that was concatenated twice must not count as twice the evidence. */
+/* A file that was concatenated twice must not count as twice as many samples. */
 static size_t drop_copies(struct matching *matching, size_t count)
 {
     size_t kept = count > 0;
     for (size_t i = 1; i < count; i++) {
         const struct sample *last = &matching->storage[kept - 1], *sample = &matching->storage[i];
         bool same_place = *sample->run && sample->repeat && sample->repeat == last->repeat &&
-                          order_cases(last, sample, BY_BOTH) == 0 &&
-                          order_origins(last, sample) == 0;
+                          compare_cases(last, sample, BY_BOTH) == 0 &&
+                          compare_origins(last, sample) == 0;
         if (same_place && sample->state == last->state && sample->figure == last->figure) {
             matching->copies++;
             continue;
         }
-        matching->twins += same_place;
+        matching->duplicates += same_place;
         matching->storage[kept++] = *sample;
     }
     return kept;

@@ -1,33 +1,33 @@
-/* Sorts the samples of both arms into cases.
+/* Sorts the samples of both variants into cases.
  *
  * Samples of one identity are one case, unless a single run measured that identity under several
  * names or conditions. Those were meant to differ, perhaps in a way that no record shows, so they
- * are told apart by whichever of the two matches the arms best. */
+ * are told apart by whichever of the two leaves the fewest baseline cases unmatched. */
 #ifndef PERFTEST_GATE_MATCHING_H
 #define PERFTEST_GATE_MATCHING_H
 
 #include "gate/samples.h"
 
-/* In each arm the samples of a run are adjacent, and runs come in the same order in both. */
+/* In each variant the samples of a run are adjacent, and runs come in the same order in both. */
 struct match {
-    const struct sample *samples[ARM_COUNT];
-    size_t counts[ARM_COUNT];
+    const struct sample *samples[VARIANT_COUNT];
+    size_t counts[VARIANT_COUNT];
     bool split; /* from others of its identity */
 };
 
 struct matching {
     struct match *matches;
     size_t count;
-    size_t copies; /* records that were there twice, and are left out */
-    size_t twins;  /* further measurements that claim the same case, run and repeat */
+    size_t copies;     /* records that were there twice, and are left out */
+    size_t duplicates; /* further measurements that claim the same case, run and repeat */
     struct sample *storage;
 };
 
-/* The result uses the evidence's texts. */
+/* The result points to the texts of `set`. */
 void matching_make(const struct sample_set *set, struct matching *matching);
 void matching_release(struct matching *matching);
 
 /* The order of runs: negative, zero or positive. */
-int matching_order_runs(const struct sample *a, const struct sample *b);
+int matching_compare_runs(const struct sample *a, const struct sample *b);
 
 #endif

@@ -1,4 +1,4 @@
-/* Lays out the wording of a comparison in each format. */
+/* Lays out the summary of a comparison in each format. */
 #include "gate/report.h"
 
 #include "base/text.h"

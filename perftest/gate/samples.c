@@ -94,8 +94,8 @@ static bool read_outcome(struct sample_set *set, struct sample *sample, const js
     return true;
 }
 
-bool samples_add(struct sample_set *set, enum arm arm, const char *run, const json_t *record,
-                 struct error *error)
+bool samples_add(struct sample_set *set, enum variant variant, const char *run,
+                 const json_t *record, struct error *error)
 {
     const json_t *spec = json_object_get(record, "spec");
     if (!text_equal(field_text(record, "kind"), "result"))
@@ -104,7 +104,7 @@ bool samples_add(struct sample_set *set, enum arm arm, const char *run, const js
         return fail(error, STATUS_USAGE, "the result has no spec.test to say what was measured");
 
     struct sample sample = {
-        .arm = arm,
+        .variant = variant,
         .metric = metric_for(set, spec),
         .identity = keep_and_free(set, case_key(spec)),
         .name = keep(set, field_text(record, "name")),
@@ -118,6 +118,6 @@ bool samples_add(struct sample_set *set, enum arm arm, const char *run, const js
         return false;
     set->samples = alloc_grow(set->samples, set->count, sizeof sample);
     set->samples[set->count++] = sample;
-    set->state_counts[arm][sample.state]++;
+    set->state_counts[variant][sample.state]++;
     return true;
 }

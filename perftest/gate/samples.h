@@ -7,10 +7,11 @@
 #include <jansson.h>
 #include <stdint.h>
 
-enum arm {
-    ARM_BASE,
-    ARM_NEW,
-    ARM_COUNT,
+/* The two things compared: the baseline and the candidate. */
+enum variant {
+    VARIANT_BASE,
+    VARIANT_NEW,
+    VARIANT_COUNT,
 };
 
 /* Those that are latencies are named as in a record. */
@@ -31,9 +32,9 @@ enum sample_state {
     SAMPLE_FAILED,
 };
 
-/* Texts belong to the evidence, which keeps one copy of each: equal texts are equal pointers. */
+/* Texts belong to the sample set, which keeps one copy of each: equal texts are equal pointers. */
 struct sample {
-    enum arm arm;
+    enum variant variant;
     enum sample_state state;
     enum metric metric; /* never auto */
     size_t case_number; /* one for each identity, in the order of appearance */
@@ -49,7 +50,7 @@ struct sample_set {
     enum metric metric;
     struct sample *samples;
     size_t count;
-    size_t state_counts[ARM_COUNT][SAMPLE_FAILED + 1];
+    size_t state_counts[VARIANT_COUNT][SAMPLE_FAILED + 1];
     json_t *texts, *case_numbers, *setups;
 };
 
@@ -58,7 +59,7 @@ void samples_release(struct sample_set *set);
 
 /* Ignores records of other kinds than "result". `run` replaces the record's run id, unless it is
  * NULL. Fails for a result that lacks its test or its figure. */
-bool samples_add(struct sample_set *set, enum arm arm, const char *run, const json_t *record,
-                 struct error *error);
+bool samples_add(struct sample_set *set, enum variant variant, const char *run,
+                 const json_t *record, struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* Puts rulings, their summary and their warnings into words. */
+/* Puts verdicts, their summary and their warnings into words. */
 #include "gate/summary.h"
 
 #include "base/fields.h"
@@ -34,7 +34,7 @@ static bool has_own_name(const struct sample *example)
            !text_equal(example->name, units_size_label(example->size).text);
 }
 
-static void word_case(const struct case_comparison *judged, struct summary_row *row)
+static void format_case(const struct case_comparison *judged, struct summary_row *row)
 {
     const struct sample *example = &judged->example;
     char measured[ERROR_TEXT_MAX];
@@ -46,12 +46,12 @@ static void word_case(const struct case_comparison *judged, struct summary_row *
         TEXT_APPEND(row->cells[COLUMN_CASE], " (%s)", measured);
 }
 
-static void word_figures(const struct case_comparison *judged, struct summary_row *row)
+static void format_figures(const struct case_comparison *judged, struct summary_row *row)
 {
     const struct sample *example = &judged->example;
     TEXT_COPY(row->cells[COLUMN_METRIC], metric_names[example->metric]);
-    TEXT_COPY(row->cells[COLUMN_BASE], show_figure(example, judged->medians[ARM_BASE]).text);
-    TEXT_COPY(row->cells[COLUMN_NEW], show_figure(example, judged->medians[ARM_NEW]).text);
+    TEXT_COPY(row->cells[COLUMN_BASE], show_figure(example, judged->medians[VARIANT_BASE]).text);
+    TEXT_COPY(row->cells[COLUMN_NEW], show_figure(example, judged->medians[VARIANT_NEW]).text);
     TEXT_FORMAT(row->cells[COLUMN_CHANGE], "%+.1f%%", percent(judged->shift.estimate));
     if (isfinite(judged->shift.low))
         TEXT_FORMAT(row->cells[COLUMN_INTERVAL], "%+.1f%% to %+.1f%%", percent(judged->shift.low),
@@ -59,8 +59,8 @@ static void word_figures(const struct case_comparison *judged, struct summary_ro
     else
         TEXT_COPY(row->cells[COLUMN_INTERVAL], "too few");
     if (judged->unit != UNIT_PAIR)
-        TEXT_FORMAT(row->cells[COLUMN_SAMPLES], "%zu+", judged->counts[ARM_BASE]);
-    TEXT_APPEND(row->cells[COLUMN_SAMPLES], "%zu %s", judged->counts[ARM_NEW],
+        TEXT_FORMAT(row->cells[COLUMN_SAMPLES], "%zu+", judged->counts[VARIANT_BASE]);
+    TEXT_APPEND(row->cells[COLUMN_SAMPLES], "%zu %s", judged->counts[VARIANT_NEW],
                 unit_names[judged->unit]);
 }
 
@@ -68,12 +68,12 @@ void summary_of_case(const struct case_comparison *judged, struct summary_row *r
 {
     for (int column = 0; column < COLUMN_COUNT; column++)
         *row->cells[column] = '\0';
-    word_case(judged, row);
+    format_case(judged, row);
     TEXT_COPY(row->cells[COLUMN_VERDICT], verdict_names[judged->verdict]);
     if (judged->reason)
         TEXT_COPY(row->cells[COLUMN_REMARKS], judged->reason);
     else
-        word_figures(judged, row);
+        format_figures(judged, row);
     /* The likely cause is an option that differs, so say which ones were looked for. */
     if ((judged->verdict == VERDICT_MISSING || judged->verdict == VERDICT_NO_BASELINE) &&
         has_own_name(&judged->example))
@@ -106,7 +106,7 @@ struct summary summary_of_comparison(const struct comparison *comparison)
     return summary;
 }
 
-static void warn_of_doubt(const struct comparison *comparison, json_t *lines)
+static void warn_if_inconclusive(const struct comparison *comparison, json_t *lines)
 {
     bool paired = comparison->criteria.paired;
     size_t too_few = 0, too_wide = 0;
@@ -136,7 +136,7 @@ static void warn_of_doubt(const struct comparison *comparison, json_t *lines)
 json_t *summary_warnings(const struct comparison *comparison)
 {
     json_t *lines = json_array();
-    warn_of_doubt(comparison, lines);
+    warn_if_inconclusive(comparison, lines);
     if (comparison->by_repeat)
         json_array_append_new(
             lines, json_sprintf("drift between runs is unmeasured, and can pass for a change: with "
@@ -148,11 +148,11 @@ json_t *summary_warnings(const struct comparison *comparison)
             lines, json_sprintf("%zu cases measure the same as another of their run, so they are "
                                 "matched by name or by their other options too",
                                 comparison->split));
-    if (comparison->twins)
+    if (comparison->duplicates)
         json_array_append_new(
             lines, json_sprintf("records with the case, name, run and repeat of another count as "
                                 "further repeats: %zu",
-                                comparison->twins));
+                                comparison->duplicates));
     if (comparison->copies)
         json_array_append_new(lines,
                               json_sprintf("records that are copies of others are left out: %zu",

@@ -1,4 +1,4 @@
-/* Critical ranks: counted exactly for small samples, and from the normal curve for large ones,
+/* Critical values: counted exactly for small samples, and from the normal curve for large ones,
  * which errs towards wider intervals in the tails that are used. */
 #include "gate/wilcoxon.h"
 
@@ -11,7 +11,7 @@
 #define EXACT_PAIRED_MAX 100
 
 /* Frees `chances`. */
-static uint64_t rank_from_chances(double *chances, size_t count, double tail)
+static uint64_t critical_from_chances(double *chances, size_t count, double tail)
 {
     uint64_t rank = 0;
     for (double sum = 0; rank < count && (sum += chances[rank]) <= tail;)
@@ -20,7 +20,7 @@ static uint64_t rank_from_chances(double *chances, size_t count, double tail)
     return rank;
 }
 
-static uint64_t rank_from_normal(double mean, double variance, double tail)
+static uint64_t critical_from_normal(double mean, double variance, double tail)
 {
     uint64_t low = 0, high = (uint64_t)mean;
     while (low < high) {
@@ -39,7 +39,7 @@ uint64_t wilcoxon_critical_unpaired(size_t first_count, size_t second_count, dou
     size_t more = first_count + second_count - fewer;
     double product = (double)fewer * (double)more;
     if (fewer > EXACT_UNPAIRED_MAX)
-        return rank_from_normal(product / 2, product * (double)(fewer + more + 1) / 12, tail);
+        return critical_from_normal(product / 2, product * (double)(fewer + more + 1) / 12, tail);
 
     /* The orderings with statistic u number as the coefficient of q^u in the product, over i up to
      * `fewer`, of (1 - q^(more + i)) / (1 - q^i). Only the lower half is of use. */
@@ -53,14 +53,14 @@ uint64_t wilcoxon_critical_unpaired(size_t first_count, size_t second_count, dou
         for (size_t u = 0; u < count; u++)
             chances[u] = chances[u] * scale + (u >= i ? chances[u - i] : 0);
     }
-    return rank_from_chances(chances, count, tail);
+    return critical_from_chances(chances, count, tail);
 }
 
 uint64_t wilcoxon_critical_paired(size_t count, double tail)
 {
     double n = (double)count;
     if (count > EXACT_PAIRED_MAX)
-        return rank_from_normal(n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24, tail);
+        return critical_from_normal(n * (n + 1) / 4, n * (n + 1) * (2 * n + 1) / 24, tail);
 
     /* Each rank is in the sum or not, with even chances. */
     size_t sum_count = count * (count + 1) / 4 + 1;
@@ -69,7 +69,7 @@ uint64_t wilcoxon_critical_paired(size_t count, double tail)
     for (size_t rank = 1; rank <= count; rank++)
         for (size_t sum = sum_count; sum-- > 0;)
             chances[sum] = (chances[sum] + (sum >= rank ? chances[sum - rank] : 0)) / 2;
-    return rank_from_chances(chances, sum_count, tail);
+    return critical_from_chances(chances, sum_count, tail);
 }
 
 size_t wilcoxon_needed_unpaired(double tail)

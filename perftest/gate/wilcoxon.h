@@ -1,9 +1,9 @@
 /* The null distributions of Wilcoxon's two rank tests.
  *
- * A critical rank is the number of values that the test's statistic takes, counting up from 0,
- * whose chances add up to at most `tail`. The estimates of that rank from either end bound a
- * confidence interval that errs on each side with at most that chance. 0 means that the samples
- * are too small for any interval. `tail` is below 0.5. */
+ * The critical value k is the largest for which the test's statistic is below k with a chance of at
+ * most `tail`. The k-th smallest and k-th largest pairwise estimates then bound a confidence
+ * interval that errs on each side with at most that chance. 0 means that the samples are too small
+ * for any interval. `tail` is below 0.5. */
 #ifndef PERFTEST_GATE_WILCOXON_H
 #define PERFTEST_GATE_WILCOXON_H
 

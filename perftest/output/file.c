@@ -29,7 +29,7 @@ static bool is_same_regular_file(const struct stat *one, const struct stat *othe
     return S_ISREG(one->st_mode) && one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
-static bool is_behind(int descriptor, const char *path)
+static bool is_open_on(int descriptor, const char *path)
 {
     struct stat opened, named;
     return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
@@ -67,9 +67,9 @@ static int inherited_descriptor(const char *path)
         return INT_MAX;
     if (named >= 0)
         return named == STDOUT_FILENO ? real_stdout : named;
-    if (is_behind(real_stdout, path))
+    if (is_open_on(real_stdout, path))
         return real_stdout;
-    return is_behind(STDERR_FILENO, path) ? STDERR_FILENO : -1;
+    return is_open_on(STDERR_FILENO, path) ? STDERR_FILENO : -1;
 }
 
 bool file_is_same(const char *path, const char *other)
@@ -101,7 +101,7 @@ bool file_open(struct output_file *file, const char *path, const char *const *ot
         return false;
     }
     file->is_unused = is_new;
-    file->is_replaceable = inherited < 0 && is_behind(file->descriptor, path);
+    file->is_replaceable = inherited < 0 && is_open_on(file->descriptor, path);
     for (size_t i = 0; i < other_count; i++)
         if (others[i] && file_is_same(path, others[i]))
             return fail(error, STATUS_USAGE,
@@ -153,19 +153,21 @@ FILE *file_draft(struct output_file *file)
     return file->draft = alloc_stream(&file->draft_bytes, &file->draft_size);
 }
 
-/* Makes a file beside `target` that can stand in for it, with the same owner and mode; else gives
- * -1. Nothing can stand in for a file that has a second name. */
-static int create_twin(const struct output_file *file, const char *target, char twin[PATH_MAX])
+/* Creates a file beside `target` with the same owner and mode, to be renamed over it. Returns -1 if
+ * it cannot, or if `target` has other hard links, which a rename would leave behind. */
+static int create_temporary(const struct output_file *file, const char *target,
+                            char temporary[PATH_MAX])
 {
     struct stat old;
-    text_format(twin, PATH_MAX, "%s.XXXXXX", target);
-    int descriptor =
-        fstat(file->descriptor, &old) == 0 && old.st_nlink == 1 ? mkostemp(twin, O_CLOEXEC) : -1;
+    text_format(temporary, PATH_MAX, "%s.XXXXXX", target);
+    int descriptor = fstat(file->descriptor, &old) == 0 && old.st_nlink == 1
+                         ? mkostemp(temporary, O_CLOEXEC)
+                         : -1;
     if (descriptor < 0 || (fchown(descriptor, old.st_uid, old.st_gid) == 0 &&
                            fchmod(descriptor, old.st_mode & ALLPERMS) == 0))
         return descriptor;
     close(descriptor);
-    unlink(twin);
+    unlink(temporary);
     return -1;
 }
 
@@ -182,21 +184,21 @@ static bool overwrite(const struct output_file *file)
 
 static bool replace(struct output_file *file)
 {
-    char target[PATH_MAX], twin[PATH_MAX];
-    int descriptor = realpath(file->path, target) ? create_twin(file, target, twin) : -1;
+    char target[PATH_MAX], temporary[PATH_MAX];
+    int descriptor = realpath(file->path, target) ? create_temporary(file, target, temporary) : -1;
     if (descriptor < 0)
         return overwrite(file);
     /* Network file systems report a full disk only when the data is flushed. */
     bool written =
         write_all(descriptor, file->draft_bytes, file->draft_size) && fsync(descriptor) == 0;
-    if (written && rename(twin, target) == 0) {
+    if (written && rename(temporary, target) == 0) {
         close(file->descriptor);
         file->descriptor = descriptor;
         return true;
     }
     int cause = errno;
     close(descriptor);
-    unlink(twin);
+    unlink(temporary);
     errno = cause;
     /* A file that is mounted by itself, as into a container, cannot be renamed over. */
     return written && overwrite(file);

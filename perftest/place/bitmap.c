@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Not hwloc's own parser, which would allocate for any number that a peer cares to send. */
+/* Not hwloc's own parser, which would allocate a bitmap for any huge number that a peer sends. */
 hwloc_bitmap_t bitmap_from(const struct cpu_set *set)
 {
     hwloc_bitmap_t bitmap = hwloc_bitmap_alloc();

@@ -74,8 +74,8 @@ static void avoid(const struct topology *topology, const struct cpu_claim *claim
     }
 }
 
-/* The client leaves the server every other core that both want, and the only one if the server
- * has nothing else. */
+/* Of the cores that both sides want, the server gets every second one. If there is only one and the
+ * server has no other, the server gets its last CPU. */
 static void make_room_for_server(const struct topology *topology, const struct cpu_claim *client,
                                  hwloc_const_bitmap_t server_cpus, hwloc_bitmap_t client_cpus)
 {
@@ -98,7 +98,7 @@ void topology_choose(const struct topology *topology, const struct cpu_claim *ow
         return;
     }
 
-    /* Both sides work out both sets, from the same claims, so they agree without another word. */
+    /* Both sides compute both sets from the same claims, so they agree without another message. */
     const struct cpu_claim *client = role == ROLE_CLIENT ? own : peer;
     const struct cpu_claim *server = role == ROLE_CLIENT ? peer : own;
     const struct cpu_set *home = *client->near.text   ? &client->near

@@ -9,7 +9,7 @@
 
 #define PLAN_CASES_MAX 100000
 
-/* Refuses the names in a spec that only the machine can judge, such as a mistyped memory type. */
+/* Checks the names in a spec that depend on what is installed, such as its memory types. */
 typedef bool name_check(const struct spec *spec, struct error *error);
 
 struct plan {

@@ -38,10 +38,10 @@ static size_t number_of(json_t *numbers, const char *key, size_t next)
     return field_count(numbers, key);
 }
 
-static void start_series(struct dataset_reader *reading, const json_t *record, const char *subject,
+static void start_series(struct dataset_reader *reader, const json_t *record, const char *subject,
                          json_t *software)
 {
-    struct dataset *dataset = reading->dataset;
+    struct dataset *dataset = reader->dataset;
     const char *test_name = field_text(json_object_get(record, "spec"), "test");
     const struct test *test = test_find(test_name);
     /* A test from a later release can only be known by its name. */
@@ -49,8 +49,8 @@ static void start_series(struct dataset_reader *reading, const json_t *record, c
         test ? test->pattern == PATTERN_PING_PONG : text_ends_with(test_name, "_lat");
     dataset->series = alloc_grow(dataset->series, dataset->series_count, sizeof *dataset->series);
     dataset->series[dataset->series_count] = (struct series){
-        .source = reading->source,
-        .family = number_of(reading->families, subject, json_object_size(reading->families)),
+        .source = reader->source,
+        .family = number_of(reader->families, subject, json_object_size(reader->families)),
         .arrival = dataset->series_count,
         .subject = alloc_string(subject),
         .name = alloc_string(""),
@@ -62,15 +62,15 @@ static void start_series(struct dataset_reader *reading, const json_t *record, c
 }
 
 /* Runs on different UCX versions or settings are never pooled, even within one file. */
-static struct series *find_series(struct dataset_reader *reading, const json_t *record)
+static struct series *find_series(struct dataset_reader *reader, const json_t *record)
 {
-    struct dataset *dataset = reading->dataset;
+    struct dataset *dataset = reader->dataset;
     char *subject = labels_subject(record);
     json_t *software = labels_software(record);
     char *key = key_of(json_pack("[oO]", fields_string(subject), software));
-    size_t index = number_of(reading->indices, key, dataset->series_count);
+    size_t index = number_of(reader->indices, key, dataset->series_count);
     if (index == dataset->series_count)
-        start_series(reading, record, subject, software);
+        start_series(reader, record, subject, software);
     free(key);
     json_decref(software);
     free(subject);
@@ -108,9 +108,9 @@ static void add_omission(struct source *source, const json_t *record, const char
     free(identity);
 }
 
-static void add_setup(struct dataset_reader *reading, const json_t *record)
+static void add_setup(struct dataset_reader *reader, const json_t *record)
 {
-    struct source *source = &reading->dataset->sources[reading->source];
+    struct source *source = &reader->dataset->sources[reader->source];
     json_t *setup = json_object();
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
         json_t *side = json_object_get(record, role_names[role]);
@@ -118,13 +118,13 @@ static void add_setup(struct dataset_reader *reading, const json_t *record)
             json_object_set(setup, role_names[role], side);
     }
     /* Making a key is slow, and most records have the set-up of the one before. */
-    if (json_object_size(setup) > 0 && !json_equal(setup, reading->last_setup)) {
+    if (json_object_size(setup) > 0 && !json_equal(setup, reader->last_setup)) {
         char *key = key_of(json_incref(setup));
         json_object_set(source->setups, key, setup);
         free(key);
     }
-    json_decref(reading->last_setup);
-    reading->last_setup = setup;
+    json_decref(reader->last_setup);
+    reader->last_setup = setup;
 }
 
 static void add_origin(struct source *source, const json_t *record)
@@ -170,8 +170,8 @@ static void add_measured(struct source *source, struct series *series, const jso
 
 static bool visit(void *context, json_t *record, size_t line, struct error *error)
 {
-    struct dataset_reader *reading = context;
-    struct source *source = &reading->dataset->sources[reading->source];
+    struct dataset_reader *reader = context;
+    struct source *source = &reader->dataset->sources[reader->source];
     if (acceptances_want(field_text(record, "kind"))) {
         add_origin(source, record);
         if (text_equal(field_text(record, "kind"), "link") &&
@@ -186,7 +186,7 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
     if (!*field_text(json_object_get(record, "spec"), "test"))
         return fail(error, STATUS_USAGE, "the result does not name its test in \"spec\"");
 
-    struct series *series = find_series(reading, record);
+    struct series *series = find_series(reader, record);
     const char *status = field_text(record, "status");
     if (text_equal(status, "ok")) {
         add_measured(source, series, record, line);
@@ -195,7 +195,7 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
         add_omission(source, record, *status ? status : "unusable", field_text(record, "reason"));
     }
     add_origin(source, record);
-    add_setup(reading, record);
+    add_setup(reader, record);
     return true;
 }
 
@@ -207,11 +207,11 @@ static int compare_series(const void *left, const void *right)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-static bool read_source(struct dataset_reader *reading, const char *path, struct error *error)
+static bool read_source(struct dataset_reader *reader, const char *path, struct error *error)
 {
-    struct dataset *dataset = reading->dataset;
-    reading->source = dataset->source_count++;
-    dataset->sources[reading->source] = (struct source){
+    struct dataset *dataset = reader->dataset;
+    reader->source = dataset->source_count++;
+    dataset->sources[reader->source] = (struct source){
         .path = path,
         .runs = json_object(),
         .versions = json_object(),
@@ -219,23 +219,23 @@ static bool read_source(struct dataset_reader *reading, const char *path, struct
         .omissions = json_object(),
         .warnings = json_object(),
     };
-    bool ok = reader_each(path, visit, reading, error);
-    json_object_clear(reading->indices);
-    json_decref(reading->last_setup);
-    reading->last_setup = NULL;
+    bool ok = reader_each(path, visit, reader, error);
+    json_object_clear(reader->indices);
+    json_decref(reader->last_setup);
+    reader->last_setup = NULL;
     return ok;
 }
 
 bool dataset_read(const char *const *paths, size_t count, struct dataset *dataset,
                   struct error *error)
 {
-    struct dataset_reader reading = {dataset, .families = json_object(), .indices = json_object()};
+    struct dataset_reader reader = {dataset, .families = json_object(), .indices = json_object()};
     *dataset = (struct dataset){.sources = alloc_zeroed(count, sizeof *dataset->sources)};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = read_source(&reading, paths[i], error);
-    json_decref(reading.indices);
-    json_decref(reading.families);
+        ok = read_source(&reader, paths[i], error);
+    json_decref(reader.indices);
+    json_decref(reader.families);
     if (!ok)
         return false;
 

@@ -1,4 +1,4 @@
-/* The panel of latency against percentile. Its axis counts nines, to give the tail room. */
+/* The panel of latency against percentile. The axis puts 90, 99, 99.9... at equal distances. */
 #include "base/text.h"
 #include "base/units.h"
 #include "plot/draw.h"

@@ -23,7 +23,7 @@ static const struct {
     const char *name;
     unsigned colour;
     int point_type; /* tells the states apart without colour; 0 for none */
-} looks[] = {
+} styles[] = {
     [CELL_UNPLANNED] = {"not planned", 0xffffff, 0},
     [CELL_MEASURED] = {"measured", 0, 0},
     [CELL_UNMEASURED] = {"not measured", 0xf5d76e, 6},
@@ -62,11 +62,11 @@ static void write_cells(FILE *stream, const struct grid *grid)
     for (unsigned from = 0; from < grid->side; from++) {
         for (unsigned to = 0; to < grid->side; to++) {
             const struct grid_cell *cell = &grid->cells[from][to];
-            fprintf(stream, "%u %u \"%s\" %g 0x%06x %d\n", from, to, looks[cell->state].name,
+            fprintf(stream, "%u %u \"%s\" %g 0x%06x %d\n", from, to, styles[cell->state].name,
                     cell->slowest,
                     cell->state == CELL_MEASURED ? colour_of(share_of(grid, cell->slowest))
-                                                 : looks[cell->state].colour,
-                    looks[cell->state].point_type);
+                                                 : styles[cell->state].colour,
+                    styles[cell->state].point_type);
         }
     }
     fputs("END\n", stream);
@@ -142,14 +142,14 @@ static void draw_key(FILE *stream, const struct grid *grid, int y)
     for (int state = CELL_FAILED; state >= CELL_UNPLANNED; state--) {
         if (state == CELL_MEASURED)
             continue;
-        draw_swatch(stream, x, y, 12, looks[state].colour, true);
-        if (looks[state].point_type)
+        draw_swatch(stream, x, y, 12, styles[state].colour, true);
+        if (styles[state].point_type)
             fprintf(stream,
                     "set label '' at screen X(%d), screen Y(%d) front point pointtype %d "
                     "pointsize 0.7 linecolor rgb '" DRAW_INK "'\n",
-                    x + 6, y, looks[state].point_type);
-        draw_text(stream, x + 17, y, room, LETTERING_FAINT, looks[state].name);
-        x += 34 + draw_text_width(LETTERING_FAINT, looks[state].name);
+                    x + 6, y, styles[state].point_type);
+        draw_text(stream, x + 17, y, room, LETTERING_FAINT, styles[state].name);
+        x += 34 + draw_text_width(LETTERING_FAINT, styles[state].name);
     }
 }
 
@@ -203,7 +203,7 @@ static void draw_map(struct panel *panel, const struct accepted_run *run)
         fprintf(stream,
                 ", \\\n  $cells using 2:($6 == %d ? $1 : -9) with points pointtype %d "
                 "pointsize %g linecolor rgb '" DRAW_INK "'",
-                looks[state].point_type, looks[state].point_type, fmin(2, 28.0 / grid->side));
+                styles[state].point_type, styles[state].point_type, fmin(2, 28.0 / grid->side));
     fputc('\n', stream);
     free(grid);
 }

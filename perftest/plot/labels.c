@@ -89,26 +89,26 @@ static void label_sources(struct dataset *dataset)
         TEXT_COPY(dataset->sources[i].label, dataset->sources[i].path);
 }
 
-/* Twins are series of one file that measure the same thing. */
-static void label_twins(struct series *twins, size_t count)
+/* Tells apart the series of one file that measure the same thing, by their UCX settings. */
+static void label_by_software(struct series *group, size_t count)
 {
-    json_t *shared = json_copy(twins[0].software), *value;
+    json_t *shared = json_copy(group[0].software), *value;
     const char *name;
-    json_object_foreach (twins[0].software, name, value)
+    json_object_foreach (group[0].software, name, value)
         for (size_t i = 1; i < count; i++)
-            if (!json_equal(value, json_object_get(twins[i].software, name)))
+            if (!json_equal(value, json_object_get(group[i].software, name)))
                 json_object_del(shared, name);
     for (size_t i = 0; i < count; i++)
-        json_object_foreach (twins[i].software, name, value)
+        json_object_foreach (group[i].software, name, value)
             if (!json_object_get(shared, name))
-                TEXT_APPEND(twins[i].label, " %s=%s", name, field_text(twins[i].software, name));
+                TEXT_APPEND(group[i].label, " %s=%s", name, field_text(group[i].software, name));
     json_decref(shared);
 }
 
 void labels_assign(struct dataset *dataset)
 {
     label_sources(dataset);
-    for (size_t i = 0, first_twin = 0; i < dataset->series_count; i++) {
+    for (size_t i = 0, group_start = 0; i < dataset->series_count; i++) {
         struct series *series = &dataset->series[i];
         if (dataset->source_count > 1)
             TEXT_FORMAT(series->label, "%s: ", dataset->sources[series->source].label);
@@ -119,8 +119,8 @@ void labels_assign(struct dataset *dataset)
 
         if (i + 1 == dataset->series_count || series[1].family != series->family ||
             series[1].source != series->source) {
-            label_twins(&dataset->series[first_twin], i + 1 - first_twin);
-            first_twin = i + 1;
+            label_by_software(&dataset->series[group_start], i + 1 - group_start);
+            group_start = i + 1;
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Groups series into overlays, and gives each its look and its entry in the key. */
+/* Groups series into overlays, and gives each its style and its entry in the key. */
 #include "plot/overlay.h"
 
 #include "base/alloc.h"
@@ -11,15 +11,15 @@
 static const struct {
     const char *colour, *tint;
     int point_type;
-} looks[OVERLAY_MAX] = {
+} styles[OVERLAY_MAX] = {
     {"#0072b2", "#d6e8f3", 7},  {"#d55e00", "#f8e2d1", 5},  {"#009e73", "#d1ede6", 9},
     {"#cc79a7", "#f5e4ed", 13}, {"#e69f00", "#faeccc", 11}, {"#56b4e9", "#e0f1fb", 15},
     {"#323f4b", "#e0e2e4", 6},  {"#7b4fb5", "#e7dff2", 4},
 };
 
-/* A look stays the same from panel to panel where it can: a file's, if each curve is from another
- * file; else a series', if there are enough for all. */
-static void choose_looks(const struct dataset *dataset, struct overlay *overlay)
+/* Keeps a curve's style the same from panel to panel where it can. The style goes by file if each
+ * curve is from another file, and else by series if there are enough styles for all. */
+static void choose_styles(const struct dataset *dataset, struct overlay *overlay)
 {
     bool by_source = dataset->source_count > 1, taken[OVERLAY_MAX] = {false};
     for (size_t i = 0; by_source && i < overlay->count; i++) {
@@ -29,13 +29,13 @@ static void choose_looks(const struct dataset *dataset, struct overlay *overlay)
     }
     for (size_t i = 0; i < overlay->count; i++) {
         struct curve *curve = &overlay->curves[i];
-        size_t look =
+        size_t style =
             dataset->series_count <= OVERLAY_MAX ? (size_t)(curve->series - dataset->series) : i;
         if (by_source)
-            look = curve->series->source;
-        curve->colour = looks[look].colour;
-        curve->tint = looks[look].tint;
-        curve->point_type = looks[look].point_type;
+            style = curve->series->source;
+        curve->colour = styles[style].colour;
+        curve->tint = styles[style].tint;
+        curve->point_type = styles[style].point_type;
         TEXT_COPY(curve->label, curve->series->label);
     }
 }
@@ -66,7 +66,7 @@ void overlay_add_panels(const struct overlay_kind *kind, const struct dataset *d
         struct overlay overlay = {.count = next_share(wanted + done, count - done)};
         for (size_t i = 0; i < overlay.count; i++)
             overlay.curves[i].series = wanted[done++];
-        choose_looks(dataset, &overlay);
+        choose_styles(dataset, &overlay);
         struct panel *panel = panel_begin(panels, kind->title);
         if (total > 1)
             TEXT_APPEND(panel->title, " (%zu of %zu)", number, total);

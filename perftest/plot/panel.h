@@ -30,7 +30,7 @@ struct panels {
 struct panel *panel_begin(struct panels *panels, const char *title);
 void panel_end(struct panel *panel);
 
-/* Adds as many panels as the survey has data for, which may be none. */
+/* Adds as many panels as the dataset has data for, which may be none. */
 typedef void panel_maker(const struct dataset *dataset, struct panels *panels);
 panel_maker panels_add_bandwidth, panels_add_rate, panels_add_latency, panels_add_distribution;
 panel_maker panels_add_heat_maps;

@@ -17,7 +17,7 @@ const char *script_terminal_name(enum terminal terminal);
 
 /* The caller frees these. */
 
-/* The panels in two columns, above the survey's footer. */
+/* The panels in two columns, above the footer. */
 char *script_of_picture(const struct dataset *dataset, const struct panels *panels,
                         enum terminal terminal);
 /* One panel, as SVG. */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define MOST_TICKS 11
-#define LANE_HEIGHT 16
+#define STRIP_HEIGHT 16
 
 struct size_axis sizes_axis_of(const struct overlay *overlay)
 {
@@ -98,14 +98,14 @@ static void draw_stretch(FILE *stream, const struct curve *curve, const struct p
     fprintf(stream,
             "set object rectangle from screen X(%d), screen Y(%d) to screen X(%d), screen Y(%d) "
             "noclip fillcolor rgb '%s' fillstyle solid noborder\n",
-            left + 1, top, right - 1, top + LANE_HEIGHT, curve->tint);
+            left + 1, top, right - 1, top + STRIP_HEIGHT, curve->tint);
     if (draw_text_width(LETTERING_SMALL, path.text) > room && *point_protocol(point).text)
         path = point_protocol(point);
     /* Of "egr/zcopy", the end says more. */
     const char *text = path.text, *slash = strchr(text, '/');
     if (draw_text_width(LETTERING_SMALL, text) > room && slash && !strchr(text, ' '))
         text = slash + 1;
-    draw_text(stream, left + padding, top + LANE_HEIGHT / 2, room, LETTERING_SMALL, text);
+    draw_text(stream, left + padding, top + STRIP_HEIGHT / 2, room, LETTERING_SMALL, text);
 }
 
 static void draw_change(FILE *stream, const struct curve *curve, int x)
@@ -117,8 +117,8 @@ static void draw_change(FILE *stream, const struct curve *curve, int x)
 }
 
 /* Returns whether the series knows any of its paths. */
-static bool draw_lane(FILE *stream, const struct size_axis *axis, const struct curve *curve,
-                      int top)
+static bool draw_strip(FILE *stream, const struct size_axis *axis, const struct curve *curve,
+                       int top)
 {
     const struct series *series = curve->series;
     bool any = false, follows_another = false;
@@ -145,13 +145,13 @@ int sizes_draw_protocols(FILE *stream, const struct size_axis *axis, const struc
     int y = top;
     for (size_t i = 0; i < overlay->count; i++) {
         const struct curve *curve = &overlay->curves[i];
-        if (curve->series->measured_count < 2 || !draw_lane(stream, axis, curve, y))
+        if (curve->series->measured_count < 2 || !draw_strip(stream, axis, curve, y))
             continue;
-        overlay_draw_marker(stream, curve, DRAW_PLOT_LEFT - 10, y + LANE_HEIGHT / 2);
-        y += LANE_HEIGHT + 3;
+        overlay_draw_marker(stream, curve, DRAW_PLOT_LEFT - 10, y + STRIP_HEIGHT / 2);
+        y += STRIP_HEIGHT + 3;
     }
     if (y > top)
-        draw_text(stream, DRAW_MARGIN, top + LANE_HEIGHT / 2, DRAW_PLOT_LEFT, LETTERING_FAINT,
+        draw_text(stream, DRAW_MARGIN, top + STRIP_HEIGHT / 2, DRAW_PLOT_LEFT, LETTERING_FAINT,
                   "Path");
     return y;
 }

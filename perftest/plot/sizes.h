@@ -1,4 +1,4 @@
-/* The axis of message sizes, and the lanes under it that show which protocol carried each. */
+/* The axis of message sizes, and the strips under it that show which protocol carried each. */
 #ifndef PERFTEST_PLOT_SIZES_H
 #define PERFTEST_PLOT_SIZES_H
 

@@ -1,4 +1,4 @@
-/* Writes the survey as HTML tables. */
+/* Writes the dataset as HTML tables. */
 #include "plot/tables.h"
 
 #include "base/fields.h"

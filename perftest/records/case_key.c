@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum part {
+enum key_part {
     PART_NONE,
     PART_MEASURED,
     PART_CONDITIONS,
@@ -16,11 +16,11 @@ enum part {
 
 struct key_member {
     struct option_label key;
-    enum part part;
+    enum key_part part;
     json_t *usual; /* NULL if it is absent by default */
 };
 
-static enum part part_of(const struct option_row *row)
+static enum key_part part_of(const struct option_row *row)
 {
     if (!spec_has_option(row) || row->flags & (OPTION_KEYED_APART | OPTION_UNRECORDED))
         return PART_NONE;
@@ -36,7 +36,7 @@ static const struct key_member *members(void)
     table = alloc_zeroed(settings_options.count, sizeof *table);
     for (size_t i = 0; i < settings_options.count; i++) {
         const struct option_row *row = &settings_options.rows[i];
-        enum part part = part_of(row);
+        enum key_part part = part_of(row);
         table[i] = (struct key_member){
             spec_key(row), part, part == PART_NONE ? NULL : option_to_json(row, spec_defaults())};
     }
@@ -59,12 +59,12 @@ static void add_member(char text[OPTION_TEXT_MAX], const json_t *spec, const cha
         text_append(text, OPTION_TEXT_MAX, "=%s", written);
 }
 
-static void add_part(char text[OPTION_TEXT_MAX], const json_t *spec, enum part part)
+static void add_part(char text[OPTION_TEXT_MAX], const json_t *spec, enum key_part part)
 {
     const struct key_member *member = members();
     for (size_t i = 0; i < settings_options.count; i++, member++) {
         const json_t *value = member->part == part ? json_object_get(spec, member->key.text) : NULL;
-        /* The first release recorded a stride even where there were no pieces for it to part. */
+        /* The first release recorded a stride even for a message in one piece. */
         bool is_idle = text_equal(member->key.text, "stride") && !json_object_get(spec, "pieces");
         if (!value || is_idle || json_equal(value, member->usual))
             continue;

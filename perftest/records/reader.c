@@ -45,11 +45,11 @@ struct record_extent {
     size_t gap_count;
 };
 
-static void advance(struct record_reader *reading, const char *to)
+static void advance(struct record_reader *reader, const char *to)
 {
-    for (const char *at = reading->at; (at = memchr(at, '\n', (size_t)(to - at))); at++)
-        reading->line++;
-    reading->at = to;
+    for (const char *at = reader->at; (at = memchr(at, '\n', (size_t)(to - at))); at++)
+        reader->line++;
+    reader->at = to;
 }
 
 /* Returns the closing quote, or else the end of the line. */
@@ -108,16 +108,16 @@ static json_t *load(const char *text, size_t size, json_error_t *problem)
 }
 
 /* Borrowed; NULL if it is not valid. */
-static json_t *load_shared(const struct record_reader *reading, const struct gap *gap)
+static json_t *load_shared(const struct record_reader *reader, const struct gap *gap)
 {
     size_t size = (size_t)(gap->end - gap->start);
     char *text = memcpy(alloc_bytes(size + 1), gap->start, size);
     text[size] = '\0';
-    json_t *object = json_object_get(reading->shared, text);
+    json_t *object = json_object_get(reader->shared, text);
     if (!object && (object = load(text, size, NULL))) {
-        if (json_object_size(reading->shared) == SHARED_MAX)
-            json_object_clear(reading->shared);
-        json_object_set_new_nocheck(reading->shared, text, object);
+        if (json_object_size(reader->shared) == SHARED_MAX)
+            json_object_clear(reader->shared);
+        json_object_set_new_nocheck(reader->shared, text, object);
     }
     free(text);
     return object;
@@ -136,13 +136,13 @@ static json_t *load_without_gaps(const char *from, const struct record_extent *e
     return record;
 }
 
-static json_t *skim(const struct record_reader *reading, const struct record_extent *extent)
+static json_t *skim(const struct record_reader *reader, const struct record_extent *extent)
 {
-    json_t *record = load_without_gaps(reading->at, extent);
+    json_t *record = load_without_gaps(reader->at, extent);
     for (size_t i = 0; record && i < extent->gap_count; i++) {
         const struct gap *gap = &extent->gaps[i];
         if (gap->key != bulky_keys[0] &&
-            json_object_set_nocheck(record, gap->key, load_shared(reading, gap)) != 0) {
+            json_object_set_nocheck(record, gap->key, load_shared(reader, gap)) != 0) {
             json_decref(record);
             return NULL;
         }
@@ -150,12 +150,12 @@ static json_t *skim(const struct record_reader *reading, const struct record_ext
     return record;
 }
 
-static json_t *parse(const struct record_reader *reading, const struct record_extent *extent,
+static json_t *parse(const struct record_reader *reader, const struct record_extent *extent,
                      json_error_t *problem)
 {
-    json_t *record = reading->skims ? skim(reading, extent) : NULL;
+    json_t *record = reader->skims ? skim(reader, extent) : NULL;
     /* After a failure too, so that the message has the right line. */
-    return record ? record : load(reading->at, (size_t)(extent->end - reading->at), problem);
+    return record ? record : load(reader->at, (size_t)(extent->end - reader->at), problem);
 }
 
 static bool check_format(const json_t *record, struct error *error)
@@ -169,106 +169,106 @@ static bool check_format(const json_t *record, struct error *error)
            fail(error, STATUS_USAGE, "not a record of perftest --json: it has no format number");
 }
 
-static bool read_record(struct record_reader *reading, const struct record_extent *extent,
+static bool read_record(struct record_reader *reader, const struct record_extent *extent,
                         struct error *error)
 {
     json_error_t problem;
-    json_t *record = parse(reading, extent, &problem);
+    json_t *record = parse(reader, extent, &problem);
     if (!record)
-        return fail(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reading->file.name,
-                    reading->line + (size_t)(problem.line > 1 ? problem.line - 1 : 0),
-                    problem.text);
-    bool taken = check_format(record, error) &&
-                 reading->visit(reading->context, record, reading->line, error);
+        return fail(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reader->file.name,
+                    reader->line + (size_t)(problem.line > 1 ? problem.line - 1 : 0), problem.text);
+    bool taken =
+        check_format(record, error) && reader->visit(reader->context, record, reader->line, error);
     json_decref(record);
     if (!taken)
-        error_prefix(error, "%s:%zu: ", reading->file.name, reading->line);
-    reading->record_count++;
+        error_prefix(error, "%s:%zu: ", reader->file.name, reader->line);
+    reader->record_count++;
     return taken;
 }
 
-/* An open brace swallows the rest of the file, which must not pass for one cut-off record. */
-static bool forgive_cut(const struct record_reader *reading, const struct record_extent *extent,
-                        struct error *error)
+/* Warns of a cut-off last record. One with more records after it also lacks its closing brace, and
+ * is an error. */
+static bool check_cut_off(const struct record_reader *reader, const struct record_extent *extent,
+                          struct error *error)
 {
     const char *rest = extent->end + strspn(extent->end, SPACE);
-    const char *format = strstr(reading->at, "\"format\"");
-    if (*rest || strstr(reading->at, "\n{") || (format && strstr(format + 1, "\"format\"")))
+    const char *format = strstr(reader->at, "\"format\"");
+    if (*rest || strstr(reader->at, "\n{") || (format && strstr(format + 1, "\"format\"")))
         return fail(error, STATUS_USAGE,
                     "%s:%zu: this record is cut off, and more follows; mend or delete it",
-                    reading->file.name, reading->line);
-    log_warning("%s:%zu: the last record is cut off, and is left out", reading->file.name,
-                reading->line);
+                    reader->file.name, reader->line);
+    log_warning("%s:%zu: the last record is cut off, and is left out", reader->file.name,
+                reader->line);
     return true;
 }
 
 /* Keeps the text from `at` on, and adds more of the file to it. */
-static bool read_on(struct record_reader *reading, struct error *error)
+static bool read_more(struct record_reader *reader, struct error *error)
 {
-    struct textfile *file = &reading->file;
-    size_t used = (size_t)(reading->at - file->text);
+    struct textfile *file = &reader->file;
+    size_t used = (size_t)(reader->at - file->text);
     if (file->length - used >= RECORD_SIZE_MAX)
         return fail(error, STATUS_USAGE,
                     "%s:%zu: this record does not end within %s; mend or delete it", file->name,
-                    reading->line, units_size(RECORD_SIZE_MAX).text);
-    bool read = textfile_read_on(file, used, error);
-    reading->at = file->text;
+                    reader->line, units_size(RECORD_SIZE_MAX).text);
+    bool read = textfile_read_more(file, used, error);
+    reader->at = file->text;
     return read;
 }
 
-/* Skips `separators`, and sees to it that enough text follows to tell and to quote what is next. */
-static bool skip(struct record_reader *reading, const char *separators, struct error *error)
+/* Skips `separators`, and reads enough of what follows to recognise it or quote it in an error. */
+static bool skip(struct record_reader *reader, const char *separators, struct error *error)
 {
     for (;;) {
-        advance(reading, reading->at + strspn(reading->at, separators));
-        if (reading->file.ended || strnlen(reading->at, QUOTE_MAX) == QUOTE_MAX)
+        advance(reader, reader->at + strspn(reader->at, separators));
+        if (reader->file.ended || strnlen(reader->at, QUOTE_MAX) == QUOTE_MAX)
             return true;
-        if (!read_on(reading, error))
+        if (!read_more(reader, error))
             return false;
     }
 }
 
 /* Reads on for as long as the rest of the file may yet complete the record at `at`. */
-static bool gather_record(struct record_reader *reading, struct record_extent *extent,
+static bool gather_record(struct record_reader *reader, struct record_extent *extent,
                           struct error *error)
 {
     for (;;) {
-        *extent = find_extent(reading->at);
-        if (extent->complete || reading->file.ended || extent->end[strspn(extent->end, SPACE)])
+        *extent = find_extent(reader->at);
+        if (extent->complete || reader->file.ended || extent->end[strspn(extent->end, SPACE)])
             return true;
-        if (!read_on(reading, error))
+        if (!read_more(reader, error))
             return false;
     }
 }
 
-static bool read_records(struct record_reader *reading, struct error *error)
+static bool read_records(struct record_reader *reader, struct error *error)
 {
-    for (bool in_array = false; skip(reading, in_array ? SPACE "," : SPACE, error);) {
-        if (!*reading->at) {
+    for (bool in_array = false; skip(reader, in_array ? SPACE "," : SPACE, error);) {
+        if (!*reader->at) {
             if (in_array)
-                log_warning("%s:%zu: the array of records is cut off", reading->file.name,
-                            reading->line);
+                log_warning("%s:%zu: the array of records is cut off", reader->file.name,
+                            reader->line);
             return true;
         }
-        if (text_starts_with(reading->at, UTF8_MARK)) {
-            reading->at += strlen(UTF8_MARK);
-        } else if (*reading->at == (in_array ? ']' : '[')) {
+        if (text_starts_with(reader->at, UTF8_MARK)) {
+            reader->at += strlen(UTF8_MARK);
+        } else if (*reader->at == (in_array ? ']' : '[')) {
             in_array = !in_array;
-            reading->at++;
-        } else if (*reading->at != '{') {
-            size_t length = strcspn(reading->at, "\n");
+            reader->at++;
+        } else if (*reader->at != '{') {
+            size_t length = strcspn(reader->at, "\n");
             return fail(error, STATUS_USAGE, "%s:%zu: not a record of perftest --json: '%.*s'",
-                        reading->file.name, reading->line,
-                        length < QUOTE_MAX ? (int)length : QUOTE_MAX, reading->at);
+                        reader->file.name, reader->line,
+                        length < QUOTE_MAX ? (int)length : QUOTE_MAX, reader->at);
         } else {
             struct record_extent extent;
-            if (!gather_record(reading, &extent, error))
+            if (!gather_record(reader, &extent, error))
                 return false;
             if (!extent.complete)
-                return forgive_cut(reading, &extent, error);
-            if (!read_record(reading, &extent, error))
+                return check_cut_off(reader, &extent, error);
+            if (!read_record(reader, &extent, error))
                 return false;
-            advance(reading, extent.end);
+            advance(reader, extent.end);
         }
     }
     return false;
@@ -278,16 +278,16 @@ static bool read_records(struct record_reader *reading, struct error *error)
 static bool read_all(const char *name, const char *text, bool skims, reader_visitor *visit,
                      void *context, struct error *error)
 {
-    struct record_reader reading = {
+    struct record_reader reader = {
         .skims = skims, .visit = visit, .context = context, .line = 1, .shared = json_object()};
-    bool read = text ? textfile_open_bytes(&reading.file, name, text, strlen(text), error)
-                     : textfile_open(&reading.file, name, error);
-    reading.at = reading.file.text;
-    read = read && read_records(&reading, error);
-    textfile_close(&reading.file);
-    json_decref(reading.shared);
+    bool read = text ? textfile_open_bytes(&reader.file, name, text, strlen(text), error)
+                     : textfile_open(&reader.file, name, error);
+    reader.at = reader.file.text;
+    read = read && read_records(&reader, error);
+    textfile_close(&reader.file);
+    json_decref(reader.shared);
     return read &&
-           (reading.record_count > 0 || fail(error, STATUS_USAGE, "%s holds no records", name));
+           (reader.record_count > 0 || fail(error, STATUS_USAGE, "%s holds no records", name));
 }
 
 bool reader_each(const char *path, reader_visitor *visit, void *context, struct error *error)

@@ -36,24 +36,24 @@ static double normal(void)
     return radius * cos(2 * M_PI * uniform());
 }
 
-/* A model of noise gives the logarithm of a machine's next figure, and may keep a mood. */
-typedef double noise(double *mood);
+/* A model of noise gives the logarithm of a machine's next figure, and may keep a state. */
+typedef double noise(double *state);
 
-static double steady(double *mood)
+static double steady(double *state)
 {
-    return *mood + 0.02 * normal();
+    return *state + 0.02 * normal();
 }
 
 /* Two virtual CPUs share a cache, or are five times as far apart. */
-static double bimodal(double *mood)
+static double bimodal(double *state)
 {
-    return steady(mood) + (uniform() < 0.2 ? log(5) : 0);
+    return steady(state) + (uniform() < 0.2 ? log(5) : 0);
 }
 
-static double drifting(double *mood)
+static double drifting(double *state)
 {
-    *mood += 0.01 + 0.02 * normal();
-    return steady(mood);
+    *state += 0.01 + 0.02 * normal();
+    return steady(state);
 }
 
 static noise *const noises[] = {steady, bimodal, drifting};
@@ -172,9 +172,9 @@ static void verdicts_follow_the_interval(void **state)
     }
 }
 
-/* One run has one mood, which its repeats share. */
-static void add_run(struct sample_set *set, enum arm arm, int cases, int repeats, noise *model,
-                    double mood)
+/* The repeats of one run share the state of the noise. */
+static void add_run(struct sample_set *set, enum variant variant, int cases, int repeats,
+                    noise *model, double state)
 {
     char run[24];
     struct error error;
@@ -182,8 +182,8 @@ static void add_run(struct sample_set *set, enum arm arm, int cases, int repeats
     for (int i = 0; i < cases * repeats; i++) {
         json_t *record =
             json_pack("{sssss{sssi}s{sf}}", "kind", "result", "status", "ok", "spec", "test",
-                      "tag_lat", "size", i % cases, "latency_us", "p50", exp(model(&mood)));
-        assert_true(samples_add(set, arm, run, record, &error));
+                      "tag_lat", "size", i % cases, "latency_us", "p50", exp(model(&state)));
+        assert_true(samples_add(set, variant, run, record, &error));
         json_decref(record);
     }
 }
@@ -201,9 +201,9 @@ static size_t count_outcomes(struct experiment experiment, size_t trials, enum s
         struct sample_set set;
         struct comparison comparison;
         samples_init(&set, METRIC_AUTO);
-        for (int run = 0; run < ARM_COUNT * experiment.runs; run++)
-            add_run(&set, run % 2 ? ARM_NEW : ARM_BASE, experiment.cases, experiment.repeats,
-                    experiment.model,
+        for (int run = 0; run < VARIANT_COUNT * experiment.runs; run++)
+            add_run(&set, run % 2 ? VARIANT_NEW : VARIANT_BASE, experiment.cases,
+                    experiment.repeats, experiment.model,
                     experiment.mood_spread * normal() + (run % 2 ? log(experiment.ratio) : 0));
         comparison_make(&set, &(struct criteria){THRESHOLD, 0.95, false, 1}, &comparison);
         count += comparison_status(&comparison) == outcome;
@@ -241,21 +241,21 @@ static void a_quiet_machine_gets_clear_verdicts(void **state)
 /* As ab does it; or, if `naive`, at the full risk after every pair. */
 static enum case_verdict run_pairs(noise *model, double ratio, bool naive)
 {
-    double figures[ARM_COUNT][PAIRS_MAX], mood = 0;
-    struct alpha_spending sequence = alpha_spending_start(TAIL);
+    double figures[VARIANT_COUNT][PAIRS_MAX], state = 0;
+    struct alpha_spending spending = alpha_spending_start(TAIL);
     enum case_verdict verdict = VERDICT_INCONCLUSIVE;
     for (size_t count = 1; count <= PAIRS_MAX && verdict == VERDICT_INCONCLUSIVE; count++) {
         int first = uniform() < 0.5;
-        figures[first][count - 1] = model(&mood);
-        figures[!first][count - 1] = model(&mood);
-        figures[ARM_NEW][count - 1] += log(ratio);
+        figures[first][count - 1] = model(&state);
+        figures[!first][count - 1] = model(&state);
+        figures[VARIANT_NEW][count - 1] += log(ratio);
         double share = naive                ? 1
                        : count == PAIRS_MAX ? ALPHA_SPENDING_LAST_SHARE
-                                            : alpha_spending_share(&sequence, count);
+                                            : alpha_spending_share(&spending, count);
         if (share == 0)
             continue;
         struct shift shift =
-            hodges_lehmann_paired(figures[ARM_BASE], figures[ARM_NEW], count, TAIL * share);
+            hodges_lehmann_paired(figures[VARIANT_BASE], figures[VARIANT_NEW], count, TAIL * share);
         verdict = shift_verdict(&shift, THRESHOLD, false);
     }
     return verdict;
@@ -294,10 +294,10 @@ static void pairs_decide_in_spite_of_modes_and_drift(void **state)
 static void looks_never_spend_more_than_the_risk(void **state)
 {
     (void)state;
-    struct alpha_spending sequence = alpha_spending_start(TAIL);
+    struct alpha_spending spending = alpha_spending_start(TAIL);
     double spent = ALPHA_SPENDING_LAST_SHARE;
     for (size_t count = 1; count < 1000000; count++)
-        spent += alpha_spending_share(&sequence, count);
+        spent += alpha_spending_share(&spending, count);
     assert_true(spent > 0.9 && spent <= 1);
 }
 

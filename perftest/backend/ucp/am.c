@@ -9,12 +9,12 @@
 static inline bool message_send(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_send_room(conn) &&
+    return wait_send_credit(conn) &&
            sent(conn, ucp_am_send_nbx(out->endpoint, AM_MESSAGE, self->header, self->header_size,
                                       out->source, out->count, &self->send_parameters));
 }
 
-/* Nothing is posted. The credit only counts a message that the handler is to see. */
+/* An active message has no receive to post. This takes a credit, which the handler gives back. */
 static inline bool message_expect(struct connection *conn)
 {
     return connection_take(conn, &conn->receive_credits, ucp_backend_progress);

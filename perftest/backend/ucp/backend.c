@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-/* A lost wake-up then costs this much, and not the run. */
+/* Bounds each sleep, so that a lost wake-up delays the run and does not hang it. */
 #define SLEEP_MILLISECONDS 100
 
 static bool check(struct connection *conn, ucs_status_t status, const char *action)
@@ -166,7 +166,8 @@ static bool create_endpoint(struct ucp_connection *self, const struct thread_add
     struct connection *conn = &self->conn;
     if (peer->address.size == 0)
         return connection_fail(conn, STATUS_BROKEN, "the peer sent no UCX address");
-    /* A handler without a mode keeps the fast lanes, yet stops UCX from aborting on a dead peer. */
+    /* The handler is set even in mode NONE: UCX then keeps the transports that lack error handling,
+     * but does not abort when the peer dies. */
     ucp_ep_params_t parameters = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       UCP_EP_PARAM_FIELD_ERR_HANDLER,

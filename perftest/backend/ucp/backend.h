@@ -24,7 +24,7 @@ struct ucp_connection {
     ucp_dt_iov_t *lists[2];
     unsigned char *header;
     bool watching;
-    uint32_t watch_flags; /* in the send parameters for that send alone */
+    uint32_t watch_flags; /* added to the send parameters for the watched send only */
     void *watched_request;
     char request_info[REQUEST_INFO_MAX]; /* as it was when it started */
     char signal_bytes[2];                /* by direction */
@@ -60,7 +60,8 @@ bool ucp_backend_check_listed(ucp_context_h context, const struct memory *memory
 bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_mem_h *registration,
                             struct error *error);
 
-/* A file for each family of operations. These pick the case's, and set what those need. */
+/* One file for each family. Each returns the case's operations, and sets the fields that they
+ * use. */
 const struct operations *ucp_backend_choose_tag(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_stream(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_am(struct ucp_connection *self);
@@ -71,7 +72,7 @@ bool ucp_backend_flush(struct connection *conn);
 /* path.c */
 void ucp_backend_describe_request(void *request, char info[REQUEST_INFO_MAX]);
 void ucp_backend_report_path(struct connection *conn, struct path_report *report);
-/* Those that have `role`, such as "amo". */
+/* The endpoint's lanes that have `role`, such as "amo". */
 void ucp_backend_list_lanes(const struct ucp_connection *self, const char *role,
                             struct lanes *lanes);
 

@@ -116,7 +116,7 @@ bool printout_request(const char *info, struct path_report *report)
         return false;
     if (text_ends_with(protocol, ","))
         protocol[strlen(protocol) - 1] = '\0';
-    /* A sender whose receiver asked it to move the data has a new protocol, which is no guess. */
+    /* After "rndv_send" comes the protocol that really moved the data, so it is no forecast. */
     TEXT_FORMAT(report->protocol, "%s%s", strstr(info, " rndv_send") ? "rendezvous " : "",
                 protocol);
     report->described = transports;

@@ -67,7 +67,7 @@ void requests_watch_next_send(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     self->watching = true;
-    /* Only a request can be asked about. */
+    /* UCX can describe only a send that returned a request. */
     self->watch_flags = compat_force_request(conn->spec, &self->send_parameters);
 }
 
@@ -80,7 +80,7 @@ ucp_request_param_t requests_parameters(struct connection *conn)
     };
 }
 
-/* No memory type is passed: applications leave its detection to UCX, and pay for it. */
+/* No memory type is passed, so that the time includes UCX's detection of it, as in applications. */
 static ucp_request_param_t common_parameters(struct ucp_connection *self, enum direction direction)
 {
     const struct spec *spec = self->conn.spec;

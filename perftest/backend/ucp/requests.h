@@ -15,10 +15,10 @@ void requests_forget_watched(struct ucp_connection *self);
 
 /* For a send that takes nothing from the case, such as a signal. */
 ucp_request_param_t requests_parameters(struct connection *conn);
-/* Sets the case's own, once the buffers are registered. */
+/* Sets the parameters of the case's sends and receives, once the buffers are registered. */
 void requests_set_parameters(struct ucp_connection *self);
 
-/* The length of what was received is proven by the payload check. */
+/* These ignore the received length, which the payload check covers. */
 void requests_on_received(void *request, ucs_status_t status, size_t length, void *argument);
 void requests_on_tag_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
                               void *argument);
@@ -28,12 +28,12 @@ static inline bool step(struct connection *conn)
     return connection_count_poll(conn, ucp_backend_progress(conn));
 }
 
-static inline bool await_send_room(struct connection *conn)
+static inline bool wait_send_credit(struct connection *conn)
 {
     return connection_wait(conn, &conn->send_credits, 1, ucp_backend_progress);
 }
 
-static inline bool await_receive_room(struct connection *conn)
+static inline bool wait_recv_credit(struct connection *conn)
 {
     return connection_wait(conn, &conn->receive_credits, 1, ucp_backend_progress);
 }

@@ -9,17 +9,17 @@ static inline ucs_status_ptr_t put_start(struct connection *conn, const struct o
                        &ucp_connection_of(conn)->send_parameters);
 }
 
-/* A stream of puts has nothing to do between two, so the one that fills the window may as well
- * wait for room. The others then never look at the window. */
+/* The put that fills the window waits for a credit afterwards, so that a put which completes at
+ * once never has to test the window. */
 static inline bool put_send(struct connection *conn, const struct outgoing *out)
 {
     ucs_status_ptr_t request = put_start(conn, out);
-    return likely(request == NULL) || (sent(conn, request) && await_send_room(conn));
+    return likely(request == NULL) || (sent(conn, request) && wait_send_credit(conn));
 }
 
-static inline bool put_send_stamped(struct connection *conn, const struct outgoing *out)
+static inline bool put_send_marked(struct connection *conn, const struct outgoing *out)
 {
-    return rma_poll_mark(conn) && await_send_room(conn) && sent(conn, put_start(conn, out));
+    return rma_poll_mark(conn) && wait_send_credit(conn) && sent(conn, put_start(conn, out));
 }
 
 static inline bool put_wait_recv(struct connection *conn)
@@ -30,7 +30,7 @@ static inline bool put_wait_recv(struct connection *conn)
 static inline bool get_send(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_send_room(conn) &&
+    return wait_send_credit(conn) &&
            sent(conn, ucp_get_nbx(out->endpoint, out->source, out->count, out->remote_address,
                                   out->key.handle, &self->send_parameters));
 }
@@ -38,13 +38,13 @@ static inline bool get_send(struct connection *conn, const struct outgoing *out)
 static inline bool atomic_send(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_send_room(conn) &&
+    return wait_send_credit(conn) &&
            sent(conn,
                 ucp_atomic_op_nbx(out->endpoint, self->atomic, out->source, 1, out->remote_address,
                                   out->key.handle, &self->send_parameters));
 }
 
-/* A put that is complete here may still be on its way; only a flush says that it has landed. */
+/* Local completion of a put does not mean remote completion; only a flush does. */
 bool ucp_backend_flush(struct connection *conn)
 {
     ucp_request_param_t parameters = requests_parameters(conn);
@@ -55,7 +55,7 @@ bool ucp_backend_flush(struct connection *conn)
 }
 
 DEFINE_OPERATIONS(put, put_send, .wait_send = ucp_backend_flush)
-DEFINE_OPERATIONS(put_polled, put_send_stamped, rma_poll_expect, put_wait_recv, ucp_backend_flush)
+DEFINE_OPERATIONS(put_polled, put_send_marked, rma_poll_expect, put_wait_recv, ucp_backend_flush)
 DEFINE_OPERATIONS(get, get_send, .wait_send = wait_send)
 DEFINE_OPERATIONS(atomic, atomic_send, .wait_send = ucp_backend_flush)
 

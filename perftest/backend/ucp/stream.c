@@ -5,7 +5,7 @@
 static inline bool stream_send(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_send_room(conn) &&
+    return wait_send_credit(conn) &&
            sent(conn, ucp_stream_send_nbx(out->endpoint, out->source, out->count,
                                           &self->send_parameters));
 }
@@ -14,7 +14,7 @@ static inline bool stream_receive(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     size_t length;
-    return await_receive_room(conn) &&
+    return wait_recv_credit(conn) &&
            posted(conn, ucp_stream_recv_nbx(self->endpoint, conn->target, self->receive_count,
                                             &length, &self->receive_parameters));
 }

@@ -9,7 +9,7 @@
 static inline bool tag_send(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_send_room(conn) &&
+    return wait_send_credit(conn) &&
            sent(conn, ucp_tag_send_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
                                        &self->send_parameters));
 }
@@ -17,7 +17,7 @@ static inline bool tag_send(struct connection *conn, const struct outgoing *out)
 static inline bool tag_send_sync(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_send_room(conn) &&
+    return wait_send_credit(conn) &&
            sent(conn, ucp_tag_send_sync_nbx(out->endpoint, out->source, out->count, TAG_MESSAGE,
                                             &self->send_parameters));
 }
@@ -25,7 +25,7 @@ static inline bool tag_send_sync(struct connection *conn, const struct outgoing 
 static inline bool tag_receive(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    return await_receive_room(conn) &&
+    return wait_recv_credit(conn) &&
            posted(conn, ucp_tag_recv_nbx(self->worker, conn->target, self->receive_count,
                                          TAG_MESSAGE, self->tag_mask, &self->receive_parameters));
 }
@@ -35,7 +35,7 @@ static inline bool tag_probe_and_receive(struct connection *conn)
     struct ucp_connection *self = ucp_connection_of(conn);
     ucp_tag_recv_info_t info;
     ucp_tag_message_h message;
-    if (!await_receive_room(conn))
+    if (!wait_recv_credit(conn))
         return false;
     while (!(message = ucp_tag_probe_nb(self->worker, TAG_MESSAGE, self->tag_mask, 1, &info)))
         if (unlikely(!step(conn)))

@@ -40,11 +40,11 @@ static inline ucs_status_t try_message_zcopy(struct uct_connection *self,
 ALWAYS_INLINE bool post_message(struct connection *conn, const struct outgoing *out,
                                 attempt *try_once, bool completes)
 {
-    return connection_take(conn, &uct_connection_of(conn)->room, poll_iface) &&
+    return connection_take(conn, &uct_connection_of(conn)->fc_credits, poll_iface) &&
            post(conn, out, try_once, completes);
 }
 
-/* Nothing is posted. The credit only counts a message that the handler is to see. */
+/* An active message has no receive to post. This takes a credit, which the handler gives back. */
 static inline bool message_expect(struct connection *conn)
 {
     return connection_take(conn, &conn->receive_credits, poll_iface);
@@ -65,30 +65,30 @@ static ucs_status_t on_message(void *argument, void *data, size_t length, unsign
         connection_next_target(conn);
     }
     conn->receive_credits++;
-    self->owed++;
+    self->unacked++;
     return UCS_OK;
 }
 
-static ucs_status_t on_confirmation(void *argument, void *data, size_t length, unsigned flags)
+static ucs_status_t on_ack(void *argument, void *data, size_t length, unsigned flags)
 {
-    int64_t confirmed = 0;
+    int64_t acked = 0;
     (void)flags;
-    memcpy(&confirmed, data, length < sizeof confirmed ? length : sizeof confirmed);
-    ((struct uct_connection *)argument)->room += confirmed;
+    memcpy(&acked, data, length < sizeof acked ? length : sizeof acked);
+    ((struct uct_connection *)argument)->fc_credits += acked;
     return UCS_OK;
 }
 
-/* A signal confirms what is still owed, so nothing is left over for the next pass. */
+/* A signal also acknowledges all messages so far, so the next pass starts with a full window. */
 static ucs_status_t on_signal(void *argument, void *data, size_t length, unsigned flags)
 {
     ((struct connection *)argument)->signals++;
-    return on_confirmation(argument, data, length, flags);
+    return on_ack(argument, data, length, flags);
 }
 
 bool uct_backend_set_am_handlers(struct uct_connection *self)
 {
     static const uct_am_callback_t handlers[] = {
-        [AM_MESSAGE] = on_message, [AM_CONFIRM] = on_confirmation, [AM_SIGNAL] = on_signal};
+        [AM_MESSAGE] = on_message, [AM_ACK] = on_ack, [AM_SIGNAL] = on_signal};
     for (size_t id = 0; id < COUNT_OF(handlers); id++) {
         ucs_status_t status =
             uct_iface_set_am_handler(self->iface.handle, (uint8_t)id, handlers[id], self, 0);
@@ -139,11 +139,11 @@ const struct operations *uct_backend_choose_am(struct uct_connection *self)
     /* Host memory never stands in for a GPU's, so such a message is copied all the way. */
     self->copies = connection_receives_on_device(conn);
 
-    /* A ping-pong, or a process that is its own receiver, holds itself back without messages. */
+    /* In a ping-pong or in loopback the sender cannot outrun the receiver, so no acks are sent. */
     bool controlled = spec->test->pattern != PATTERN_PING_PONG && !spec->loopback;
     int64_t window = (int64_t)spec->flow_control;
     conn->receive_window = conn->receive_credits = window;
-    self->room = controlled ? window : INT64_MAX;
-    self->confirm_at = controlled ? (window + 1) / 2 : INT64_MAX;
+    self->fc_credits = controlled ? window : INT64_MAX;
+    self->ack_threshold = controlled ? (window + 1) / 2 : INT64_MAX;
     return by_layout[spec->layout.uct];
 }

@@ -250,7 +250,7 @@ static void end_case(struct connection *conn)
     self->list = NULL;
 }
 
-/* With error handling, a side that only waits must ask, or it would never hear of a dead peer. */
+/* With error handling, a side that only waits calls uct_ep_check() to detect a dead peer. */
 static bool idle(struct connection *conn)
 {
     struct uct_connection *self = uct_connection_of(conn);

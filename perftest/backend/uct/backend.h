@@ -22,8 +22,8 @@ struct uct_connection {
     /* Its count is one more than the operations in flight, so its callback never runs. */
     uct_completion_t completion;
     int completion_limit;
-    /* Flow control of active messages: how many more may go, and how many we have not confirmed. */
-    int64_t room, owed, confirm_at;
+    /* Flow control of active messages: sends left, and receives not yet acknowledged. */
+    int64_t fc_credits, unacked, ack_threshold;
     bool copies;
 
     struct iface iface;
@@ -40,7 +40,7 @@ static inline struct uct_connection *uct_connection_of(struct connection *conn)
     return (struct uct_connection *)conn;
 }
 
-/* interface.c. `connection` is told of endpoint errors; NULL leaves error handling off. */
+/* iface.c. `conn` is told of endpoint errors; NULL leaves error handling off. */
 bool iface_open(struct iface *iface, const char *transport, const char *device,
                 enum async_mode async_mode, struct connection *conn, struct error *error);
 void iface_close(struct iface *iface);
@@ -50,7 +50,8 @@ bool uct_backend_check_caps(struct uct_connection *self);
 /* The bytes of an active message that go as its header. */
 uint64_t uct_backend_header_size(const struct spec *spec, enum uct_layout layout);
 
-/* A file for each family of operations. These pick the case's, and set what those need. */
+/* One file for each family. Each returns the case's operations, and sets the fields that they
+ * use. */
 const struct operations *uct_backend_choose_am(struct uct_connection *self);
 const struct operations *uct_backend_choose_rma(struct uct_connection *self);
 bool uct_backend_set_am_handlers(struct uct_connection *self);

@@ -18,8 +18,8 @@ void completion_begin_case(struct uct_connection *self)
 {
     self->completion = (uct_completion_t){never_called, 1, UCS_OK};
     self->completion_limit = (int)self->conn.send_window;
-    self->owed = 0;
-    self->confirm_at = INT64_MAX;
+    self->unacked = 0;
+    self->ack_threshold = INT64_MAX;
     self->header_size = 0;
 }
 
@@ -50,8 +50,8 @@ size_t completion_pack(void *destination, void *argument)
     return conn->size;
 }
 
-size_t completion_pack_owed(void *destination, void *argument)
+size_t completion_pack_ack(void *destination, void *argument)
 {
-    memcpy(destination, &((struct uct_connection *)argument)->owed, sizeof(int64_t));
+    memcpy(destination, &((struct uct_connection *)argument)->unacked, sizeof(int64_t));
     return sizeof(int64_t);
 }

@@ -1,12 +1,12 @@
-/* Starting and completing UCT's operations. UCT queues nothing: an operation that finds no room
- * says so, and is tried again after progress. */
+/* Starting and completing UCT's operations. UCT queues nothing: an operation that returns
+ * UCS_ERR_NO_RESOURCE is tried again after progress. */
 #ifndef PERFTEST_BACKEND_UCT_COMPLETION_H
 #define PERFTEST_BACKEND_UCT_COMPLETION_H
 
 #include "backend/uct/backend.h"
 
 #define AM_MESSAGE 0
-#define AM_CONFIRM 1
+#define AM_ACK 1
 #define AM_SIGNAL 2
 
 typedef ucs_status_t attempt(struct uct_connection *self, const struct outgoing *out);
@@ -17,10 +17,9 @@ void completion_begin_case(struct uct_connection *self);
 unsigned completion_progress(struct connection *conn);
 bool completion_flush(struct connection *conn);
 
-/* Callbacks for bcopy operations, given the connection: its message, or its count of what is owed.
- */
+/* Pack callbacks for bcopy, given the connection: its message, or its count of unacked ones. */
 size_t completion_pack(void *destination, void *argument);
-size_t completion_pack_owed(void *destination, void *argument);
+size_t completion_pack_ack(void *destination, void *argument);
 
 /* The argument for completion_pack(). A loop has the buffer's address only in a register. */
 static inline void *packing(struct uct_connection *self, const struct outgoing *out)
@@ -36,20 +35,19 @@ static inline ucs_status_t packed(ssize_t length)
 
 static inline ucs_status_t try_control(struct uct_connection *self, uint8_t id)
 {
-    ucs_status_t status =
-        packed(uct_ep_am_bcopy(self->endpoint, id, completion_pack_owed, self, 0));
+    ucs_status_t status = packed(uct_ep_am_bcopy(self->endpoint, id, completion_pack_ack, self, 0));
     if (status == UCS_OK)
-        self->owed = 0;
+        self->unacked = 0;
     return status;
 }
 
-/* Confirmations go out from every wait, so two sides that both wait for room cannot deadlock. */
+/* Acks are sent from every wait, so two sides that both wait for credits cannot deadlock. */
 static inline unsigned poll_iface(struct connection *conn)
 {
     struct uct_connection *self = uct_connection_of(conn);
     unsigned events = compat_worker_progress(&self->iface.worker);
-    if (unlikely(self->owed >= self->confirm_at)) {
-        ucs_status_t status = try_control(self, AM_CONFIRM);
+    if (unlikely(self->unacked >= self->ack_threshold)) {
+        ucs_status_t status = try_control(self, AM_ACK);
         if (unlikely(status != UCS_OK && status != UCS_ERR_NO_RESOURCE))
             completion_fail(conn, status);
     }

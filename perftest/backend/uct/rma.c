@@ -129,12 +129,12 @@ static inline bool add64_wait_recv(struct connection *conn)
     return rma_poll_wait_count(conn, poll_iface, false);
 }
 
-#define DEFINE_POLLED_PUT(name)                                                            \
-    static inline bool name##_stamped(struct connection *conn, const struct outgoing *out) \
-    {                                                                                      \
-        return rma_poll_mark(conn) && name##_send(conn, out);                              \
-    }                                                                                      \
-    DEFINE_OPERATIONS(name##_polled, name##_stamped, rma_poll_expect, put_wait_recv,       \
+#define DEFINE_POLLED_PUT(name)                                                           \
+    static inline bool name##_marked(struct connection *conn, const struct outgoing *out) \
+    {                                                                                     \
+        return rma_poll_mark(conn) && name##_send(conn, out);                             \
+    }                                                                                     \
+    DEFINE_OPERATIONS(name##_polled, name##_marked, rma_poll_expect, put_wait_recv,       \
                       completion_flush)
 
 DEFINE_POLLED_PUT(put_short)

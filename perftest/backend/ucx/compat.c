@@ -9,7 +9,7 @@
 #include <dlfcn.h>
 #include <ucs/config/parser.h>
 
-/* Raise this once the lanes pass on a later 1.x release. */
+/* Raise this once the tests pass on a later 1.x release. */
 #define NEWEST_TESTED_MINOR 22
 
 static bool ucx_is_at_least(unsigned major, unsigned minor)
@@ -41,7 +41,8 @@ bool compat_check_uct_layout(struct error *error)
                 NEWEST_TESTED_MINOR, UCT_VERNO_MAJOR, UCT_VERNO_MINOR, ucx_version());
 }
 
-/* The entries lost their flags and id when one-shot callbacks came. */
+/* The progress queue's entries lost their flags and id in the release that added one-shot
+ * callbacks. */
 size_t compat_callback_size(void)
 {
     const size_t short_entry = 2 * sizeof(void *), long_entry = short_entry + 2 * sizeof(int);

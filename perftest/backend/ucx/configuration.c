@@ -1,4 +1,4 @@
-/* Has UCX print its settings, which is the only way that it has to tell them. */
+/* Reads UCX's settings by having it print them, since it has no call that returns them. */
 #include "backend/ucx/configuration.h"
 
 #include "backend/ucx/compat.h"

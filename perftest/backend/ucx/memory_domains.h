@@ -26,13 +26,13 @@ bool domains_have_component(const char *prefix);
 /* Whether one of its transports has a device here. */
 bool domains_have_device(const char *prefix);
 
-/* Whether UCX failed to start for want of something here, or broke. */
+/* STATUS_UNAVAILABLE if UCX did not start because the machine lacks something, else broken. */
 enum status domains_start_failure(ucs_status_t status);
 
 /* memory_find(), which also fails if the loaded UCX does not know the memory's class. */
 bool domains_find_memory(const char *type, struct memory *memory, struct error *error);
 ucs_memory_type_t domains_memory_type(const struct memory *memory);
-/* What the domains take a buffer for. */
+/* The memory type that UCT detects for a buffer. */
 ucs_memory_type_t domains_detect(const void *address, size_t size);
 
 /* Fails unless `seen` is what UCX should take this memory for. A UCX without a GPU's transports

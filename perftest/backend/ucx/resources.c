@@ -6,7 +6,7 @@
 
 #include <ucp/api/ucp.h>
 
-/* The components that someone would miss, and the transports that they bring. */
+/* The components whose absence is reported, and the transports that they provide. */
 static const struct {
     const char *component, *prefix, *transports;
 } notable[] = {

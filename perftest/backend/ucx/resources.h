@@ -5,7 +5,7 @@
 #include "model/query.h"
 
 const char *ucx_version(void);
-/* Each transport and device, and then those that are worth missing. `resources` must be zeroed. */
+/* Lists each transport and device, then the well-known ones that are absent. Zero it first. */
 void resources_list(struct resources *resources);
 
 #endif

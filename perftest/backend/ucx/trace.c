@@ -80,7 +80,7 @@ static struct traced *traced_of(uct_ep_h endpoint)
     return traced;
 }
 
-static bool is_users(const struct connection *conn, uintptr_t address)
+static bool is_in_test_buffer(const struct connection *conn, uintptr_t address)
 {
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         const struct buffer *buffer = &conn->buffers[direction];
@@ -112,9 +112,9 @@ static void count(struct traced *traced, enum uct_call call, size_t bytes, const
     if (!pthread_equal(traced->opener, pthread_self()) || !traced->conn || bytes == 0)
         return;
     uintptr_t foreign = 0;
-    if (local && !is_users(traced->conn, (uintptr_t)local))
+    if (local && !is_in_test_buffer(traced->conn, (uintptr_t)local))
         foreign = (uintptr_t)local;
-    else if (traced->is_copier && !is_users(traced->conn, remote))
+    else if (traced->is_copier && !is_in_test_buffer(traced->conn, remote))
         foreign = remote;
     if (foreign && !traced->bounced)
         traced->bounced = is_on_host(foreign);

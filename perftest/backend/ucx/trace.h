@@ -11,8 +11,7 @@
 
 #include <uct/api/uct.h>
 
-/* These act on the interfaces that the calling thread has opened, itself or through a UCP worker.
- */
+/* These act on the interfaces that the calling thread opened, directly or through a UCP worker. */
 
 /* Calls that use the connection's own buffers are told from those that use other memory. */
 void trace_start(const struct connection *conn);
