@@ -51,6 +51,20 @@ struct perftest_module_error {
     char text[512];
 };
 
+enum perftest_answer {
+    PERFTEST_UNKNOWN = 0,
+    PERFTEST_NO = 1,
+    PERFTEST_YES = 2,
+};
+
+/* How a stream's copies travel. perftest zeroes it, and a module fills in only what it knows. */
+struct perftest_copy_route {
+    uint32_t peer_access; /* enum perftest_answer: the devices reach each other's memory */
+    uint32_t
+        stages_pageable; /* the same: pageable memory passes through a buffer of the driver's */
+    char link[32];       /* between the two devices, in lower case: "xgmi", "pcie" */
+};
+
 /* Functions that return int give 0, or -1 after filling in `error`. Sizes are in bytes. Once a
  * thread has called bind_thread(), it may call the functions below that one at any time. */
 struct perftest_module {
@@ -83,6 +97,23 @@ struct perftest_module {
 
     /* For a kind of PERFTEST_CLASS_NAMED: UCX's name for its memory type, such as "ze-device". */
     const char *(*ucx_memory_type)(size_t kind);
+
+    /* The vendor's asynchronous copy, for copy_bw and copy_lat, which need all four calls. A stream
+     * is used only by the thread that opened it. That thread may have bound another of the module's
+     * devices since, and these calls may leave it bound to the stream's.
+     *
+     * Makes a stream on `device`, with room for `depth` copies that have not been waited for.
+     * `peer` is the other device of the copies, or NULL if there is none. The module enables access
+     * to it where it can; a lack of peer access is no failure. `*stream` must not be NULL. */
+    int (*copy_open)(void *device, void *peer, size_t depth, void **stream,
+                     struct perftest_copy_route *route, struct perftest_module_error *error);
+    void (*copy_close)(void *stream);
+    /* Queues one copy. One end is on the stream's device. The other is there too, or on the peer,
+     * or in host memory, which may be pageable. This call and the next are timed. */
+    int (*copy_start)(void *stream, void *to, const void *from, size_t size,
+                      struct perftest_module_error *error);
+    /* Returns when the oldest copy that has not been waited for is complete at its destination. */
+    int (*copy_wait)(void *stream, struct perftest_module_error *error);
 };
 
 __attribute__((visibility("default"))) extern const struct perftest_module perftest_module;

@@ -38,4 +38,16 @@ static inline void module_set_pci(struct perftest_device_info *info, const char 
              fields[2] & 0x1f, fields[3] & 0x7);
 }
 
+/* Which of a stream's `depth` events belongs to the next copy that starts, and that ends. */
+struct module_window {
+    size_t depth, newest, oldest;
+};
+
+static inline size_t module_window_take(const struct module_window *window, size_t *position)
+{
+    size_t taken = *position;
+    *position = taken + 1 == window->depth ? 0 : taken + 1;
+    return taken;
+}
+
 #endif

@@ -165,6 +165,105 @@ static int cuda_write(void *device, void *address, const void *host, size_t size
     return check(cuStreamSynchronize(NULL), "cuStreamSynchronize", error);
 }
 
+/* An event follows each copy, so that the oldest can be waited for while the others go on. With a
+ * depth of 1, waiting for the stream does the same and costs less. */
+struct cuda_stream {
+    struct cuda_device *gpu;
+    CUstream handle;
+    struct module_window window;
+    CUevent events[];
+};
+
+/* CUDA stages copies between GPUs through the host unless peer access has been enabled. The link
+ * stays unnamed, since the driver has no call that tells NVLink from PCIe. */
+static int enable_peer_access(const struct cuda_device *gpu, const struct cuda_device *peer,
+                              struct perftest_copy_route *route,
+                              struct perftest_module_error *error)
+{
+    int forth = 0, back = 0;
+
+    if (check(cuDeviceCanAccessPeer(&forth, gpu->handle, peer->handle), "cuDeviceCanAccessPeer",
+              error) ||
+        check(cuDeviceCanAccessPeer(&back, peer->handle, gpu->handle), "cuDeviceCanAccessPeer",
+              error))
+        return -1;
+    route->peer_access = forth && back ? PERFTEST_YES : PERFTEST_NO;
+    if (route->peer_access == PERFTEST_NO)
+        return 0;
+    CUresult status = cuCtxEnablePeerAccess(peer->context, 0);
+    return status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
+               ? 0
+               : check(status, "cuCtxEnablePeerAccess", error);
+}
+
+/* A GPU that shares the host's page tables, as in a Grace system, may need no staging buffer. */
+static uint32_t stages_pageable(const struct cuda_device *gpu)
+{
+    int reaches = 0;
+    CUresult status = cuDeviceGetAttribute(
+        &reaches, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, gpu->handle);
+    return status == CUDA_SUCCESS && !reaches ? PERFTEST_YES : PERFTEST_UNKNOWN;
+}
+
+static void cuda_copy_close(void *stream)
+{
+    struct cuda_stream *own = stream;
+
+    for (size_t i = 0; i < own->window.depth && own->events[i]; i++)
+        cuEventDestroy(own->events[i]);
+    if (own->handle)
+        cuStreamDestroy(own->handle);
+    free(own);
+}
+
+static int cuda_copy_open(void *device, void *peer, size_t depth, void **stream,
+                          struct perftest_copy_route *route, struct perftest_module_error *error)
+{
+    if (cuda_bind_thread(device, error) || (peer && enable_peer_access(device, peer, route, error)))
+        return -1;
+    route->stages_pageable = stages_pageable(device);
+    struct cuda_stream *own = calloc(1, sizeof *own + depth * sizeof(CUevent));
+    if (!own)
+        return module_fail(error, "out of host memory");
+    own->gpu = device;
+    own->window.depth = depth;
+    int result =
+        check(cuStreamCreate(&own->handle, CU_STREAM_NON_BLOCKING), "cuStreamCreate", error);
+    for (size_t i = 0; result == 0 && i < depth; i++)
+        result =
+            check(cuEventCreate(&own->events[i], CU_EVENT_DISABLE_TIMING), "cuEventCreate", error);
+    if (result == 0)
+        *stream = own;
+    else
+        cuda_copy_close(own);
+    return result;
+}
+
+static int cuda_copy_start(void *stream, void *to, const void *from, size_t size,
+                           struct perftest_module_error *error)
+{
+    struct cuda_stream *own = stream;
+
+    if (cuda_bind_thread(own->gpu, error) ||
+        check(cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, own->handle), "cuMemcpyAsync",
+              error))
+        return -1;
+    if (own->window.depth == 1)
+        return 0;
+    CUevent event = own->events[module_window_take(&own->window, &own->window.newest)];
+    return check(cuEventRecord(event, own->handle), "cuEventRecord", error);
+}
+
+static int cuda_copy_wait(void *stream, struct perftest_module_error *error)
+{
+    struct cuda_stream *own = stream;
+
+    if (own->window.depth == 1)
+        return check(cuStreamSynchronize(own->handle), "cuStreamSynchronize", error);
+    CUevent event = own->events[module_window_take(&own->window, &own->window.oldest)];
+    return check(cuEventSynchronize(event), "cuEventSynchronize", error);
+}
+
 const struct perftest_module perftest_module = {
     .abi = PERFTEST_MODULE_ABI,
     .size = sizeof(struct perftest_module),
@@ -179,4 +278,8 @@ const struct perftest_module perftest_module = {
     .release = cuda_release,
     .read = cuda_read,
     .write = cuda_write,
+    .copy_open = cuda_copy_open,
+    .copy_close = cuda_copy_close,
+    .copy_start = cuda_copy_start,
+    .copy_wait = cuda_copy_wait,
 };

@@ -25,6 +25,12 @@ static const struct perftest_memory_kind kinds[] = {
                      PERFTEST_MEMORY_CPU_ACCESSIBLE},
 };
 
+/* Values of hsa_amd_link_info_type_t, so that the module needs no HSA header. */
+enum {
+    LINK_PCIE = 2,
+    LINK_XGMI = 4
+};
+
 struct rocm_device {
     int index;
 };
@@ -147,6 +153,101 @@ static int rocm_write(void *device, void *address, const void *host, size_t size
     return check(hipStreamSynchronize(NULL), "hipStreamSynchronize", error);
 }
 
+/* An event follows each copy, so that the oldest can be waited for while the others go on. With a
+ * depth of 1, waiting for the stream does the same and costs less. */
+struct rocm_stream {
+    struct rocm_device *gpu;
+    hipStream_t handle;
+    struct module_window window;
+    hipEvent_t events[];
+};
+
+/* HIP stages copies between GPUs through the host unless peer access has been enabled. */
+static int enable_peer_access(const struct rocm_device *gpu, const struct rocm_device *peer,
+                              struct perftest_copy_route *route,
+                              struct perftest_module_error *error)
+{
+    int forth = 0, back = 0;
+    uint32_t link, hops;
+
+    if (check(hipDeviceCanAccessPeer(&forth, gpu->index, peer->index), "hipDeviceCanAccessPeer",
+              error) ||
+        check(hipDeviceCanAccessPeer(&back, peer->index, gpu->index), "hipDeviceCanAccessPeer",
+              error))
+        return -1;
+    route->peer_access = forth && back ? PERFTEST_YES : PERFTEST_NO;
+    if (route->peer_access == PERFTEST_NO)
+        return 0;
+    if (hipExtGetLinkTypeAndHopCount(gpu->index, peer->index, &link, &hops) == hipSuccess)
+        snprintf(route->link, sizeof route->link, "%s",
+                 link == LINK_XGMI   ? "xgmi"
+                 : link == LINK_PCIE ? "pcie"
+                                     : "");
+    hipError_t status = hipDeviceEnablePeerAccess(peer->index, 0);
+    return status == hipErrorPeerAccessAlreadyEnabled
+               ? 0
+               : check(status, "hipDeviceEnablePeerAccess", error);
+}
+
+static void rocm_copy_close(void *stream)
+{
+    struct rocm_stream *own = stream;
+
+    for (size_t i = 0; i < own->window.depth && own->events[i]; i++)
+        (void)hipEventDestroy(own->events[i]);
+    if (own->handle)
+        (void)hipStreamDestroy(own->handle);
+    free(own);
+}
+
+/* `stages_pageable` stays unknown, since HIP has no call that tells how it moves such memory. */
+static int rocm_copy_open(void *device, void *peer, size_t depth, void **stream,
+                          struct perftest_copy_route *route, struct perftest_module_error *error)
+{
+    if (rocm_bind_thread(device, error) || (peer && enable_peer_access(device, peer, route, error)))
+        return -1;
+    struct rocm_stream *own = calloc(1, sizeof *own + depth * sizeof(hipEvent_t));
+    if (!own)
+        return module_fail(error, "out of host memory");
+    own->gpu = device;
+    own->window.depth = depth;
+    int result = check(hipStreamCreateWithFlags(&own->handle, hipStreamNonBlocking),
+                       "hipStreamCreateWithFlags", error);
+    for (size_t i = 0; result == 0 && i < depth; i++)
+        result = check(hipEventCreateWithFlags(&own->events[i], hipEventDisableTiming),
+                       "hipEventCreateWithFlags", error);
+    if (result == 0)
+        *stream = own;
+    else
+        rocm_copy_close(own);
+    return result;
+}
+
+static int rocm_copy_start(void *stream, void *to, const void *from, size_t size,
+                           struct perftest_module_error *error)
+{
+    struct rocm_stream *own = stream;
+
+    if (rocm_bind_thread(own->gpu, error) ||
+        check(hipMemcpyAsync(to, from, size, hipMemcpyDefault, own->handle), "hipMemcpyAsync",
+              error))
+        return -1;
+    if (own->window.depth == 1)
+        return 0;
+    hipEvent_t event = own->events[module_window_take(&own->window, &own->window.newest)];
+    return check(hipEventRecord(event, own->handle), "hipEventRecord", error);
+}
+
+static int rocm_copy_wait(void *stream, struct perftest_module_error *error)
+{
+    struct rocm_stream *own = stream;
+
+    if (own->window.depth == 1)
+        return check(hipStreamSynchronize(own->handle), "hipStreamSynchronize", error);
+    hipEvent_t event = own->events[module_window_take(&own->window, &own->window.oldest)];
+    return check(hipEventSynchronize(event), "hipEventSynchronize", error);
+}
+
 const struct perftest_module perftest_module = {
     .abi = PERFTEST_MODULE_ABI,
     .size = sizeof(struct perftest_module),
@@ -161,4 +262,8 @@ const struct perftest_module perftest_module = {
     .release = rocm_release,
     .read = rocm_read,
     .write = rocm_write,
+    .copy_open = rocm_copy_open,
+    .copy_close = rocm_copy_close,
+    .copy_start = rocm_copy_start,
+    .copy_wait = rocm_copy_wait,
 };

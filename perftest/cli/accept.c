@@ -71,7 +71,7 @@ static bool make_spec(const struct accept_settings *settings, struct spec *spec,
     *spec = settings->spec;
     spec->limits.path = settings->criteria.path;
     if (spec->test->pattern != PATTERN_STREAM || test_backend(spec->test)->names_transport ||
-        test_is(spec->test, ALL_ATOMIC) || spec->size.total == 0)
+        test_copies_locally(spec->test) || test_is(spec->test, ALL_ATOMIC) || spec->size.total == 0)
         return fail(error, STATUS_USAGE,
                     "the probe must be a UCP bandwidth test such as tag_bw, of 1 byte or more");
     if (spec->length.seconds == 0 && spec->length.iterations == 0)

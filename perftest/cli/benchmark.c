@@ -210,6 +210,26 @@ static bool run_if_launched(struct benchmark *benchmark, enum status *status)
     return launched;
 }
 
+/* A copy needs no server, so a command line that names one runs it, unless it asks for a server. */
+static bool copies_alone(const struct settings *settings)
+{
+    return settings->spec.test && test_copies_locally(settings->spec.test) && !settings->keep &&
+           !settings->bind_address;
+}
+
+static bool check_needs_no_server(const struct plan *plan, struct error *error)
+{
+    struct planned_case planned;
+    for (size_t index = 0; index < plan->case_count; index++) {
+        plan_case(plan, index, &planned);
+        if (!spec_is_one_process(&planned.spec))
+            return fail(error, STATUS_USAGE,
+                        "case '%.200s' (%s) needs two sides; add --local or a host", planned.name,
+                        planned.spec.test->name);
+    }
+    return true;
+}
+
 static enum status run_side(struct benchmark *benchmark)
 {
     const struct settings *settings = benchmark->settings;
@@ -221,14 +241,17 @@ static enum status run_side(struct benchmark *benchmark)
         return log_failure(&error);
     if (!is_client && run_if_launched(benchmark, &status))
         return status;
-    if ((is_client && !plan_build(settings, given, ask_check_names, &benchmark->plan, &error)) ||
+    bool is_alone = settings->spec.loopback || (!is_client && copies_alone(settings));
+    if (((is_client || is_alone) &&
+         !plan_build(settings, given, ask_check_names, &benchmark->plan, &error)) ||
+        (is_alone && !check_needs_no_server(&benchmark->plan, &error)) ||
         !file_open(&benchmark->records, settings->json_path, NULL, 0, &error) ||
         !session_bind_process(&settings->cpus, &error))
         return log_failure(&error);
 
     if (settings->local)
         return run_locally(benchmark);
-    if (settings->spec.loopback)
+    if (is_alone)
         return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
                                                  &settings->cpus, NULL, NULL, true});
     if (is_client)
@@ -286,6 +309,7 @@ const struct command benchmark_command = {
             {"perftest node1 -t tag_lat -m cuda", "latency to that server"},
             {"perftest --local -t tag_bw --sizes 8:4M -f --json run.jsonl",
              "a sweep of sizes, with a record of each"},
+            {"perftest -t copy_bw -m rocm -s 64M --duration 2s", "the GPUs' own copy, without UCX"},
             {"perftest --local -t put_bw -x posix -d memory -D bcopy -s 4k",
              "one UCT transport by itself"},
             {NULL, NULL},

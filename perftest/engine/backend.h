@@ -4,7 +4,10 @@
 
 #include "engine/connection.h"
 
-/* Functions that take a connection run on its thread, and put their errors in it. */
+/* Functions that take a connection run on its thread, and put their errors in it. A backend that
+ * has no peer to reach needs only check_caps, pack_address, end_case, flush and report_path.
+ * Without `map` modules allocate all buffers, and without `progress` the threads sleep between
+ * jobs. */
 struct backend {
     size_t connection_size; /* of a struct that starts with struct connection */
 

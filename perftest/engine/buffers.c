@@ -9,7 +9,8 @@ static void release(struct connection *conn, enum direction direction)
     struct buffer *buffer = &conn->buffers[direction];
     if (!buffer->address)
         return;
-    conn->backend->unmap(conn, direction);
+    if (conn->backend->unmap)
+        conn->backend->unmap(conn, direction);
     if (!buffer->from_ucx)
         memory_release(&buffer->memory, buffer->address);
     buffer->address = NULL;
@@ -65,8 +66,9 @@ static struct buffer wanted_buffer(const struct connection *conn, enum direction
         .memory = *memory,
         .size = shape_buffer_size(spec, direction),
         .numa_node = spec->numa_node[conn->run->role],
-        .from_ucx = spec->allocator == ALLOCATOR_UCX ||
-                    (spec->allocator == ALLOCATOR_AUTO && is_plain_host(memory)),
+        .from_ucx =
+            conn->backend->map && (spec->allocator == ALLOCATOR_UCX ||
+                                   (spec->allocator == ALLOCATOR_AUTO && is_plain_host(memory))),
         .nonblocking = spec->nonblocking_map,
     };
 }
@@ -90,7 +92,7 @@ static bool provide(struct connection *conn, enum direction direction)
                                                                   &address, &conn->error)))
         return false;
     buffer->address = address;
-    if (conn->backend->map(conn, direction) && fill(conn, buffer))
+    if ((!conn->backend->map || conn->backend->map(conn, direction)) && fill(conn, buffer))
         return true;
     release(conn, direction);
     return false;

@@ -28,6 +28,7 @@ struct engine {
     struct cached_context *current;
     /* The arguments of jobs, which may outlive the call that posted them. */
     const struct engine_case *run;
+    struct engine_case reverse; /* `run` with its ends swapped, for a copy that goes both ways */
     struct pass_request request;
     struct thread_address *addresses;
     const struct thread_address *peer_addresses;
@@ -54,6 +55,7 @@ bool engine_can_reuse(const struct engine *engine, const struct engine_case *nex
 {
     const struct cached_context *context = &engine->contexts[context_index(next)];
     return context->threads && context->origin.role == next->role &&
+           spec_connections(&context->origin.spec) == spec_connections(&next->spec) &&
            spec_can_share_context(&context->origin.spec, &next->spec) &&
            same_device(&context->origin.memory[SEND], &next->memory[SEND]) &&
            same_device(&context->origin.memory[RECEIVE], &next->memory[RECEIVE]);
@@ -73,7 +75,8 @@ static bool close_job(struct connection *conn, void *argument)
 {
     conn->between_jobs = BETWEEN_JOBS_SLEEP;
     release_job(conn, argument);
-    conn->backend->close_connection(conn);
+    if (conn->backend->close_connection)
+        conn->backend->close_connection(conn);
     return true;
 }
 
@@ -91,8 +94,10 @@ static void close_context(struct cached_context *context)
     memset(context, 0, sizeof *context);
 }
 
-static bool begin_case(struct connection *conn, const struct engine_case *run)
+static bool begin_case(struct connection *conn, const struct engine *engine)
 {
+    const struct engine_case *run =
+        conn->index < engine->run->spec.threads ? engine->run : &engine->reverse;
     connection_begin_case(conn, run);
     return connection_note(conn, run->place_thread(run->place_context, conn->index, &conn->error) &&
                                      memory_bind_thread(&run->memory[SEND], &conn->error) &&
@@ -102,8 +107,9 @@ static bool begin_case(struct connection *conn, const struct engine_case *run)
 static bool open_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
-    return begin_case(conn, engine->run) &&
-           conn->backend->open_connection(conn, engine->current->handle);
+    return begin_case(conn, engine) &&
+           (!conn->backend->open_connection ||
+            conn->backend->open_connection(conn, engine->current->handle));
 }
 
 static bool open_context(struct engine *engine, struct cached_context *context, struct error *error)
@@ -111,14 +117,14 @@ static bool open_context(struct engine *engine, struct cached_context *context, 
     const struct engine_case *run = engine->run;
     context->origin = *run;
     context->backend = run->backend;
-    for (unsigned i = 0; i < run->spec.threads; i++) {
+    for (unsigned i = 0; i < spec_connections(&run->spec); i++) {
         context->connections[i] =
             alloc_aligned(_Alignof(struct connection), context->backend->connection_size);
         context->connections[i]->backend = context->backend;
         context->connections[i]->index = i;
     }
     if ((!context->backend->open || context->backend->open(run, &context->handle, error)) &&
-        threads_start(context->connections, (unsigned)run->spec.threads, &context->threads,
+        threads_start(context->connections, spec_connections(&run->spec), &context->threads,
                       error) &&
         threads_run(context->threads, open_job, engine, error))
         return true;
@@ -133,9 +139,8 @@ static bool prepare_job(struct connection *conn, void *argument)
     struct thread_address *address = &engine->addresses[conn->index];
     address->buffer = address->address.size = address->device.size = address->key.size = 0;
     conn->backend->end_case(conn);
-    if (!begin_case(conn, engine->run) || !conn->backend->check_caps(conn) ||
-        !buffers_provide(conn) || !rma_poll_begin_case(conn) ||
-        !conn->backend->pack_address(conn, address))
+    if (!begin_case(conn, engine) || !conn->backend->check_caps(conn) || !buffers_provide(conn) ||
+        !rma_poll_begin_case(conn) || !conn->backend->pack_address(conn, address))
         return false;
     if (test_is(spec->test, ALL_ONE_SIDED) && connection_receives(conn))
         address->buffer = (uintptr_t)conn->buffers[RECEIVE].address;
@@ -154,6 +159,9 @@ bool engine_prepare(struct engine *engine, const struct engine_case *next, bool 
         threads_run(engine->current->threads, release_job, NULL, error);
     engine->current = context;
     engine->run = next;
+    engine->reverse = *next;
+    engine->reverse.memory[SEND] = next->memory[RECEIVE];
+    engine->reverse.memory[RECEIVE] = next->memory[SEND];
     if (!reuse)
         close_context(context);
     if (!context->threads && !open_context(engine, context, error))
@@ -171,7 +179,7 @@ static bool connect_job(struct connection *conn, void *argument)
     conn->remote_step = conn->shapes[RECEIVE].step;
     connection_rewind(conn);
     connection_set_oversubscribed(conn, engine->oversubscribed);
-    if (!conn->backend->connect(conn, peer))
+    if (conn->backend->connect && !conn->backend->connect(conn, peer))
         return false;
     conn->between_jobs = BETWEEN_JOBS_POLL;
     return true;
@@ -185,14 +193,20 @@ bool engine_connect(struct engine *engine, const struct thread_address *peer_add
     return threads_run(engine->current->threads, connect_job, engine, error);
 }
 
+static void start_trace(const struct connection *conn)
+{
+    if (conn->index == 0 && conn->backend->start_trace)
+        conn->backend->start_trace(conn);
+}
+
 static bool pass_job(struct connection *conn, void *argument)
 {
     const struct pass_request *request = argument;
     if (!pass_run(conn, request))
         return false;
     /* The traced message comes next. */
-    if (request->first && conn->index == 0)
-        conn->backend->start_trace(conn);
+    if (request->first)
+        start_trace(conn);
     return true;
 }
 
@@ -203,7 +217,7 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
     if (!threads_run_traffic(engine->current->threads, pass_job, &engine->request, error))
         return false;
     uint64_t first_start = UINT64_MAX, last_end = 0;
-    for (uint64_t i = 0; i < engine->run->spec.threads; i++) {
+    for (unsigned i = 0; i < spec_connections(&engine->run->spec); i++) {
         const struct connection *conn = engine->current->connections[i];
         uint64_t end = conn->pass_start + conn->pass_ticks;
         first_start = conn->pass_start < first_start ? conn->pass_start : first_start;
@@ -274,8 +288,7 @@ bool engine_report_path(struct engine *engine, struct path_report *report, struc
 static bool poison_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    if (conn->index == 0)
-        conn->backend->start_trace(conn);
+    start_trace(conn);
     return !conn->failed && verify_poison(conn);
 }
 

@@ -19,7 +19,7 @@ struct engine_case {
     enum role role;
     uint64_t serial;           /* the same on both sides, and new for each case */
     struct memory memory[2];   /* by direction, with their devices open */
-    struct counters *counters; /* one for each thread */
+    struct counters *counters; /* one for each connection */
     /* Each thread calls this before it allocates anything. */
     bool (*place_thread)(void *context, unsigned thread, struct error *error);
     void *place_context;

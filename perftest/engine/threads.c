@@ -60,7 +60,7 @@ static void progress_between_jobs(struct threads *threads, struct connection *co
 {
     uint64_t last_event = clock_nanoseconds();
     while (!has_job(threads, jobs_done)) {
-        if (conn->between_jobs == BETWEEN_JOBS_SLEEP || conn->failed) {
+        if (conn->between_jobs == BETWEEN_JOBS_SLEEP || conn->failed || !conn->backend->progress) {
             sleep_until_event(threads, jobs_done, false);
             continue;
         }

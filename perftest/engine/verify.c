@@ -23,7 +23,7 @@ static uint64_t outgoing_seed(const struct connection *conn)
 
 static uint64_t incoming_seed(const struct connection *conn)
 {
-    bool from_client = conn->spec->loopback || conn->run->role == ROLE_SERVER;
+    bool from_client = spec_is_one_process(conn->spec) || conn->run->role == ROLE_SERVER;
     return payload_seed(from_client ? ROLE_CLIENT : ROLE_SERVER, conn->index,
                         conn->sequence[RECEIVE]);
 }

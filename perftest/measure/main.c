@@ -25,7 +25,8 @@ static bool discover(struct error *error)
 {
     struct mailbox *mailbox = state.mailbox;
     state.own = &mailbox->reports[mailbox->role];
-    state.peer = mailbox->spec.loopback ? state.own : &mailbox->reports[!mailbox->role];
+    state.peer =
+        spec_is_one_process(&mailbox->spec) ? state.own : &mailbox->reports[!mailbox->role];
     state.current = &state.cases[state.prepared == &state.cases[0]];
     *state.current = (struct engine_case){
         .spec = mailbox->spec,
@@ -126,6 +127,13 @@ static bool answer(struct error *error)
     return query_answer(&state.mailbox->query, error);
 }
 
+/* The server of a copy agrees to every phase. It needs no GPU, and takes no CPU from the client. */
+static bool only_waits(unsigned request)
+{
+    return request != PHASE_DISCOVER && request != MAILBOX_QUERY &&
+           state.current->role == ROLE_SERVER && test_copies_locally(state.current->spec.test);
+}
+
 static bool handle(unsigned request, struct error *error)
 {
     static bool (*const handlers[])(struct error *) = {
@@ -143,6 +151,8 @@ static bool handle(unsigned request, struct error *error)
         [PHASE_COMPARE] = compare,
         [MAILBOX_QUERY] = answer,
     };
+    if (only_waits(request))
+        return true;
     ucx_log_forget();
     if (handlers[request](error))
         return true;

@@ -53,8 +53,8 @@ static bool check_named_ports(struct placement *placement, bool same_machine, st
     const struct spec *spec = &placement->run->spec;
     bool is_local = same_machine || spec->loopback;
     char down[ERROR_TEXT_MAX];
-    if (test_backend(spec->test)->names_transport || !ports_list_is_explicit(devices) ||
-        (is_local && placement->checked_ports))
+    if (test_backend(spec->test)->names_transport || test_copies_locally(spec->test) ||
+        !ports_list_is_explicit(devices) || (is_local && placement->checked_ports))
         return true;
     placement->checked_ports = true;
     if (!ports_explain_down(devices, down, sizeof down))
@@ -65,17 +65,25 @@ static bool check_named_ports(struct placement *placement, bool same_machine, st
                             "%s. Bring it up, or leave it out of UCX_NET_DEVICES", down);
 }
 
+bool placement_find_memory(const struct spec *spec, enum direction direction, struct memory *memory,
+                           struct error *error)
+{
+    return test_copies_locally(spec->test)
+               ? memory_find(spec->memory[direction], memory, error)
+               : domains_find_memory(spec->memory[direction], memory, error);
+}
+
 bool placement_discover(struct placement *placement, bool same_machine, struct error *error)
 {
     struct engine_case *run = placement->run;
     struct side_report *own = placement->own;
-    placement->shares_machine = same_machine && !run->spec.loopback;
+    placement->shares_machine = same_machine && !spec_is_one_process(&run->spec);
     if (!check_named_ports(placement, same_machine, error))
         return false;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         if (!spec_uses_buffer(&run->spec, run->role, direction))
             continue;
-        if (!domains_find_memory(run->spec.memory[direction], &run->memory[direction], error))
+        if (!placement_find_memory(&run->spec, direction, &run->memory[direction], error))
             return false;
         own->on_gpu[direction] = !memory_is_host_class(&run->memory[direction]);
     }
@@ -96,6 +104,25 @@ static unsigned choose_gpu(const struct placement *placement)
     return 0;
 }
 
+/* A copy goes from the first GPU of --gpu to the second, and by default to another than it comes
+ * from. Pinned host memory is pinned for the GPU at the other end. */
+static void choose_copy_gpus(const struct placement *placement, unsigned gpus[2])
+{
+    const struct side_report *own = placement->own;
+    const uint64_t *chosen = placement->run->spec.gpu;
+    uint64_t source = chosen[ROLE_CLIENT], target = chosen[ROLE_SERVER];
+    if (!own->on_gpu[SEND] || !own->on_gpu[RECEIVE]) {
+        uint64_t only = own->on_gpu[SEND] ? source : target;
+        source = target = only == OPTION_UNSET ? 0 : only;
+    }
+    if (source == OPTION_UNSET)
+        source = target == OPTION_UNSET ? 0 : gpus_first_but(&own->gpus, &own->gpus, target);
+    if (target == OPTION_UNSET)
+        target = gpus_first_but(&own->gpus, &own->gpus, source);
+    gpus[SEND] = (unsigned)source;
+    gpus[RECEIVE] = (unsigned)target;
+}
+
 static void find_near_cpus(struct placement *placement)
 {
     const struct spec *spec = &placement->run->spec;
@@ -107,7 +134,7 @@ static void find_near_cpus(struct placement *placement)
     if (gpu)
         topology_near_gpu(placement->topology, gpu->device_info.pci, near);
     if (!*near->text && placement->options->shares == 0 &&
-        (nics || (!placement->shares_machine && !spec->loopback)))
+        (nics || (!placement->shares_machine && !spec_is_one_process(spec))))
         topology_near_nics(placement->topology, nics ? nics : "all", near);
 }
 
@@ -130,7 +157,7 @@ static bool claim_memory(struct placement *placement, struct error *error)
 {
     const struct engine_case *run = placement->run;
     const struct spec *spec = &run->spec;
-    double threads = (double)spec->threads, host = (threads - 1) * BYTES_PER_THREAD, device = 0;
+    double threads = spec_connections(spec), host = (threads - 1) * BYTES_PER_THREAD, device = 0;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
         if (!run->memory[direction].module)
             continue;
@@ -150,9 +177,13 @@ static bool claim_memory(struct placement *placement, struct error *error)
 bool placement_claim(struct placement *placement, struct error *error)
 {
     struct engine_case *run = placement->run;
-    unsigned gpu = choose_gpu(placement);
-    if (!memory_open_device(&run->memory[SEND], gpu, error) ||
-        !memory_open_device(&run->memory[RECEIVE], gpu, error) ||
+    unsigned gpus[2];
+    if (test_copies_locally(run->spec.test))
+        choose_copy_gpus(placement, gpus);
+    else
+        gpus[SEND] = gpus[RECEIVE] = choose_gpu(placement);
+    if (!memory_open_device(&run->memory[SEND], gpus[SEND], error) ||
+        !memory_open_device(&run->memory[RECEIVE], gpus[RECEIVE], error) ||
         (!placement->topology && !topology_load(&placement->topology, error)))
         return false;
 
@@ -181,6 +212,17 @@ static void describe_gpu(const struct memory *gpu, struct side_description *side
     TEXT_COPY(side->pci, gpu->device_info.pci);
 }
 
+static void describe_copy_gpus(const struct memory memory[2], struct side_report *own)
+{
+    if (own->on_gpu[SEND])
+        describe_gpu(&memory[SEND], &own->side);
+    if (!own->on_gpu[RECEIVE])
+        return;
+    own->target_gpu.index = memory[RECEIVE].device_index;
+    TEXT_COPY(own->target_gpu.device, memory[RECEIVE].device_info.name);
+    TEXT_COPY(own->target_gpu.pci, memory[RECEIVE].device_info.pci);
+}
+
 void placement_rank_cpus(const struct topology *topology, const struct cpu_claim *claim,
                          struct cpu_set *cpus)
 {
@@ -195,7 +237,7 @@ bool placement_bind(struct placement *placement, struct error *error)
 {
     topology_choose(placement->topology, &placement->own->claim,
                     placement->shares_machine ? &placement->peer->claim : NULL,
-                    placement->run->role, (unsigned)placement->run->spec.threads,
+                    placement->run->role, spec_connections(&placement->run->spec),
                     &placement->own->side.cpus);
     if (placement->options->shares > 0) {
         struct cpu_set near;
@@ -203,7 +245,9 @@ bool placement_bind(struct placement *placement, struct error *error)
         topology_share(placement->topology, &near, placement->options->share,
                        placement->options->shares, &placement->own->side.cpus);
     }
-    if (gpu_memory(placement->run))
+    if (test_copies_locally(placement->run->spec.test))
+        describe_copy_gpus(placement->run->memory, placement->own);
+    else if (gpu_memory(placement->run))
         describe_gpu(gpu_memory(placement->run), &placement->own->side);
     return check_host_memory(placement, error) &&
            (placement->own->claim.fixed || binding_set_cpus(&placement->own->side.cpus, error));
@@ -217,11 +261,11 @@ bool placement_place_thread(void *context, unsigned thread, struct error *error)
     struct cpu_set cpus;
     if (own->count > 0) {
         struct cpu_list share;
-        binding_share_list(own, thread, (unsigned)spec->threads, &share);
+        binding_share_list(own, thread, spec_connections(spec), &share);
         binding_list_to_set(&share, &cpus);
     } else {
         topology_share(placement->topology, &placement->own->side.cpus, thread,
-                       (unsigned)spec->threads, &cpus);
+                       spec_connections(spec), &cpus);
     }
     if (!own->unbound && !binding_set_cpus(&cpus, error))
         return false;
@@ -235,7 +279,7 @@ bool placement_place_thread(void *context, unsigned thread, struct error *error)
 
 bool placement_is_oversubscribed(const struct placement *placement)
 {
-    uint64_t threads = placement->run->spec.threads;
+    uint64_t threads = spec_connections(&placement->run->spec);
     const struct cpu_set *cpus = &placement->own->side.cpus;
     return placement->options->oversubscribed || cpu_set_count_union(cpus, NULL) < threads ||
            (placement->shares_machine &&

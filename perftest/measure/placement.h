@@ -26,6 +26,10 @@ void placement_release(struct placement *placement);
 void placement_begin_case(struct placement *placement, struct engine_case *run,
                           struct side_report *own, const struct side_report *peer);
 
+/* Fails for a type that UCX does not know, unless the test does without UCX. */
+bool placement_find_memory(const struct spec *spec, enum direction direction, struct memory *memory,
+                           struct error *error);
+
 /* Finds the memory types, and reports which GPUs there are. */
 bool placement_discover(struct placement *placement, bool same_machine, struct error *error);
 /* Opens a GPU, and reports which CPUs are near it and how much memory is needed. */

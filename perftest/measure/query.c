@@ -79,7 +79,7 @@ static bool open_gpu(struct query *query, struct memory memory[2], struct gpu_li
         struct memory *own = &memory[direction];
         if (direction == RECEIVE && text_equal(spec->memory[SEND], spec->memory[RECEIVE]))
             break;
-        if (!domains_find_memory(spec->memory[direction], own, error))
+        if (!placement_find_memory(spec, direction, own, error))
             return false;
         if (!memory_has_device(own))
             continue;

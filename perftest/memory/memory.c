@@ -12,8 +12,7 @@
 static struct memory *open_devices;
 static size_t open_device_count;
 
-static bool module_failed(struct perftest_module_error *reason, enum status status,
-                          struct error *error)
+bool memory_failed(struct perftest_module_error *reason, enum status status, struct error *error)
 {
     reason->text[sizeof reason->text - 1] = '\0';
     return fail(error, status, "%s", *reason->text ? reason->text : "the module gave no reason");
@@ -25,7 +24,7 @@ static bool module_failed(struct perftest_module_error *reason, enum status stat
         struct perftest_module_error reason;                     \
         reason.text[0] = '\0';                                   \
         (memory)->module->function(__VA_ARGS__, &reason) == 0 || \
-            module_failed(&reason, status, error);               \
+            memory_failed(&reason, status, error);               \
     })
 
 static struct memory memory_of(const struct perftest_module *module, size_t kind)

@@ -19,6 +19,9 @@ struct memory {
     struct perftest_device_info device_info;
 };
 
+/* Turns a module's failure into ours, and returns false. */
+bool memory_failed(struct perftest_module_error *reason, enum status status, struct error *error);
+
 bool memory_find(const char *type, struct memory *memory, struct error *error);
 
 static inline bool memory_has_device(const struct memory *memory)

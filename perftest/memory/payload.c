@@ -103,6 +103,8 @@ static bool write_pattern(const struct payload *payload, uint64_t seed, uint64_t
                           struct error *error)
 {
     struct chunk chunk;
+    if (!memory_bind_thread(payload->memory, error))
+        return false;
     for (struct stretch at = {0}; next_stretch(payload, payload->length, &at);)
         if (!memory_write(payload->memory, at.address,
                           generate(&chunk, seed, inversion, at.offset, at.size), at.size, error))
@@ -124,6 +126,8 @@ bool payload_compare(const struct payload *payload, uint64_t seed, struct error 
 {
     struct chunk chunk;
     unsigned char found[CHUNK_SIZE];
+    if (!memory_bind_thread(payload->memory, error))
+        return false;
     for (struct stretch at = {0}; next_stretch(payload, payload->length, &at);) {
         const unsigned char *expected = generate(&chunk, seed, 0, at.offset, at.size);
         if (!memory_read(payload->memory, found, at.address, at.size, error))

@@ -35,6 +35,7 @@ struct payload {
 /* Different for every side, thread and message. */
 uint64_t payload_seed(enum role sender, unsigned thread, uint64_t sequence);
 
+/* These three bind the thread to the payload's GPU, since the two ends of a copy are on two. */
 bool payload_write(const struct payload *payload, uint64_t seed, struct error *error);
 /* Makes every byte differ from the pattern of `seed`. */
 bool payload_poison(const struct payload *payload, uint64_t seed, struct error *error);

@@ -180,6 +180,12 @@ void path_find(const struct spec *spec, const bool on_gpu[2], uint64_t messages,
                const struct path_report reports[2], struct path *path)
 {
     const struct path_report *client = &reports[ROLE_CLIENT];
+    if (test_copies_locally(spec->test)) {
+        *path =
+            (struct path){.staging = client->copy.staging, .is_copy = true, .copy = client->copy};
+        TEXT_COPY(path->protocol, client->protocol);
+        return;
+    }
     bool has_gpu = on_gpu[SEND] || on_gpu[RECEIVE];
     bool bounced = has_gpu && (client->bounced || reports[ROLE_SERVER].bounced);
     struct carriers carriers = {0};
@@ -222,7 +228,10 @@ void path_describe(const struct path *path, const char *ucx_version, char *text,
     char transports[512];
     transports_join(&path->transports[ROLE_CLIENT], NAME_WHOLE, " and ", transports,
                     sizeof transports);
-    if (*path->protocol && *transports)
+    if (path->is_copy)
+        text_format(text, size, "%s%s%s", path->protocol, *path->copy.link ? " over " : "",
+                    path->copy.link);
+    else if (*path->protocol && *transports)
         text_format(text, size, "%s over %s", path->protocol, transports);
     else if (*transports)
         text_format(text, size, "over %s; UCX %s cannot tell the protocol", transports,

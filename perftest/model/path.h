@@ -19,10 +19,25 @@ enum staging {
     STAGING_STAGED
 };
 
+enum peer_access {
+    PEER_ACCESS_UNKNOWN, /* or it does not apply */
+    PEER_ACCESS_NO,
+    PEER_ACCESS_YES
+};
+
+/* What a GPU's runtime says of the way that its own copy takes. */
+struct copy_path {
+    enum staging staging;
+    enum peer_access peer_access;
+    char link[32]; /* between the two GPUs, as in "xgmi"; "" if it is not known */
+};
+
 struct path {
     char protocol[PROTOCOL_TEXT_MAX]; /* "" if it is not known */
     struct transports transports[2];  /* by role, each with its own devices; empty if not known */
     enum staging staging;
+    bool is_copy; /* UCX had no part in it, so there are no transports */
+    struct copy_path copy;
 };
 
 enum uct_call {
@@ -67,6 +82,7 @@ struct path_report {
     struct transports described;
     bool is_forecast;
     struct lanes lanes;
+    struct copy_path copy; /* only the client's counts, so it is not sent */
 
     bool left_on_host;          /* timed messages stay in UCX's buffers, short of the GPU */
     bool has_shared_memory;     /* the context has such a transport, used or not */

@@ -1,6 +1,8 @@
 /* The names of the phases, and a report as it is before the first. */
 #include "model/phases.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 const struct phase_traits phase_traits[PHASE_COUNT] = {
@@ -22,6 +24,16 @@ void side_report_begin_case(struct side_report *report)
 {
     size_t first = offsetof(struct side_report, on_gpu);
     memset((char *)report + first, 0, offsetof(struct side_report, gpus.pci) - first);
-    report->chosen_gpu = OPTION_UNSET;
+    report->chosen_gpu = report->target_gpu.index = OPTION_UNSET;
     side_description_begin_case(&report->side);
+}
+
+const struct side_description *side_report_copy_target(struct side_report *client)
+{
+    struct side_description *target = &client->copy_target;
+    *target = client->side;
+    target->gpu = client->target_gpu.index;
+    TEXT_COPY(target->device, client->target_gpu.device);
+    TEXT_COPY(target->pci, client->target_gpu.pci);
+    return target;
 }

@@ -66,9 +66,15 @@ struct thread_address {
     struct packed address, device, key;
 };
 
+struct gpu_choice {
+    uint64_t index; /* or OPTION_UNSET */
+    char device[128], pci[PCI_ADDRESS_SIZE];
+};
+
 /* control/messages.c says which phase fills which members. */
 struct side_report {
     struct side_description side;
+    struct side_description copy_target; /* see side_report_copy_target() */
 
     bool on_gpu[2];      /* by direction, of the buffers that this side uses */
     uint64_t chosen_gpu; /* by the user; or OPTION_UNSET */
@@ -80,7 +86,8 @@ struct side_report {
     double seconds;      /* the same, which is how the peer hears of it */
     bool short_of_locked_memory;
     struct path_report path;
-    struct cpu_set nearer_cpus; /* if it ran far from its device */
+    struct cpu_set nearer_cpus;   /* if it ran far from its device */
+    struct gpu_choice target_gpu; /* of a copy's receive buffer */
 
     /* The large arrays come last, so that their unused pages are never touched. */
     size_t thread_count;
@@ -90,5 +97,7 @@ struct side_report {
 
 /* Forgets the last case. */
 void side_report_begin_case(struct side_report *report);
+/* What stands for the server in a copy's result: the client as it is now, with the target's GPU. */
+const struct side_description *side_report_copy_target(struct side_report *client);
 
 #endif

@@ -1,6 +1,8 @@
 /* The rules that a case must keep, and the values that follow from its options. */
 #include "model/spec.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -30,10 +32,13 @@ bool spec_validate(const struct spec *spec, struct error *error)
                         "pieces of %" PRIu64 " bytes would overlap at -i %" PRIu64
                         "; raise -i or leave it out",
                         size->pieces[i], spec->stride);
-    if (spec->bidirectional && spec->loopback)
+    if (spec->bidirectional && spec->loopback && !test_copies_locally(spec->test))
         return fail(error, STATUS_USAGE, "--bidirectional needs two sides; use --local, not -l");
     if (spec->bidirectional && spec->one_sided)
         return fail(error, STATUS_USAGE, "--bidirectional has no idle responder; leave out -o");
+    if (spec_connections(spec) > SPEC_THREADS_MAX)
+        return fail(error, STATUS_USAGE, "%s has a thread for each direction, so -T is at most %d",
+                    spec->test->name, SPEC_THREADS_MAX / 2);
     return true;
 }
 
@@ -44,7 +49,7 @@ static bool check_size(const struct spec *spec, struct error *error)
     if (test_is(test, ALL_ATOMIC) && size != 4 && size != 8)
         return fail(error, STATUS_UNSUPPORTED, "%s takes -s 4 or -s 8, not %" PRIu64, test->name,
                     size);
-    if (test_is(test, ONLY(PUT) | ONLY(GET) | ONLY(STREAM)) && size == 0)
+    if (test_is(test, ONLY(PUT) | ONLY(GET) | ONLY(STREAM) | ONLY(COPY)) && size == 0)
         return fail(error, STATUS_UNSUPPORTED, "%s needs -s 1 or more", test->name);
     return true;
 }
@@ -52,6 +57,10 @@ static bool check_size(const struct spec *spec, struct error *error)
 bool spec_check_fit(const struct spec *spec, struct error *error)
 {
     const struct test *test = spec->test;
+    if (test_copies_locally(test) && text_equal(spec->memory[SEND], HOST_MEMORY) &&
+        text_equal(spec->memory[RECEIVE], HOST_MEMORY))
+        return fail(error, STATUS_UNSUPPORTED,
+                    "%s needs a GPU at one end or both, as in -m rocm or -m host,cuda", test->name);
     if (spec->verify_all && test_has_passive_target(test))
         return fail(error, STATUS_UNSUPPORTED,
                     "-V cannot check every operation of %s, since each overwrites the last; "
@@ -104,11 +113,20 @@ void spec_drop_idle_options(struct spec *spec)
         spec->stride = 0;
     if (!backend->has_thread_modes)
         spec->thread_mode = THREAD_MODE_SINGLE;
+    spec->loopback &= !backend->copies_locally;
     spec->no_verify &= !spec->verify_all;
+}
+
+unsigned spec_connections(const struct spec *spec)
+{
+    return (unsigned)spec->threads *
+           (spec->bidirectional && test_copies_locally(spec->test) ? 2 : 1);
 }
 
 bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction)
 {
+    if (test_copies_locally(spec->test))
+        return role == ROLE_CLIENT;
     if (spec->loopback || spec->bidirectional || spec->test->pattern == PATTERN_PING_PONG)
         return true;
     return direction == (role == ROLE_CLIENT ? SEND : RECEIVE);
@@ -116,6 +134,8 @@ bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction di
 
 bool spec_is_scattered(const struct spec *spec, enum direction direction)
 {
+    if (test_copies_locally(spec->test))
+        return false;
     /* The remote end of a put or get is always contiguous. */
     if (!test_backend(spec->test)->has_uct_layouts)
         return spec->layout.iov[direction] &&

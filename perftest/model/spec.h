@@ -152,6 +152,15 @@ double spec_setup_timeout(const struct spec *spec);
 /* Puts back the defaults of those options that, given the others, do nothing. */
 void spec_drop_idle_options(struct spec *spec);
 
+/* Whether the client has both ends: with -l, and in a copy. */
+static inline bool spec_is_one_process(const struct spec *spec)
+{
+    return spec->loopback || test_copies_locally(spec->test);
+}
+
+/* How many a side has, each with a thread. A copy that goes both ways has a set for each way. */
+unsigned spec_connections(const struct spec *spec);
+
 /* A side has only the buffers that it uses. */
 bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction);
 /* Whether that buffer is handed to UCX as a list of pieces. */

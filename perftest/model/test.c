@@ -8,7 +8,9 @@
 const struct backend_traits backend_traits[BACKEND_COUNT] = {
     [BACKEND_UCT] = {"UCT", "transport layer", .names_transport = true, .has_uct_layouts = true,
                      .default_header = 8},
-    [BACKEND_UCP] = {"UCP", "protocol layer", .has_thread_modes = true},
+    [BACKEND_UCP] = {"UCP", "protocol layer", .has_thread_modes = true, .latency_test = "tag_lat"},
+    [BACKEND_COPY] = {"the GPU's own copy", "GPU runtime", .copies_locally = true,
+                      .latency_test = "copy_lat"},
 };
 
 /* clang-format off */
@@ -39,6 +41,8 @@ const struct test tests[] = {
     {"stream_lat",   BACKEND_UCP, OPERATION_STREAM,   PATTERN_PING_PONG,  1,  "stream latency"},
     {"ucp_am_lat",   BACKEND_UCP, OPERATION_AM,       PATTERN_PING_PONG,  1,  "am latency"},
     {"ucp_am_bw",    BACKEND_UCP, OPERATION_AM,       PATTERN_STREAM,     32, "am bandwidth / message rate"},
+    {"copy_lat",     BACKEND_COPY, OPERATION_COPY,    PATTERN_ROUND_TRIP, 1,  "asynchronous copy latency"},
+    {"copy_bw",      BACKEND_COPY, OPERATION_COPY,    PATTERN_STREAM,     32, "asynchronous copy bandwidth"},
 };
 /* clang-format on */
 

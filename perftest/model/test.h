@@ -9,17 +9,22 @@
 enum backend_id {
     BACKEND_UCT,
     BACKEND_UCP,
+    BACKEND_COPY,
     BACKEND_COUNT
 };
 
 /* What the supervisor needs to know of a backend. engine/backend.h has the rest. */
 struct backend_traits {
     const char *name;
-    const char *api;         /* the banner's API line, which scripts match */
-    bool names_transport;    /* the user picks it with -x and -d; otherwise UCX does */
-    bool has_uct_layouts;    /* -D takes short, bcopy or zcopy; otherwise contig or iov */
-    bool has_thread_modes;   /* -M applies */
+    const char *api;       /* the banner's API line, which scripts match */
+    bool names_transport;  /* the user picks it with -x and -d; otherwise UCX does */
+    bool has_uct_layouts;  /* -D takes short, bcopy or zcopy; otherwise contig or iov */
+    bool has_thread_modes; /* -M applies */
+    /* The client has both buffers and moves the data without UCX. A server, if any, only waits. */
+    bool copies_locally;
     uint64_t default_header; /* for -H */
+    const char
+        *latency_test; /* that `accept` runs beside a bandwidth test; NULL if it takes none */
 };
 
 extern const struct backend_traits backend_traits[BACKEND_COUNT];
@@ -35,6 +40,7 @@ enum operation {
     OPERATION_FADD,
     OPERATION_SWAP,
     OPERATION_CSWAP,
+    OPERATION_COPY,
 };
 
 /* Sets of operations, and of backends. */
@@ -43,10 +49,11 @@ enum operation {
 #define ALL_ATOMIC (ONLY(ADD) | ONLY(FADD) | ONLY(SWAP) | ONLY(CSWAP))
 #define ALL_ONE_SIDED (ONLY(PUT) | ONLY(GET) | ALL_ATOMIC)
 #define OVER(name) (1U << BACKEND_##name)
+#define OVER_UCX (OVER(UCT) | OVER(UCP))
 
 enum pattern {
     PATTERN_PING_PONG,  /* each side answers the other's message */
-    PATTERN_ROUND_TRIP, /* a stream of operations that fetch, by default one at a time */
+    PATTERN_ROUND_TRIP, /* a stream of fetches or copies, by default one at a time */
     PATTERN_STREAM,     /* a stream of operations, judged by its rate */
 };
 
@@ -68,6 +75,11 @@ const struct test *test_find(const char *name);
 static inline const struct backend_traits *test_backend(const struct test *test)
 {
     return &backend_traits[test->backend];
+}
+
+static inline bool test_copies_locally(const struct test *test)
+{
+    return test_backend(test)->copies_locally;
 }
 
 static inline bool test_is(const struct test *test, unsigned operations)

@@ -67,11 +67,11 @@ static const struct option_row rows[] = {
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "the responder of a one-sided test makes no progress calls"},
     {"error-handling", 'e', NULL, &value_choice, CASE(error_mode), .shorthand = "peer",
-     CHOICES("none", "peer"),
+     CHOICES("none", "peer"), .backends = OVER_UCX,
      .help = "turn on endpoint error handling; short for --error-mode peer. -efailover is "
              "--error-mode failover"},
     {"error-mode", 0, "MODE", &value_choice, CASE(error_mode), "none",
-     CHOICES("none", "peer", "failover"),
+     CHOICES("none", "peer", "failover"), .backends = OVER_UCX,
      .help = "endpoint error handling: none, peer, or failover where UCX has it"},
 
     {"batch", 'b', "FILE", &value_file_list, PROCESS(batch_files), .group = "Several cases",
@@ -93,7 +93,7 @@ static const struct option_row rows[] = {
      .group = "Placement",
      .flags = OPTION_KEEPS_CONTEXT | OPTION_CONDITION | OPTION_PAIRS_ONLY,
      .help = "each side's GPU; one number stands for both. Left alone, two sides on one machine "
-             "take different GPUs"},
+             "take different GPUs. A copy goes from the first to the second"},
     {"numa", 0, "CLIENT[,SERVER]", &value_index_pair, SIDE(numa_node), "auto", .max = 1023,
      .flags = OPTION_CONDITION,
      .help = "the NUMA node of each side's host buffers"},
@@ -102,10 +102,11 @@ static const struct option_row rows[] = {
              "two sides; none leaves the binding alone. Without it, each side runs near its GPU "
              "or NIC"},
     {"alloc", 0, "WHO", &value_choice, CASE(allocator), "auto", CHOICES("auto", "ucx", "module"),
+     .backends = OVER_UCX,
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "who allocates the buffers: ucx (the default for host memory), or the module (the "
              "default for the rest)"},
-    {"nonblocking-map", 'B', NULL, &value_flag, CASE(nonblocking_map),
+    {"nonblocking-map", 'B', NULL, &value_flag, CASE(nonblocking_map), .backends = OVER_UCX,
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "register memory without waiting for it to be mapped"},
 

@@ -37,7 +37,8 @@ void table_make_banner(const struct spec *spec, const struct sweep *sweep, struc
         spec->layout.uct == LAYOUT_SHORT_IOV ? "short iov" : uct_layout_names[spec->layout.uct];
     add_line(banner, "API:", backend->api);
     add_line(banner, "Test:", spec->test->title);
-    add_line(banner, "Data layout:", backend->has_uct_layouts ? layout : "(automatic)");
+    if (!backend->copies_locally)
+        add_line(banner, "Data layout:", backend->has_uct_layouts ? layout : "(automatic)");
     add_line(banner, "Send memory:", spec->memory[SEND]);
     add_line(banner, "Recv memory:", spec->memory[RECEIVE]);
     if (sweep->count > 1) {

@@ -140,6 +140,12 @@ static json_t *describe_path(const struct path *path)
     }
     field_set_text(object, "protocol", *path->protocol ? path->protocol : "unknown");
     json_object_set_new(object, "staged", staging_to_json(path->staging));
+    json_object_set_new(object, "peer_access",
+                        path->copy.peer_access == PEER_ACCESS_UNKNOWN
+                            ? json_null()
+                            : json_boolean(path->copy.peer_access == PEER_ACCESS_YES));
+    json_object_set_new(object, "link",
+                        *path->copy.link ? fields_string(path->copy.link) : json_null());
     return object;
 }
 
@@ -163,6 +169,8 @@ static json_t *describe_side(const struct result *result, enum role role)
     for (int direction = SEND; direction <= RECEIVE; direction++)
         if (spec_uses_buffer(spec, role, direction) && !text_equal(memory, spec->memory[direction]))
             TEXT_JOIN(memory, ",", spec->memory[direction]);
+    if (test_copies_locally(spec->test))
+        TEXT_COPY(memory, spec->memory[role == ROLE_CLIENT ? SEND : RECEIVE]);
     for (struct ucx_setting setting = {0}; ucx_settings_next(&side->settings, &setting);)
         field_set_text(settings, setting.name, setting.value);
     field_set_text(object, "host", side->host);

@@ -54,6 +54,8 @@ static bool run_phase(struct open_case *run, enum phase phase)
                                   phase_wire[phase], peer},
                &agreement);
     run->result->outcome = agreement.outcome;
+    if (side->role == ROLE_CLIENT && test_copies_locally(run->result->spec->test))
+        run->result->sides[ROLE_SERVER] = side_report_copy_target(own);
     return is_going(run);
 }
 
@@ -106,7 +108,8 @@ static bool run_pass(struct open_case *run, const struct pass_request *pass)
     }
     run_phase(run, PHASE_PASS);
     for (int role = ROLE_CLIENT; pass->timed && role <= ROLE_SERVER; role++)
-        run->seconds[role] += side->reports[role]->seconds;
+        run->seconds[role] +=
+            side->reports[spec_is_one_process(run->result->spec) ? ROLE_CLIENT : role]->seconds;
     return is_going(run);
 }
 
@@ -144,7 +147,7 @@ struct open_case *case_open(struct side *side, struct result *result)
     run->side = side;
     run->result = result;
     run->seen.same_machine = side->same_machine;
-    side->threads = (unsigned)spec->threads;
+    side->threads = spec_connections(spec);
     side->timeout = spec->timeout;
     side->has_keepalives = spec->error_mode != ERROR_MODE_NONE;
     side->result = result;

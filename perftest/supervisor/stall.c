@@ -28,6 +28,8 @@ static bool explain_ports(const struct side *side, char *text, size_t size)
             ? result->spec->device
             : ucx_settings_find(&result->sides[side->role]->settings, "UCX_NET_DEVICES");
     char devices[1024];
+    if (test_copies_locally(result->spec->test))
+        return false;
     if (result->has_path)
         transports_join(&result->path.transports[side->role], NAME_DEVICE, ",", devices,
                         sizeof devices);
@@ -67,7 +69,7 @@ static void suspect_traffic(const struct side *side, char *text, size_t size)
     if (spec->one_sided && test_is(spec->test, ALL_ONE_SIDED) && result->has_path)
         text_copy(text, size,
                   "this transport probably needs the responder's progress, which -o forbids");
-    else if (!result->has_path)
+    else if (!result->has_path && !test_copies_locally(spec->test))
         text_format(text, size,
                     "the first messages did not get through%s. Check that the devices of "
                     "UCX_NET_DEVICES or -d reach each other, with the same MTU",

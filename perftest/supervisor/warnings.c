@@ -78,8 +78,9 @@ static void check_places(struct result *result, const struct observations *seen)
     const struct spec *spec = result->spec;
     const char *pci = result->sides[ROLE_CLIENT]->pci;
     const char *other_pci = result->sides[ROLE_SERVER]->pci;
-    bool between_gpus = seen->same_machine && !spec->loopback && *pci && seen->on_gpu[SEND] &&
-                        seen->on_gpu[RECEIVE];
+    bool between_gpus =
+        (test_copies_locally(spec->test) || (seen->same_machine && !spec->loopback)) && *pci &&
+        seen->on_gpu[SEND] && seen->on_gpu[RECEIVE];
     if (between_gpus && text_equal(pci, other_pci))
         result_warn(
             result, "same-gpu",
@@ -93,13 +94,14 @@ static void check_places(struct result *result, const struct observations *seen)
     if (seen->reports[ROLE_CLIENT]->oversubscribed || seen->reports[ROLE_SERVER]->oversubscribed)
         result_warn(result, "same-cpu",
                     "%s share a CPU and take turns on it, so the figures are poor; see -c",
-                    spec->threads > 1 ? "threads" : "both sides");
+                    spec_connections(spec) > 1 ? "threads" : "both sides");
 }
 
 static void check_distance(struct result *result, const struct observations *seen)
 {
     const struct spec *spec = result->spec;
-    for (int role = ROLE_CLIENT; role <= (spec->loopback ? ROLE_CLIENT : ROLE_SERVER); role++) {
+    for (int role = ROLE_CLIENT; role <= (spec_is_one_process(spec) ? ROLE_CLIENT : ROLE_SERVER);
+         role++) {
         const char *nearer = seen->reports[role]->nearer_cpus.text;
         if (*nearer)
             result_warn(result, role_names[role],

@@ -144,7 +144,8 @@ static void a_case_reaches_the_peer_unchanged(void **state)
         json_t *again = spec_to_json(&received);
         assert_true(json_equal(sent, again));
         assert_int_equal(received.length.iterations, 9007199254740993U);
-        assert_int_equal(received.error_mode, ERROR_MODE_PEER);
+        assert_int_equal(received.error_mode,
+                         test_copies_locally(&tests[i]) ? ERROR_MODE_NONE : ERROR_MODE_PEER);
         json_decref(again);
         json_decref(sent);
     }

@@ -106,3 +106,14 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
     *id = 1ULL + (unsigned)context_gpu(context);
     return CUDA_SUCCESS;
 }
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, UNUSED unsigned flags)
+{
+    if (!context_current() || !peer || peer == context_current())
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (fakegpu_settings()->no_peer)
+        return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    return fakegpu_enable_peer(context_gpu(context_current()), context_gpu(peer))
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+}

@@ -20,6 +20,7 @@ struct queued_copy {
 struct CUstream_st {
     struct queued_copy *first, *last;
     uint64_t issued, done;
+    bool lossy;
 };
 
 struct CUevent_st {
@@ -63,7 +64,8 @@ static void run_until(CUstream stream, uint64_t done)
     pthread_mutex_lock(&streams_lock);
     while (stream->first && stream->done < done) {
         struct queued_copy *copy = stream->first;
-        vram_copy(copy->to, copy->from, copy->size);
+        if (!stream->lossy)
+            vram_copy(copy->to, copy->from, copy->size);
         stream->first = copy->next;
         stream->done++;
         free(copy);
@@ -132,7 +134,10 @@ CUresult cuStreamCreate(CUstream *stream, UNUSED unsigned flags)
     if (!context_current())
         return CUDA_ERROR_INVALID_CONTEXT;
     *stream = calloc(1, sizeof **stream);
-    return *stream ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    if (!*stream)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    (*stream)->lossy = context_gpu(context_current()) == fakegpu_settings()->lossy;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamDestroy(CUstream stream)
@@ -169,6 +174,13 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
     event->stream = or_default(stream);
     event->issued = event->stream->issued;
     event->polls_left = fakegpu_settings()->delay;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event)
+{
+    if (event->stream)
+        run_until(event->stream, event->issued);
     return CUDA_SUCCESS;
 }
 

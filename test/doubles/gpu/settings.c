@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,6 +41,7 @@ static void read_settings(void)
     settings = (struct fakegpu_settings){
         .count = (int)number("FAKEGPU_COUNT", 2, FAKEGPU_MAX_COUNT),
         .delay = (int)number("FAKEGPU_DELAY", 2, INT_MAX),
+        .lossy = (int)number("FAKEGPU_LOSSY", -1, FAKEGPU_MAX_COUNT),
         .max_alloc = (size_t)number("FAKEGPU_MAX_ALLOC", 4L << 30, LONG_MAX),
         .bar = number("FAKEGPU_BAR", 0, 1),
         .corrupt = number("FAKEGPU_CORRUPT", 0, 1),
@@ -53,4 +55,15 @@ const struct fakegpu_settings *fakegpu_settings(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_settings);
     return &settings;
+}
+
+bool fakegpu_enable_peer(int gpu, int peer)
+{
+    static atomic_bool enabled[FAKEGPU_MAX_COUNT][FAKEGPU_MAX_COUNT];
+
+    if (atomic_exchange(&enabled[gpu][peer], true))
+        return false;
+    if (fakegpu_settings()->stats)
+        fprintf(stderr, "fakegpu: GPU %d has access to GPU %d\n", gpu, peer);
+    return true;
 }

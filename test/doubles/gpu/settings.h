@@ -18,9 +18,10 @@ enum {
 struct fakegpu_settings {
     int count;        /* FAKEGPU_COUNT: GPUs */
     int delay;        /* FAKEGPU_DELAY: polls that an asynchronous copy outlasts */
+    int lossy;        /* FAKEGPU_LOSSY: this GPU's streams lose their copies; or -1 */
     size_t max_alloc; /* FAKEGPU_MAX_ALLOC: bytes in the largest allocation */
     bool bar;         /* FAKEGPU_BAR: the CPU may touch device memory */
-    bool no_peer;     /* FAKEGPU_NO_PEER: CUDA GPUs cannot reach each other */
+    bool no_peer;     /* FAKEGPU_NO_PEER: GPUs cannot enable access to each other */
     bool corrupt;     /* FAKEGPU_CORRUPT: flip a bit in each IPC copy of over 64 bytes */
     bool stats;       /* FAKEGPU_STATS: print the tally at exit */
 };
@@ -32,6 +33,9 @@ static inline bool fakegpu_exists(int gpu)
 {
     return gpu >= 0 && gpu < fakegpu_settings()->count;
 }
+
+/* Marks that `gpu` has access to `peer`, and tells FAKEGPU_STATS. False if it had it before. */
+bool fakegpu_enable_peer(int gpu, int peer);
 
 /* Reports a misuse that real hardware would punish less clearly, and aborts. */
 __attribute__((noreturn, format(printf, 1, 2))) void fakegpu_die(const char *format, ...);

@@ -88,12 +88,22 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
 
 hipError_t hipDeviceCanAccessPeer(int *can, int gpu, int peer)
 {
-    *can = gpu != peer;
+    *can = gpu != peer && !fakegpu_settings()->no_peer;
     return hipSuccess;
 }
 
-hipError_t hipDeviceEnablePeerAccess(UNUSED int peer, UNUSED unsigned flags)
+hipError_t hipDeviceEnablePeerAccess(int peer, UNUSED unsigned flags)
 {
+    if (!fakegpu_exists(peer) || peer == current_gpu || fakegpu_settings()->no_peer)
+        return hipErrorInvalidDevice;
+    return fakegpu_enable_peer(current_gpu, peer) ? hipSuccess : hipErrorPeerAccessAlreadyEnabled;
+}
+
+hipError_t hipExtGetLinkTypeAndHopCount(UNUSED int gpu, UNUSED int peer, uint32_t *link,
+                                        uint32_t *hops)
+{
+    *link = HSA_AMD_LINK_INFO_TYPE_XGMI;
+    *hops = 1;
     return hipSuccess;
 }
 
@@ -152,11 +162,6 @@ hipError_t hipMemset(void *to, int value, size_t size)
 }
 
 hipError_t hipDeviceSynchronize(void)
-{
-    return hipSuccess;
-}
-
-hipError_t hipStreamSynchronize(UNUSED hipStream_t stream)
 {
     return hipSuccess;
 }

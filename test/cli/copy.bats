@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# The GPU's own copy. The doubles' counters say what moved; they model no speed.
+# shellcheck disable=SC2154 # bats and the helpers set stderr and server_*
+
+load helpers
+load cases
+
+GPU0=0000:c0:00.0 GPU1=0000:c1:00.0 GPU2=0000:c2:00.0
+PATH_FIELDS='.path | [.peer_access, .link, .staged]'
+
+# copied ROUTE MESSAGES BYTES-EACH: set-up and the payload check add a few to the timed messages.
+copied() {
+    local bytes
+    bytes=$(sed -n "s/^fakegpu:.* $1=\([0-9]*\).*/\1/p" <<<"$stderr")
+    ((bytes >= $2 * $3 && bytes <= ($2 + 12) * $3)) || same "$1=$bytes" "$2 messages of $3 bytes"
+}
+
+@test "a copy runs by itself, between two GPUs with peer access" {
+    local -A links=([rocm]='"xgmi"' [cuda]=null)
+    for gpu in rocm cuda; do
+        require_lane $gpu
+        FAKEGPU_STATS=1 measure -t copy_bw -m $gpu -s 64k -n 100 --require-direct
+        [[ ${lines[-1]} =~ ^Final:\ +100(\ +[0-9.]+){7}$ ]]
+        all_verified 1
+        copied d2d 100 65536
+        says "GPU 0 has access to GPU 1" "gpumask=3 allocs=2 frees=2" "path: copy between GPUs"
+        same "$(field '.client.pci, .server.pci')" "$GPU0 $GPU1"
+        same "$(field "$PATH_FIELDS")" "[true,${links[$gpu]},false]"
+    done
+}
+
+@test "--gpu names the source and the target, and one GPU is said to be no link" {
+    require_lane rocm
+    batch "a --gpu 2,0" "b --gpu 1" "c --gpu 0,2"
+    FAKEGPU_COUNT=3 measure -t copy_lat -m rocm -b "$BATCH"
+    same "$(field '.client.pci, .server.pci')" "$GPU2 $GPU0 $GPU1 $GPU1 $GPU0 $GPU2"
+    same "$(field .path.peer_access)" "true null true"
+    says "b: both sides use the same GPU"
+    FAKEGPU_COUNT=1 measure -t copy_bw -m rocm
+    says "copy within one GPU" "no link between GPUs is measured"
+    exits 3 -t copy_bw -m rocm --gpu 0,2
+    says "there is no GPU 2"
+}
+
+@test "host memory is copied both ways, and is called direct only if it is pinned" {
+    local -A pageable=([rocm]=null [cuda]=true)
+    for gpu in rocm cuda; do
+        require_lane $gpu
+        batch "a -m host,$gpu" "b -m $gpu,host" "c -m $gpu-pinned,$gpu" "d -m $gpu,$gpu-pinned" \
+            "e -m $gpu-managed"
+        measure -t copy_bw -s 4k --gpu 1,0 -b "$BATCH"
+        all_verified 5
+        same "$(field .path.staged)" "${pageable[$gpu]} ${pageable[$gpu]} false false null"
+        same "$(field '[.client.gpu, .server.gpu]')" "[null,0] [1,null] [null,0] [1,null] [1,0]"
+        same "$(field 'select(.name == "a") | .client.memory, .server.memory')" "host $gpu"
+        every_record '.path.link == null'
+    done
+}
+
+@test "without peer access a copy is staged, and fails --require-direct" {
+    for gpu in rocm cuda; do
+        require_lane $gpu
+        FAKEGPU_NO_PEER=1 exits 1 -t copy_bw -m $gpu -s 64k -n 20 --require-direct --json "$RECORDS"
+        says "staged through the host" "without peer access"
+        same "$(field "$PATH_FIELDS")" "[false,null,true]"
+    done
+}
+
+@test "--bidirectional copies each way, and checks each way" {
+    for gpu in rocm cuda; do
+        require_lane $gpu
+        FAKEGPU_STATS=1 measure -t copy_bw -m "$gpu-pinned,$gpu" -s 4k -n 100 --bidirectional
+        copied h2d 100 4096
+        copied d2h 100 4096
+        every_record '.verified and (.bytes_per_second * .seconds / 4096 | round) == 200'
+        FAKEGPU_LOSSY=1 measure -t copy_bw -m $gpu
+        FAKEGPU_LOSSY=1 exits 1 -t copy_bw -m $gpu -n 20 --bidirectional
+        says "payload mismatch"
+    done
+}
+
+@test "a copy that does not arrive fails the payload check" {
+    for gpu in rocm cuda; do
+        require_lane $gpu
+        batch "a -m $gpu" "b -m host,$gpu" "c -m $gpu,host -t copy_lat" "d -m $gpu -V"
+        FAKEGPU_LOSSY=0 exits 1 -t copy_bw -n 20 -w 0 -b "$BATCH" --json "$RECORDS"
+        same "$(field .status)" "failed failed failed failed"
+        every_record '(.reason | test("never written")) and (.verified | not) and .seconds == null'
+    done
+}
+
+@test "windows, buffers, threads, -V, sweeps and limits work as in any test" {
+    for gpu in rocm cuda; do
+        require_lane $gpu
+        batch "a -O 1" "b -O 3 --buffers 5" "c -T 2 --bidirectional" "d -V" "e -t copy_lat -O 2" \
+            "f --bidirectional" "g"
+        measure -l -t copy_bw -m $gpu -b "$BATCH" --sizes 1,4099
+        all_verified 14
+    done
+    exits 1 -t copy_bw -m cuda -n 20 --min-bw 900000GB/s
+    says "below --min-bw"
+    exits 1 -t copy_bw -m cuda -n 20 --require-transport cuda_ipc
+    measure -t copy_bw -m cuda -e --alloc ucx -D iov
+    says "--alloc does not apply to copy_bw" "--layout does not apply to copy_bw"
+}
+
+@test "a session mixes copies with UCP, and its server needs no GPU for them" {
+    require_lane rocm
+    batch "a -t tag_bw" "b -t copy_bw --gpu 1,0" "c -t tag_bw" "d -t copy_bw --bidirectional"
+    measure --local -m rocm -s 64k -b "$BATCH"
+    all_verified 4
+    same "$(field '[.client.gpu, .server.gpu]')" "[0,1] [1,0] [0,1] [0,1]"
+    same "$(field .path.peer_access)" "null true null true"
+    exits 2 -t copy_bw -m rocm -b "$BATCH"
+    says "case 'a' (tag_bw) needs two sides"
+
+    FAKEGPU_COUNT=0 start_server
+    measure 127.0.0.1 -p "$PORT" -t copy_bw -m rocm
+    wait_server
+    same "$server_status $(field '.client.pci, .server.pci')" "0 $GPU0 $GPU1"
+}
+
+@test "what cannot be copied is refused with the cause" {
+    require_lane rocm
+    exits 2 -t copy_bw
+    says "needs a GPU at one end"
+    exits 3 -t copy_bw -m host,rocm-pinned
+    says "neither host nor rocm-pinned memory is on a GPU"
+    exits 2 -t copy_bw -m rocm -s 0
+    exits 2 -t copy_lat -m rocm --bidirectional
+    exits 2 -t copy_bw -m rocm --bidirectional -T 129
+}
+
+@test "a module that was built before the copy calls is exit 3" {
+    require_lane rocm
+    sed 's/\.size = sizeof(struct perftest_module)/.size = offsetof(struct perftest_module, copy_open)/' \
+        "$TOP/modules/rocm/rocm.c" >"$BATS_TEST_TMPDIR/old.c"
+    local flags
+    read -r -a flags < <(sed -n 's/^ROCM_\(CPPFLAGS\|LIBS\) = //p' "$PERFTEST_BUILD/Makefile" | paste -sd ' ')
+    build_library "$BATS_TEST_TMPDIR/rocm.so" "$BATS_TEST_TMPDIR/old.c" -Wl,--no-as-needed "${flags[@]}"
+    PERFTEST_MODULE_PATH=$BATS_TEST_TMPDIR exits 3 -t copy_bw -m rocm
+    says "the module for rocm memory has no asynchronous copy"
+}
