@@ -66,7 +66,7 @@ prepare_lanes() {
 prepare_for_tests() {
     require_build_packages
     require_packages bats libcmocka-dev jq procps iproute2 nftables python3-jsonschema python3-scipy \
-        man-db groff-base ucx-utils valgrind gnuplot-nox libxml2-utils openmpi-bin
+        man-db groff-base ucx-utils valgrind gnuplot-nox libxml2-utils openmpi-bin binutils patchelf
     install_packages qemu-system-x86 ibverbs-providers xz-utils ||
         say "Going on without the RDMA guest"
     if ! have_own_rocm; then

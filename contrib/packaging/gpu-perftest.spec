@@ -55,7 +55,6 @@ Lets perftest measure the memory of NVIDIA GPUs. UCX must have CUDA transports.
 
 %install
 %make_install
-mkdir -p %{buildroot}%{_libdir}/%{name}
 
 %check
 UCX_NET_DEVICES=lo timeout 60 perftest/perftest --local -t tag_bw -n 1000
@@ -65,6 +64,7 @@ UCX_NET_DEVICES=lo timeout 60 perftest/perftest --local -t tag_bw -n 1000
 %doc README.md docs/*
 %{_bindir}/perftest
 %dir %{_libdir}/%{name}
+%{_libdir}/%{name}/measure-ucx.so
 %{_libdir}/pkgconfig/%{name}.pc
 %{_includedir}/%{name}/
 %{_datadir}/bash-completion/completions/perftest

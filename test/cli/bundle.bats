@@ -57,7 +57,7 @@ on_node() {
     local file package
     (($(du -sm --apparent-size "$BUNDLE" | cut -f 1) < 40))
     cd "$BUNDLE"
-    ls bin/ucx_perftest etc/ucx/ucx.conf lib/ucx/libuct_{cuda,ib,ib_mlx5}.so.0
+    ls bin/ucx_perftest lib/gpu-perftest/measure-ucx.so etc/ucx/ucx.conf lib/ucx/libuct_{cuda,ib,ib_mlx5}.so.0
     same "$(find lib -name 'lib[cm].so*' -o -name 'libcuda.so*' -o -name 'libnvidia*' \
         -o -name 'libibverbs*' -o -name 'libmlx5*' -o -name 'librdmacm*')" ""
     for file in bin/ucx_perftest lib/*.so.* lib/ucx/*; do

@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
 # An install from the distributed sources works with those sources gone and after it was moved, and
-# the manual's module builds against it.
+# the manual's module builds against it. Only measuring needs UCX, and the user chooses which.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
+load cases
 
 setup_file() {
     local source=$BATS_FILE_TMPDIR/source options name first=$BATS_FILE_TMPDIR/first
@@ -40,6 +42,66 @@ from_manual() {
     perftest --local -t tag_bw -n 1000 --json - | jq -e '.status == "ok" and .verified'
     [[ -s $PREFIX/share/man/man1/gpu-perftest.1 ]]
     [[ -s $PREFIX/share/bash-completion/completions/perftest ]]
+}
+
+# The dynamic loader stops at the first file of the name, even if that is no library.
+spoil_ucx() {
+    mkdir spoilt
+    echo text >spoilt/libucp.so.0
+    export LD_LIBRARY_PATH=$PWD/spoilt
+}
+
+@test "with no UCX that loads, all that does not measure works" {
+    local saved=$TOP/test/fixtures/format-1
+    spoil_ucx
+    exits 0 --help
+    contains "$output" tag_bw
+    same "$stderr" ""
+    exits 0 --version
+    contains "$output" "perftest $(pkg-config --modversion gpu-perftest) (no UCX)"
+    says spoilt/libucp.so.0
+    # One run a side is too few to decide.
+    cp "$saved/results.jsonl" .
+    exits 5 compare "$saved/results.jsonl" results.jsonl
+    grep '^bw ' <<<"$output"
+    exits 0 report results.jsonl -o plot.gp
+    grep '^4096 ' plot.gp
+    exits 0 accept --from "$saved/acceptance.jsonl" --min-bw 1MiB/s
+    contains "$output" PASS
+}
+
+@test "with no UCX that loads, all that measures exits with 3 and the cause" {
+    spoil_ucx
+    for command in "-l -t tag_bw" "--local -t tag_bw" "--local -t am_bw -x posix -d memory" \
+        "accept --local=2" list; do
+        # shellcheck disable=SC2086 # the words are the arguments
+        exits 3 $command
+        says "UCX cannot be loaded" spoilt/libucp.so.0
+    done
+}
+
+@test "an install that lacks its measuring library names the file" {
+    cp -R "$PREFIX" copy
+    rm copy/lib/gpu-perftest/measure-ucx.so
+    PERFTEST=copy/bin/perftest exits 3 -l -t tag_bw
+    says "copy/lib/gpu-perftest/measure-ucx.so is missing"
+}
+
+@test "LD_LIBRARY_PATH and LD_PRELOAD each choose the UCX, and the path is still traced" {
+    local version libraries choice
+    # UCX 1.15 does not describe its requests, so there only the trace can name the transport.
+    for version in 1.15 1.22; do
+        require_lane "ucx-$version"
+        libraries=$("$TOP/test/lane" --prefix "$LANE")/lib
+        for choice in LD_LIBRARY_PATH="$libraries" LD_PRELOAD="$libraries/libucp.so.0"; do
+            rm -f "$RECORDS"
+            timeout 60 env "$choice" UCX_TLS=tcp "$PERFTEST" --local -t tag_bw -s 1M -n 20 \
+                --json "$RECORDS"
+            all_verified 1
+            every_record "all(.client, .server; .ucx_version | startswith(\"$version.\"))"
+            every_record '.path.transports == ["tcp/lo"]'
+        done
+    done
 }
 
 @test "every GPU module that was built is installed and found" {
@@ -86,6 +148,15 @@ from_manual() {
     from_manual c | cc -std=c11 -Wall -Wextra -Werror -shared -fPIC "${flags[@]}" \
         -o "$folder/mapped.so" -x c -
     perftest --local -t tag_bw -n 1000 -m mapped --json - | jq -e '.client.memory == "mapped"'
+}
+
+@test "each installed library is in a Debian package and in an RPM" {
+    local library
+    for library in "$PERFTEST_BUILD"/{perftest,modules}/*.so; do
+        [[ -e $library ]] || continue
+        grep -Fx "usr/lib/*/gpu-perftest/${library##*/}" "$TOP"/contrib/packaging/debian/*.install
+        grep -Fx "%{_libdir}/%{name}/${library##*/}" "$TOP/contrib/packaging/gpu-perftest.spec"
+    done
 }
 
 @test "the packages carry the version that is installed" {

@@ -13,6 +13,42 @@ sample_module() {
     PERFTEST_MODULE_PATH=$folder:$PERFTEST_MODULE_PATH
 }
 
+# named_module MODULE UCX-NAME: builds the module "named". It passes on the first kind of
+# that module, but gives its class by UCX's name.
+named_module() {
+    build_library "$BATS_TEST_TMPDIR/named.so" - -x c -DBASE="\"$1\"" -DNAME="\"$2\"" <<'C'
+/* The header declares the symbol as constant. */
+#define perftest_module interface
+#include "module.h"
+#undef perftest_module
+#include <dlfcn.h>
+
+struct interface perftest_module;
+static struct perftest_memory_kind kind;
+
+static const char *ucx_memory_type(size_t index)
+{
+    return index == 0 ? NAME : NULL;
+}
+
+__attribute__((constructor)) static void fill_in(void)
+{
+    perftest_module = *(struct interface *)dlsym(dlopen(BASE, RTLD_NOW), "perftest_module");
+    kind = perftest_module.kinds[0];
+    kind.name = "named";
+    kind.memory_class = PERFTEST_CLASS_NAMED;
+    perftest_module.kinds = &kind;
+    perftest_module.kind_count = 1;
+    perftest_module.ucx_memory_type = ucx_memory_type;
+}
+C
+    PERFTEST_MODULE_PATH=$BATS_TEST_TMPDIR:$PERFTEST_MODULE_PATH
+}
+
+needed_by() {
+    readelf -d "$1" | grep -F '(NEEDED)'
+}
+
 @test "list shows every memory type, with a reason if it is missing, and the transports" {
     exits 0 list
     grep -E '^  host +available' <<<"$output"
@@ -23,10 +59,13 @@ sample_module() {
     grep -E '^  tcp +lo$' <<<"$output"
 }
 
-@test "the program links no vendor's library" {
-    run -0 readelf -d "$PERFTEST"
-    contains "$output" libucp
-    [[ $output != *hip* && $output != *libhsa* && $output != *libcuda* ]]
+@test "only the measuring library links UCX, and neither it nor the program a vendor's library" {
+    run -0 needed_by "$PERFTEST"
+    contains "$output" libjansson
+    run -1 grep -E 'libuc[mpst]|hip|libhsa|libcuda' <<<"$output"
+    run -0 needed_by "$PERFTEST_BUILD/perftest/measure-ucx.so"
+    contains "$output" libucp libuct
+    run -1 grep -E 'hip|libhsa|libcuda' <<<"$output"
 }
 
 @test "a module in PERFTEST_MODULE_PATH is listed, and its memory is what is measured" {
@@ -62,6 +101,44 @@ sample_module() {
     sample_module shorter -DSIZE=16
     exits 3 -l -t tag_bw -m sample
     says shorter/sample.so
+}
+
+@test "a module of the first release's size loads, and nothing past its end is used" {
+    sample_module first '-DSIZE=offsetof(struct perftest_module, ucx_memory_type)'
+    measure -l -t tag_bw -m sample
+    all_verified 1
+    named_module "$BATS_TEST_TMPDIR/first/sample.so" host
+    exits 3 -l -t tag_bw -m named
+    says named.so "leaves out"
+}
+
+@test "a class that is given by name runs if UCX knows the name, and is refused if not" {
+    sample_module good
+    named_module "$BATS_TEST_TMPDIR/good/sample.so" host
+    measure --local -t tag_bw -m named
+    all_verified 1
+    same "$(field '.client.memory, .server.memory')" "named named"
+
+    named_module "$BATS_TEST_TMPDIR/good/sample.so" abacus
+    exits 3 --local -t tag_bw -m named
+    says "'abacus'" "does not know"
+    same "$output" ""
+    exits 0 list
+    grep -E "^  named +missing .*'abacus'" <<<"$output"
+}
+
+@test "a GPU's class that is given by name is measured as that GPU's, and must be the truth" {
+    require_lane cuda
+    named_module "$PERFTEST_BUILD/modules/cuda.so" cuda
+    measure --local -t tag_bw -s 1M -m named
+    all_verified 1
+    every_record '.path.transports | any(startswith("cuda_"))'
+
+    sample_module good
+    named_module "$BATS_TEST_TMPDIR/good/sample.so" cuda
+    exits 3 --local -t tag_bw -m named
+    says host
+    same "$output" ""
 }
 
 @test "a file that is no module is refused by name" {
