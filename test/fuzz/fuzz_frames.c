@@ -1,7 +1,10 @@
-/* Plays the input to a supervisor as its peer's side of the control connection. */
+/* Plays the input to a supervisor as its peer's side of the control connection, and decodes
+ * each report as every kind of message. */
 #include "fuzz.h"
 
 #include "base/fields.h"
+#include "cluster/requests.h"
+#include "control/messages.h"
 #include "control/peer.h"
 #include "memory/payload.h"
 #include "options/settings.h"
@@ -35,6 +38,85 @@ static void check_spec(const json_t *object)
     json_decref(second);
 }
 
+/* What a table accepts reads the same when it is sent on. */
+static bool decodes(const struct wire_member *table, const json_t *data, void *target)
+{
+    struct error error;
+    if (!wire_decode(table, data, target, &error)) {
+        REQUIRE(error.status == STATUS_BROKEN);
+        return false;
+    }
+    json_t *first = wire_encode(table, target);
+    REQUIRE(wire_decode(table, first, target, &error));
+    json_t *second = wire_encode(table, target);
+    REQUIRE(json_equal(first, second));
+    json_decref(first);
+    json_decref(second);
+    return true;
+}
+
+static void check_settings(const struct ucx_settings *settings)
+{
+    for (struct ucx_setting setting = {0}; ucx_settings_next(settings, &setting);)
+        REQUIRE(setting.value + strlen(setting.value) < settings->bytes + settings->size);
+}
+
+static void check_path(const struct path *path)
+{
+    char text[1024];
+    path_describe(path, "1.22.0", text, sizeof text);
+}
+
+/* The tables let any value of an enum through, so what reads the struct must bear it. */
+static void check_path_report(const struct path_report *report)
+{
+    static const char *const tests[] = {"tag_bw", "ucp_put_bw", "ucp_get"};
+    static struct spec spec;
+    const struct path_report both[2] = {*report, *report};
+    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+        struct error error;
+        struct path path = {0};
+        json_t *object = json_pack("{s:s}", "test", tests[i]);
+        REQUIRE(spec_from_json(object, &spec, &error));
+        json_decref(object);
+        path_find(&spec, (const bool[]){true, true}, 1, both, &path);
+        check_path(&path);
+    }
+}
+
+static void check_as_peer(const json_t *data)
+{
+    static struct side_report report;
+    struct pass_request pass;
+    decodes(pass_request_wire, data, &pass);
+    if (decodes(host_wire, data, &report.side))
+        check_settings(&report.side.settings);
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        if (!decodes(phase_wire[phase], data, &report))
+            continue;
+        if (phase == PHASE_PREPARE)
+            check_settings(&report.side.settings);
+        if (phase == PHASE_PATH)
+            check_path_report(&report.path);
+    }
+}
+
+static void check_as_rank(const json_t *data)
+{
+    struct error error;
+    struct request request;
+    if (request_decode(data, &request, &error)) {
+        REQUIRE(request.kind < REQUEST_KIND_COUNT);
+        json_decref(request_encode(&request));
+    }
+    json_decref(request.spec);
+    for (int kind = 0; kind < REQUEST_KIND_COUNT; kind++) {
+        struct answer answer = {0};
+        if (answer_decode(kind, data, &answer, &error))
+            check_path(&answer.path);
+    }
+}
+
 static void listen_to(const char *bytes, size_t size)
 {
     int ends[2];
@@ -55,7 +137,8 @@ static void listen_to(const char *bytes, size_t size)
         for (json_t *report; (report = peer_take_report(&peer)); json_decref(report)) {
             const json_t *data = json_object_get(report, "data");
             check_spec(json_object_get(data, "spec"));
-            free(field_bytes(data, "address", 16));
+            check_as_peer(data);
+            check_as_rank(data);
         }
     }
     REQUIRE(peer.departure.status == STATUS_BROKEN);
