@@ -71,7 +71,8 @@ def accept(bench: Bench, cluster: Fabric) -> str:
         ]
         for rank in ranks:
             rank.finish(VERDICTS)
-        return conclusion_of(ranks[0].output())
+        records = ranks[0].output()
+    return conclusion_of(records)
 
 
 def row(bench: Bench, scenario: Scenario) -> Row:
