@@ -17,6 +17,8 @@ from .rounds import interleave, ratios, with_range
 from .tools import Tools, usable_cpus
 
 MOST_ADDED_INSTRUCTIONS = {"tag_bw": 20, "ucp_put_bw": 12}
+PUTS: dict[str, list[str]] = {"ucp_put_bw": [], "put_bw": ["-x", "posix", "-d", "memory"]}
+MOST_INSTRUCTIONS_TO_ROTATE = 8
 LEAST_SHARE_OF_BARE_RATE = 0.95
 COUNTED_ITERATIONS = (100_000, 300_000)
 RUN_SECONDS = 0.1
@@ -49,18 +51,24 @@ def count_instructions(bench: Bench, command: list[str]) -> int:
     return sum(int(total[1]) for total in totals if total)
 
 
-def instructions_row(bench: Bench, test: str) -> Row:
-    def per_operation(command: Command) -> float:
-        few, many = COUNTED_ITERATIONS
-        difference = count_instructions(bench, command(many)) - count_instructions(
-            bench, command(few)
-        )
-        return difference / (many - few)
+def per_operation(bench: Bench, command: Command, *options: str) -> float:
+    few, many = COUNTED_ITERATIONS
+    fewer, more = (count_instructions(bench, [*command(n), *options]) for n in (few, many))
+    return (more - fewer) / (many - few)
 
-    bare, ours, theirs = map(per_operation, commands(bench.tools, test))
+
+def instructions_row(bench: Bench, test: str) -> Row:
+    bare, ours, theirs = (per_operation(bench, command) for command in commands(bench.tools, test))
     most = MOST_ADDED_INSTRUCTIONS[test]
     cells = [f"{bare:.1f}", f"{ours - bare:+.1f}", f"{theirs - bare:+.1f}", f"at most +{most}"]
     return cells, met_if(ours - bare <= most)
+
+
+def rotation_row(bench: Bench, test: str) -> Row:
+    _, ours, _ = commands(bench.tools, test)
+    one, two = (per_operation(bench, ours, *PUTS[test], "--buffers", n) for n in ("1", "2"))
+    cells = [f"{one:.1f}", f"{two - one:+.1f}", f"at most +{MOST_INSTRUCTIONS_TO_ROTATE}"]
+    return cells, met_if(two - one <= MOST_INSTRUCTIONS_TO_ROTATE)
 
 
 def rate_row(bench: Bench, test: str) -> Row:
@@ -92,6 +100,12 @@ def measure(bench: Bench) -> None:
         f"difference between {COUNTED_ITERATIONS[0]:,} and {COUNTED_ITERATIONS[1]:,} iterations.",
         ["Bare loop", "perftest adds", "ucx_perftest adds", "Target"],
         {f"{test} instructions": partial(instructions_row, bench, test) for test in tests},
+    )
+    bench.table(
+        "Instructions to rotate buffers",
+        "Counted in the same way, for perftest alone.",
+        ["One buffer", "`--buffers 2` adds", "Target"],
+        {f"{test} instructions, 2 buffers": partial(rotation_row, bench, test) for test in PUTS},
     )
     bench.table(
         "Rate on one core",

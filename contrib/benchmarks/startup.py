@@ -1,4 +1,4 @@
-"""Section startup: how long a user waits for a trivial run, and for a sweep."""
+"""Section startup: how long a user waits for the help, for a trivial run, and for a sweep."""
 
 from __future__ import annotations
 
@@ -9,12 +9,19 @@ from .bench import Bench, Row, met_if
 from .process import seconds_of
 from .rounds import interleave, with_range
 
+MOST_HELP_MS = 30
 TRIVIAL_RUN = ["--local", "-t", "tag_bw", "-n", "1", "-w", "0"]
 MOST_ADDED_MS = 30
 ROUNDS = 21
 SWEEP = ["--local", "-t", "tag_bw", "--sizes", "8:4M"]
 MOST_SWEEP_SECONDS = 4
 SWEEP_ROUNDS = 3
+
+
+def help_row(bench: Bench) -> Row:
+    command = [bench.tools.perftest, "--help"]
+    times = [1000 * seconds_of(command, bench.tools.env) for _ in range(bench.rounds or ROUNDS)]
+    return [with_range(times, 1), f"under {MOST_HELP_MS}"], met_if(median(times) < MOST_HELP_MS)
 
 
 def trivial_row(bench: Bench) -> Row:
@@ -41,6 +48,12 @@ def sweep_row(bench: Bench) -> Row:
 
 
 def measure(bench: Bench) -> None:
+    bench.table(
+        "The help",
+        "`perftest --help` from start to exit. It must not wait for UCX to load.",
+        ["Milliseconds", "Target"],
+        {"help": partial(help_row, bench)},
+    )
     bench.table(
         "Start-up",
         f"`perftest {' '.join(TRIVIAL_RUN)}` from start to exit, beside a process that starts UCP "

@@ -36,7 +36,7 @@ class Tools:
 
     @cached_property
     def library(self) -> Path:
-        return ucp_library_of(Path(self.perftest), self.env)
+        return ucp_library_of(self.build / "perftest/measure-ucx.so", self.env)
 
     @cached_property
     def ucx_perftest(self) -> str:
@@ -93,7 +93,8 @@ def lane_environment(lane: str) -> dict[str, str]:
 
 
 def find_tools(build: Path, ucx: str | None, scratch: Path) -> Tools:
-    if not ((build / "perftest/perftest").is_file() and (build / "Makefile").is_file()):
+    parts = ["Makefile", "perftest/perftest", "perftest/measure-ucx.so"]
+    if not all((build / part).is_file() for part in parts):
         raise Unavailable(f"{build} holds no build of perftest; name one with --build")
     # ip and tc are outside an ordinary user's path.
     os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"

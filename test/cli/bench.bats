@@ -20,8 +20,16 @@ has_row() {
 @test "bench: builds the bare loop and times it beside perftest" {
     run bench --rounds 1 startup
     ((status <= 1))
+    has_row help
     has_row 'trivial run'
     [[ $output == *'| CPU | '* ]]
+}
+
+@test "bench: counts what a second buffer adds to a put" {
+    ! grep -qF __asan_init "$PERFTEST" || skip "valgrind cannot run a sanitized build"
+    run bench --only '^put_bw instructions' overhead
+    ((status <= 1))
+    has_row 'put_bw instructions, 2 buffers'
 }
 
 @test "bench: runs both tools as server and client" {
