@@ -70,14 +70,19 @@ spoil_ucx() {
     contains "$output" PASS
 }
 
-@test "with no UCX that loads, all that measures exits with 3 and the cause" {
+@test "with no UCX that loads, a case or a list exits with 3 and the cause" {
     spoil_ucx
-    for command in "-l -t tag_bw" "--local -t tag_bw" "--local -t am_bw -x posix -d memory" \
-        "accept --local=2" list; do
+    for command in "-l -t tag_bw" "--local -t tag_bw" "--local -t am_bw -x posix -d memory" list; do
         # shellcheck disable=SC2086 # the words are the arguments
         exits 3 $command
         says "UCX cannot be loaded" spoilt/libucp.so.0
     done
+}
+
+@test "accept fails a host whose UCX does not load, and gives the cause" {
+    spoil_ucx
+    exits 1 accept --local=2
+    grep -E '^  host .*: UCX cannot be loaded: .*spoilt/libucp.so.0' <<<"$output"
 }
 
 @test "an install that lacks its measuring library names the file" {
