@@ -69,6 +69,21 @@ run_unit_script() {
     [[ $output == *"lane rdma: "* && ${lines[-1]} == "0 passed, 1 failed, 0 skipped" ]]
 }
 
+@test "test/run runs light files beside the guest's, and keeps their results apart" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir bin
+    ln -s /bin/false bin/apt-cache
+    # With no guest to be had its files run here, where they can meet the others.
+    export XDG_CACHE_HOME=$PWD PATH=$PWD/bin:${PATH#"$BATS_LIBEXEC:"}
+    printf '%s\n' "load '$TOP/test/cli/helpers'" \
+        '@test "meets" { : >guest; wait_until 60 test -e host; }' '@test "fails" { false; }' >rdma-trial.bats
+    printf '%s\n' "load '$TOP/test/cli/helpers'" \
+        '@test "meets" { : >host; wait_until 60 test -e guest; }' >layers.bats
+    run -1 "$TOP/test/run" "$PERFTEST_BUILD" rdma-trial.bats layers.bats
+    [[ ${lines[-2]} == "FAILED rdma-trial.bats: 2 fails"* ]]
+    [[ ${lines[-1]} == "2 passed, 1 failed, 0 skipped" ]]
+}
+
 @test "test/run counts passes, failures and skips" {
     run_unit_script 'printf "1..4\nok 1 - a\nok 2 - b\nnot ok 3 - c\nnot ok 4 # SKIP d\n"' 'exit 1'
     [[ $status == 1 && ${lines[-1]} == "2 passed, 1 failed, 1 skipped" ]]
