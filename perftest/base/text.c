@@ -2,6 +2,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,25 +54,16 @@ bool text_ends_with(const char *text, const char *suffix)
 
 size_t text_decode(const char *text, uint32_t *character)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *character = bytes[0];
-    if (bytes[0] < 0x80)
+    *character = (unsigned char)*text;
+    if (*character < 0x80)
         return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t value = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3fU);
-    }
-    if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-        return 0;
-    *character = value;
-    return length;
+    char *from = (char *)text, *to = (char *)character;
+    size_t size = strnlen(text, 4), room = sizeof *character;
+    iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
+    iconv(converter, &from, &size, &to, &room);
+    iconv_close(converter);
+    /* glibc also decodes numbers beyond Unicode's last. */
+    return room == 0 && *character <= 0x10ffff ? (size_t)(from - text) : 0;
 }
 
 bool text_is_control(uint32_t character)
