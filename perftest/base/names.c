@@ -2,8 +2,10 @@
 #include "base/names.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <search.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +35,29 @@ const struct name *names_add(struct names *names, const char *text)
     if (!tsearch(name, &names->tree, compare_names))
         abort();
     return name;
+}
+
+const struct name *names_add_printable(struct names *names, const char *format, ...)
+{
+    char *text;
+    size_t length;
+    FILE *stream = alloc_stream(&text, &length);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stream, format, arguments);
+    va_end(arguments);
+    alloc_stream_close(stream);
+    text_make_printable(text);
+    const struct name *name = names_add(names, text);
+    free(text);
+    return name;
+}
+
+void names_join(const struct names *names, const char *separator, char *text, size_t size)
+{
+    *text = '\0';
+    for (size_t i = 0; i < names->count; i++)
+        text_join(text, size, separator, names->items[i]->text);
 }
 
 void names_release(struct names *names)

@@ -2,6 +2,8 @@
 #ifndef PERFTEST_BASE_NAMES_H
 #define PERFTEST_BASE_NAMES_H
 
+#include "base/compiler.h"
+
 #include <stddef.h>
 
 struct name {
@@ -19,8 +21,12 @@ struct names {
 
 /* Copies `text`. The result lasts until names_release(). */
 const struct name *names_add(struct names *names, const char *text);
+/* The same for formatted text, in which whatever is not printable UTF-8 becomes '?'. */
+const struct name *names_add_printable(struct names *names, const char *format, ...) PRINTF_LIKE(2);
 /* NULL if it was never added. */
 const struct name *names_find(const struct names *names, const char *text);
+/* Writes them all in order, cut off at `size`. */
+void names_join(const struct names *names, const char *separator, char *text, size_t size);
 void names_release(struct names *names);
 
 #endif

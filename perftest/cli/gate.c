@@ -48,11 +48,12 @@ static enum status write_report(struct output_file *file, const struct compariso
 
 enum status gate_report(struct gate *gate, const struct comparison *comparison)
 {
-    json_t *warnings = summary_warnings(comparison);
+    struct names warnings = {0};
+    summary_add_warnings(comparison, &warnings);
     log_clear_status();
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        log_warning("%s", json_string_value(json_array_get(warnings, i)));
-    json_decref(warnings);
+    for (size_t i = 0; i < warnings.count; i++)
+        log_warning("%s", warnings.items[i]->text);
+    names_release(&warnings);
 
     enum status junit = write_report(&gate->junit, comparison, comparison_write_junit);
     enum status markdown = write_report(&gate->markdown, comparison, comparison_write_markdown);

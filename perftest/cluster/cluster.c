@@ -42,11 +42,8 @@ struct link *cluster_add_link(struct cluster *cluster, unsigned from, unsigned t
 
 text_id cluster_intern(struct cluster *cluster, const char *text)
 {
-    char *printable = alloc_string(text);
-    text_make_printable(printable);
-    text_id id = (text_id)names_add(&cluster->texts, printable)->number;
-    free(printable);
-    return id;
+    const struct name *known = names_find(&cluster->texts, text);
+    return (text_id)(known ? known : names_add_printable(&cluster->texts, "%s", text))->number;
 }
 
 const char *cluster_text(const struct cluster *cluster, text_id id)

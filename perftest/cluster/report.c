@@ -94,7 +94,7 @@ static struct sentence describe(const struct cluster *cluster, const struct verd
 }
 
 /* What is wrong or open, yet no part's fault. */
-static json_t *remarks_of(const struct cluster *cluster, const struct verdict *verdict)
+static struct names remarks_of(const struct cluster *cluster, const struct verdict *verdict)
 {
     const struct {
         uint64_t count;
@@ -107,22 +107,19 @@ static json_t *remarks_of(const struct cluster *cluster, const struct verdict *v
          "links differ from the others, and there is no healthy peer, such as the same pair of "
          "GPUs on another host, to say which are right; give --min-bw or --baseline"},
     };
-    json_t *lines = json_array();
+    struct names lines = {0};
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         if (remarks[i].count > 0)
-            json_array_append_new(
-                lines, json_sprintf("%" PRIu64 " %s", remarks[i].count, remarks[i].text));
+            names_add_printable(&lines, "%" PRIu64 " %s", remarks[i].count, remarks[i].text);
     if (verdict->baseline_unmatched)
-        json_array_append_new(
-            lines, json_string(
-                       "the baseline has none of these links; it knows them by host name and GPU"));
+        names_add_printable(
+            &lines, "the baseline has none of these links; it knows them by host name and GPU");
     for (int reach = REACH_INTRA; reach <= REACH_INTER; reach++)
         if (verdict->idle_limits[reach])
-            json_array_append_new(
-                lines, json_sprintf("no link is %s, so the limit for those judged nothing",
-                                    reach == REACH_INTRA ? "within a host" : "between hosts"));
+            names_add_printable(&lines, "no link is %s, so the limit for those judged nothing",
+                                reach == REACH_INTRA ? "within a host" : "between hosts");
     if (cluster->planned == 0 && cluster->link_count == 0)
-        json_array_append_new(lines, json_string("there is no link in the scope to measure"));
+        names_add_printable(&lines, "there is no link in the scope to measure");
     return lines;
 }
 
@@ -151,10 +148,10 @@ void verdict_print(FILE *stream, const struct cluster *cluster,
     if (verdict->finding_count > FINDINGS_SHOWN)
         fprintf(stream, "  and %zu more findings, which --json and --junit have\n",
                 verdict->finding_count - FINDINGS_SHOWN);
-    json_t *remarks = remarks_of(cluster, verdict);
-    for (size_t i = 0; i < json_array_size(remarks); i++)
-        fprintf(stream, "  %s\n", json_string_value(json_array_get(remarks, i)));
-    json_decref(remarks);
+    struct names remarks = remarks_of(cluster, verdict);
+    for (size_t i = 0; i < remarks.count; i++)
+        fprintf(stream, "  %s\n", remarks.items[i]->text);
+    names_release(&remarks);
 }
 
 static void add_unique(json_t *array, json_t *value)
@@ -199,9 +196,12 @@ json_t *verdict_record(const struct cluster *cluster, const struct link_criteria
     json_t *record = record_create("verdict");
     field_set_flag(record, "passed", verdict->status == STATUS_OK);
     field_set_flag(record, "undecided", verdict->status == STATUS_UNDECIDED);
-    json_object_update_new(record,
-                           json_pack("{s[]s[]s[]s[]so}", "bad_hosts", "bad_ranks", "bad_links",
-                                     "findings", "remarks", remarks_of(cluster, verdict)));
+    json_object_update_new(record, json_pack("{s[]s[]s[]s[]s[]}", "bad_hosts", "bad_ranks",
+                                             "bad_links", "findings", "remarks"));
+    struct names remarks = remarks_of(cluster, verdict);
+    for (size_t i = 0; i < remarks.count; i++)
+        fields_add_unique(json_object_get(record, "remarks"), remarks.items[i]->text);
+    names_release(&remarks);
     for (size_t i = 0; i < verdict->finding_count; i++)
         record_finding(record, cluster, verdict, &verdict->findings[i]);
     field_set_count(record, "ranks", cluster->rank_count);
@@ -216,12 +216,12 @@ json_t *verdict_record(const struct cluster *cluster, const struct link_criteria
 void verdict_write_junit(FILE *stream, const struct cluster *cluster, const struct verdict *verdict)
 {
     struct junit_suite suite = {.name = "perftest accept"};
-    json_t *remarks = remarks_of(cluster, verdict);
+    struct names remarks = remarks_of(cluster, verdict);
     char summary[ERROR_TEXT_MAX];
     for (size_t i = 0; i < verdict->finding_count; i++)
         junit_add(&suite, name_part(cluster, &verdict->findings[i]).text, JUNIT_FAILED,
                   describe(cluster, verdict, &verdict->findings[i]).text);
-    fields_to_text(remarks, ". ", summary, sizeof summary);
+    names_join(&remarks, ". ", summary, sizeof summary);
     junit_add(&suite, verdict->finding_count ? "all other links" : "all links",
               verdict->unmeasured ? JUNIT_FAILED
               : *summary          ? JUNIT_ERROR
@@ -229,5 +229,5 @@ void verdict_write_junit(FILE *stream, const struct cluster *cluster, const stru
               summary);
     junit_write(stream, &suite);
     junit_release(&suite);
-    json_decref(remarks);
+    names_release(&remarks);
 }

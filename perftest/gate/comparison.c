@@ -2,7 +2,6 @@
 #include "gate/comparison.h"
 
 #include "base/alloc.h"
-#include "base/fields.h"
 #include "base/order.h"
 #include "base/text.h"
 #include "gate/matching.h"
@@ -128,17 +127,16 @@ static void estimate_shift(struct log_values logs[VARIANT_COUNT], const struct c
         judged->medians[variant] = exp(order_median(values[variant], judged->counts[variant]));
 }
 
-static json_t *differences_of(const struct match *match)
+static void find_differences(const struct match *match, struct names *lines)
 {
     json_t *summaries[VARIANT_COUNT] = {json_object(), json_object()};
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
         for (size_t i = 0; i < match->counts[variant]; i++)
             if (i == 0 || match->samples[variant][i].setup != match->samples[variant][i - 1].setup)
                 setup_summarise(summaries[variant], match->samples[variant][i].setup);
-    json_t *lines = setup_differences(summaries[VARIANT_BASE], summaries[VARIANT_NEW]);
+    setup_add_differences(summaries[VARIANT_BASE], summaries[VARIANT_NEW], lines);
     json_decref(summaries[VARIANT_BASE]);
     json_decref(summaries[VARIANT_NEW]);
-    return lines;
 }
 
 static void compare(const struct match *match, struct comparison *comparison,
@@ -152,7 +150,7 @@ static void compare(const struct match *match, struct comparison *comparison,
         set_verdict(judged, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
     } else {
         estimate_shift(logs, criteria, comparison->tail * criteria->share, judged);
-        judged->differences = differences_of(match);
+        find_differences(match, &judged->differences);
         comparison->compared++;
         comparison->by_repeat += judged->unit == UNIT_REPEAT;
     }
@@ -160,42 +158,35 @@ static void compare(const struct match *match, struct comparison *comparison,
         logs_release(&logs[variant]);
 }
 
-static void tally(json_t *counts, const char *text)
-{
-    field_set_count(counts, text, field_count(counts, text) + 1);
-}
-
 static void mark_shared_names(struct comparison *comparison)
 {
-    json_t *counts = json_object();
+    struct names names = {0};
     for (size_t i = 0; i < comparison->count; i++)
-        tally(counts, comparison->cases[i].example.name);
+        names_add(&names, comparison->cases[i].example.name);
     for (size_t i = 0; i < comparison->count; i++)
         comparison->cases[i].shares_name =
-            field_count(counts, comparison->cases[i].example.name) > 1;
-    json_decref(counts);
+            names_find(&names, comparison->cases[i].example.name)->uses > 1;
+    names_release(&names);
 }
 
 static void hoist_shared_differences(struct comparison *comparison)
 {
-    json_t *counts = json_object(), *line;
-    size_t j;
+    struct names all = {0};
     for (size_t i = 0; i < comparison->count; i++)
-        json_array_foreach (comparison->cases[i].differences, j, line)
-            tally(counts, json_string_value(line));
+        for (size_t j = 0; j < comparison->cases[i].differences.count; j++)
+            names_add(&all, comparison->cases[i].differences.items[j]->text);
+
     for (size_t i = 0; i < comparison->count; i++) {
-        json_t *own = json_array();
-        bool is_first = json_array_size(comparison->differences) == 0;
-        json_array_foreach (comparison->cases[i].differences, j, line) {
-            if (field_count(counts, json_string_value(line)) < comparison->compared)
-                json_array_append(own, line);
-            else if (is_first)
-                json_array_append(comparison->differences, line);
+        struct names own = {0}, *lines = &comparison->cases[i].differences;
+        for (size_t j = 0; j < lines->count; j++) {
+            const struct name *line = names_find(&all, lines->items[j]->text);
+            names_add(line->uses < comparison->compared ? &own : &comparison->differences,
+                      line->text);
         }
-        json_decref(comparison->cases[i].differences);
-        comparison->cases[i].differences = own;
+        names_release(lines);
+        *lines = own;
     }
-    json_decref(counts);
+    names_release(&all);
 }
 
 void comparison_make(const struct sample_set *set, const struct criteria *criteria,
@@ -208,8 +199,7 @@ void comparison_make(const struct sample_set *set, const struct criteria *criter
                             .cases = alloc_zeroed(matching.count, sizeof(struct case_comparison)),
                             .count = matching.count,
                             .copies = matching.copies,
-                            .duplicates = matching.duplicates,
-                            .differences = json_array()};
+                            .duplicates = matching.duplicates};
     size_t open_cases = 0;
     for (size_t i = 0; i < matching.count; i++) {
         /* The candidate's samples follow the baseline's, so there is one here in any case. */
@@ -239,10 +229,10 @@ void comparison_release(struct comparison *comparison)
 {
     for (size_t i = 0; i < comparison->count; i++) {
         free(comparison->cases[i].reason);
-        json_decref(comparison->cases[i].differences);
+        names_release(&comparison->cases[i].differences);
     }
     free(comparison->cases);
-    json_decref(comparison->differences);
+    names_release(&comparison->differences);
     *comparison = (struct comparison){0};
 }
 

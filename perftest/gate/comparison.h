@@ -28,7 +28,7 @@ struct case_comparison {
     size_t counts[VARIANT_COUNT]; /* of units */
     double medians[VARIANT_COUNT];
     struct shift shift;
-    json_t *differences; /* lines about the set-up, without those that all cases share */
+    struct names differences; /* lines about the set-up, without those that all cases share */
 };
 
 struct comparison {
@@ -41,7 +41,7 @@ struct comparison {
     size_t needed;                    /* the fewest units that give an interval */
     double tail;                      /* the alpha of one bound of one case, over all analyses */
     size_t copies, duplicates, split; /* see gate/matching.h */
-    json_t *differences;              /* lines about the set-up that all compared cases share */
+    struct names differences;         /* lines about the set-up that all compared cases share */
 };
 
 /* `set` must outlive the comparison. */

@@ -46,19 +46,19 @@ void comparison_write_table(FILE *stream, const struct comparison *comparison)
         if (*row.cells[COLUMN_REMARKS])
             fprintf(stream, "    %s\n", row.cells[COLUMN_REMARKS]);
     }
-    for (size_t i = 0; i < json_array_size(comparison->differences); i++)
+    for (size_t i = 0; i < comparison->differences.count; i++)
         fprintf(stream, "%s    %s\n", i ? "" : "\n" DIFFERENCES_TITLE ":\n",
-                json_string_value(json_array_get(comparison->differences, i)));
+                comparison->differences.items[i]->text);
     fprintf(stream, "\n%s\n", summary_of_comparison(comparison).text);
 }
 
-static void write_markdown_list(FILE *stream, const char *title, const json_t *lines)
+static void write_markdown_list(FILE *stream, const char *title, const struct names *lines)
 {
-    if (json_array_size(lines) > 0)
+    if (lines->count > 0)
         fprintf(stream, "\n%s:\n\n", title);
-    for (size_t i = 0; i < json_array_size(lines); i++) {
+    for (size_t i = 0; i < lines->count; i++) {
         fputs("- ", stream);
-        escape_write_markdown(stream, json_string_value(json_array_get(lines, i)));
+        escape_write_markdown(stream, lines->items[i]->text);
         fputc('\n', stream);
     }
 }
@@ -91,14 +91,15 @@ void comparison_write_markdown(FILE *stream, const struct comparison *comparison
             if (comparison->cases[i].verdict == verdict)
                 write_markdown_row(stream, &comparison->cases[i]);
 
-    json_t *warnings = summary_warnings(comparison);
-    write_markdown_list(stream, DIFFERENCES_TITLE, comparison->differences);
-    write_markdown_list(stream, "Warnings", warnings);
-    json_decref(warnings);
+    struct names warnings = {0};
+    summary_add_warnings(comparison, &warnings);
+    write_markdown_list(stream, DIFFERENCES_TITLE, &comparison->differences);
+    write_markdown_list(stream, "Warnings", &warnings);
+    names_release(&warnings);
 }
 
 static void add_junit_case(struct junit_suite *suite, const struct case_comparison *judged,
-                           const json_t *shared_differences)
+                           const struct names *shared_differences)
 {
     static const enum junit_outcome outcomes[VERDICT_COUNT] = {
         [VERDICT_REGRESSED] = JUNIT_FAILED,   [VERDICT_MISSING] = JUNIT_FAILED,
@@ -115,8 +116,8 @@ static void add_junit_case(struct junit_suite *suite, const struct case_comparis
                     row.cells[COLUMN_INTERVAL], row.cells[COLUMN_SAMPLES]);
     if (*row.cells[COLUMN_REMARKS])
         TEXT_JOIN(message, "; ", row.cells[COLUMN_REMARKS]);
-    for (size_t i = 0; !judged->reason && i < json_array_size(shared_differences); i++)
-        TEXT_JOIN(message, "; ", json_string_value(json_array_get(shared_differences, i)));
+    for (size_t i = 0; !judged->reason && i < shared_differences->count; i++)
+        TEXT_JOIN(message, "; ", shared_differences->items[i]->text);
     junit_add(suite, row.cells[COLUMN_CASE], outcomes[judged->verdict], message);
 }
 
@@ -125,12 +126,9 @@ void comparison_write_junit(FILE *stream, const struct comparison *comparison)
     struct junit_suite suite = {.name = comparison->criteria.paired ? "perftest.ab"
                                                                     : "perftest.compare"};
     for (size_t i = 0; i < comparison->count; i++)
-        add_junit_case(&suite, &comparison->cases[i], comparison->differences);
-    json_t *warnings = summary_warnings(comparison);
-    junit_note(&suite, summary_of_comparison(comparison).text);
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        junit_note(&suite, json_string_value(json_array_get(warnings, i)));
-    json_decref(warnings);
+        add_junit_case(&suite, &comparison->cases[i], &comparison->differences);
+    names_add(&suite.notes, summary_of_comparison(comparison).text);
+    summary_add_warnings(comparison, &suite.notes);
     junit_write(stream, &suite);
     junit_release(&suite);
 }

@@ -17,25 +17,22 @@ const char *const metric_names[] = {"auto", "rate", "mean", "p50", "p90", "p99",
 void samples_init(struct sample_set *set, enum metric metric)
 {
     *set = (struct sample_set){.metric = metric,
-                               .texts = json_object(),
-                               .case_numbers = json_object(),
+
                                .setups = json_object()};
 }
 
 void samples_release(struct sample_set *set)
 {
     free(set->samples);
-    json_decref(set->texts);
-    json_decref(set->case_numbers);
+    names_release(&set->texts);
+    names_release(&set->identities);
     json_decref(set->setups);
 }
 
 static const char *keep(struct sample_set *set, const char *text)
 {
-    json_t *kept = json_object_get(set->texts, text);
-    if (!kept)
-        json_object_set_new_nocheck(set->texts, text, kept = fields_string(text));
-    return json_string_value(kept);
+    const struct name *known = names_find(&set->texts, text);
+    return (known ? known : names_add_printable(&set->texts, "%s", text))->text;
 }
 
 static const char *keep_and_free(struct sample_set *set, char *text)
@@ -43,13 +40,6 @@ static const char *keep_and_free(struct sample_set *set, char *text)
     const char *kept = keep(set, text);
     free(text);
     return kept;
-}
-
-static size_t number_case(struct sample_set *set, const char *identity)
-{
-    if (!json_object_get(set->case_numbers, identity))
-        field_set_count(set->case_numbers, identity, json_object_size(set->case_numbers));
-    return field_count(set->case_numbers, identity);
 }
 
 static enum metric metric_for(const struct sample_set *set, const json_t *spec)
@@ -113,7 +103,7 @@ bool samples_add(struct sample_set *set, enum variant variant, const char *run,
         .repeat = field_count(record, "repeat"),
         .size = field_count(spec, "size"),
     };
-    sample.case_number = number_case(set, sample.identity);
+    sample.case_number = names_add(&set->identities, sample.identity)->number;
     if (!read_outcome(set, &sample, record, error))
         return false;
     set->samples = alloc_grow(set->samples, set->count, sizeof sample);

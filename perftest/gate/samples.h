@@ -3,6 +3,7 @@
 #define PERFTEST_GATE_SAMPLES_H
 
 #include "base/error.h"
+#include "base/names.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -51,7 +52,8 @@ struct sample_set {
     struct sample *samples;
     size_t count;
     size_t state_counts[VARIANT_COUNT][SAMPLE_FAILED + 1];
-    json_t *texts, *case_numbers, *setups;
+    struct names texts, identities;
+    json_t *setups; /* see gate/setup.h */
 };
 
 void samples_init(struct sample_set *set, enum metric metric);

@@ -109,7 +109,7 @@ static void append_values(char *line, size_t size, json_t *values)
         text_append(line, size, ABSENT);
 }
 
-static void add_difference(json_t *lines, const char *facet, json_t *base, json_t *candidate)
+static void add_difference(struct names *lines, const char *facet, json_t *base, json_t *candidate)
 {
     char line[2 * FACET_TEXT_MAX];
     if (json_equal(base, candidate))
@@ -118,17 +118,16 @@ static void add_difference(json_t *lines, const char *facet, json_t *base, json_
     append_values(line, sizeof line, base);
     TEXT_APPEND(line, " -> ");
     append_values(line, sizeof line, candidate);
-    json_array_append_new(lines, fields_string(line));
+    names_add_printable(lines, "%s", line);
 }
 
-json_t *setup_differences(json_t *base_summary, json_t *candidate_summary)
+void setup_add_differences(json_t *base_summary, json_t *candidate_summary, struct names *lines)
 {
-    json_t *lines = json_array(), *values;
+    json_t *values;
     const char *facet;
     json_object_foreach (base_summary, facet, values)
         add_difference(lines, facet, values, json_object_get(candidate_summary, facet));
     json_object_foreach (candidate_summary, facet, values)
         if (!json_object_get(base_summary, facet))
             add_difference(lines, facet, NULL, values);
-    return lines;
 }

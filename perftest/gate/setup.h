@@ -3,6 +3,8 @@
 #ifndef PERFTEST_GATE_SETUP_H
 #define PERFTEST_GATE_SETUP_H
 
+#include "base/names.h"
+
 #include <jansson.h>
 
 /* Returns an object of facets and their texts. It belongs to `known`, an object in which records
@@ -11,7 +13,7 @@ json_t *setup_of_record(json_t *known, const json_t *record, const char *conditi
 
 /* A summary is an object that gathers the texts that each facet has had. */
 void setup_summarise(json_t *summary, json_t *setup);
-/* A new array of lines such as "UCX version: 1.13.1 -> 1.22.0". */
-json_t *setup_differences(json_t *base_summary, json_t *candidate_summary);
+/* Adds lines such as "UCX version: 1.13.1 -> 1.22.0". */
+void setup_add_differences(json_t *base_summary, json_t *candidate_summary, struct names *lines);
 
 #endif

@@ -1,7 +1,6 @@
 /* Puts verdicts, their summary and their warnings into words. */
 #include "gate/summary.h"
 
-#include "base/fields.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/test.h"
@@ -78,9 +77,8 @@ void summary_of_case(const struct case_comparison *judged, struct summary_row *r
     if ((judged->verdict == VERDICT_MISSING || judged->verdict == VERDICT_NO_BASELINE) &&
         has_own_name(&judged->example))
         TEXT_APPEND(row->cells[COLUMN_REMARKS], " (%s)", judged->example.identity);
-    for (size_t i = 0; i < json_array_size(judged->differences); i++)
-        TEXT_JOIN(row->cells[COLUMN_REMARKS], "; ",
-                  json_string_value(json_array_get(judged->differences, i)));
+    for (size_t i = 0; i < judged->differences.count; i++)
+        TEXT_JOIN(row->cells[COLUMN_REMARKS], "; ", judged->differences.items[i]->text);
     /* Cutting a text off may have split a character. */
     text_make_printable(row->cells[COLUMN_CASE]);
     text_make_printable(row->cells[COLUMN_REMARKS]);
@@ -106,7 +104,7 @@ struct summary summary_of_comparison(const struct comparison *comparison)
     return summary;
 }
 
-static void warn_if_inconclusive(const struct comparison *comparison, json_t *lines)
+static void warn_if_inconclusive(const struct comparison *comparison, struct names *lines)
 {
     bool paired = comparison->criteria.paired;
     size_t too_few = 0, too_wide = 0;
@@ -119,43 +117,42 @@ static void warn_if_inconclusive(const struct comparison *comparison, json_t *li
     if (paired && comparison_status(comparison) == STATUS_CHECK_FAILED)
         return;
     if (too_few && paired)
-        json_array_append_new(lines, json_sprintf("too few pairs to decide: at least %zu are "
-                                                  "needed; raise --budget, or shorten the commands",
-                                                  comparison->needed));
+        names_add_printable(lines,
+                            "too few pairs to decide: at least %zu are "
+                            "needed; raise --budget, or shorten the commands",
+                            comparison->needed);
     else if (too_few)
-        json_array_append_new(lines, json_sprintf("too few repeats to decide: at least %zu are "
-                                                  "needed in each file (--repeat %zu)",
-                                                  comparison->needed, comparison->needed));
+        names_add_printable(lines,
+                            "too few repeats to decide: at least %zu are "
+                            "needed in each file (--repeat %zu)",
+                            comparison->needed, comparison->needed);
     if (too_wide)
-        json_array_append_new(
-            lines, json_sprintf("%zu of the intervals reach across the threshold; halving their "
-                                "width takes about four times the %s",
-                                too_wide, paired ? "--budget" : "runs"));
+        names_add_printable(lines,
+                            "%zu of the intervals reach across the threshold; halving their "
+                            "width takes about four times the %s",
+                            too_wide, paired ? "--budget" : "runs");
 }
 
-json_t *summary_warnings(const struct comparison *comparison)
+void summary_add_warnings(const struct comparison *comparison, struct names *lines)
 {
-    json_t *lines = json_array();
     warn_if_inconclusive(comparison, lines);
     if (comparison->by_repeat)
-        json_array_append_new(
-            lines, json_sprintf("drift between runs is unmeasured, and can pass for a change: with "
-                                "fewer than %zu runs in a file, repeats are the evidence; "
-                                "concatenate more runs, or use 'perftest ab'",
-                                comparison->needed));
+        names_add_printable(lines,
+                            "drift between runs is unmeasured, and can pass for a change: with "
+                            "fewer than %zu runs in a file, repeats are the evidence; "
+                            "concatenate more runs, or use 'perftest ab'",
+                            comparison->needed);
     if (comparison->split)
-        json_array_append_new(
-            lines, json_sprintf("%zu cases measure the same as another of their run, so they are "
-                                "matched by name or by their other options too",
-                                comparison->split));
+        names_add_printable(lines,
+                            "%zu cases measure the same as another of their run, so they are "
+                            "matched by name or by their other options too",
+                            comparison->split);
     if (comparison->duplicates)
-        json_array_append_new(
-            lines, json_sprintf("records with the case, name, run and repeat of another count as "
-                                "further repeats: %zu",
-                                comparison->duplicates));
+        names_add_printable(lines,
+                            "records with the case, name, run and repeat of another count as "
+                            "further repeats: %zu",
+                            comparison->duplicates);
     if (comparison->copies)
-        json_array_append_new(lines,
-                              json_sprintf("records that are copies of others are left out: %zu",
-                                           comparison->copies));
-    return lines;
+        names_add_printable(lines, "records that are copies of others are left out: %zu",
+                            comparison->copies);
 }

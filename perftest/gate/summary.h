@@ -32,7 +32,7 @@ struct summary {
 
 /* "FAILED: 1 regressed, 19 unchanged (threshold 5%, confidence 95%)" */
 struct summary summary_of_comparison(const struct comparison *comparison);
-/* A new array of sentences on what weakens or limits the verdict. */
-json_t *summary_warnings(const struct comparison *comparison);
+/* Adds a sentence for each thing that weakens or limits the verdict. */
+void summary_add_warnings(const struct comparison *comparison, struct names *lines);
 
 #endif

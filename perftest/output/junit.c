@@ -1,27 +1,26 @@
 /* Collects cases and writes them as JUnit XML. */
 #include "output/junit.h"
 
-#include "base/fields.h"
+#include "base/alloc.h"
+#include "base/text.h"
 #include "output/escape.h"
 
-static void append(json_t **array, json_t *entry)
-{
-    if (!*array)
-        *array = json_array();
-    json_array_append_new(*array, entry);
-}
+#include <stdlib.h>
+
+struct junit_case {
+    char *name, *message;
+    enum junit_outcome outcome;
+};
 
 void junit_add(struct junit_suite *suite, const char *name, enum junit_outcome outcome,
                const char *message)
 {
     suite->counts[outcome]++;
-    append(&suite->cases, json_pack("{sosiso}", "name", fields_string(name), "outcome",
-                                    (int)outcome, "message", fields_string(message)));
-}
-
-void junit_note(struct junit_suite *suite, const char *text)
-{
-    append(&suite->notes, fields_string(text));
+    struct junit_case added = {alloc_string(name), alloc_string(message), outcome};
+    text_make_printable(added.name);
+    text_make_printable(added.message);
+    suite->cases = alloc_grow(suite->cases, suite->case_count, sizeof added);
+    suite->cases[suite->case_count++] = added;
 }
 
 static void write_attribute(FILE *stream, const char *name, const char *value)
@@ -31,20 +30,20 @@ static void write_attribute(FILE *stream, const char *name, const char *value)
     fputc('"', stream);
 }
 
-static void write_case(FILE *stream, const struct junit_suite *suite, const json_t *entry)
+static void write_case(FILE *stream, const struct junit_suite *suite,
+                       const struct junit_case *entry)
 {
     static const char *const elements[] = {"system-out", "failure", "error", "skipped"};
-    uint64_t outcome = field_count(entry, "outcome");
     fputs("    <testcase", stream);
     write_attribute(stream, "classname", suite->name);
-    write_attribute(stream, "name", field_text(entry, "name"));
+    write_attribute(stream, "name", entry->name);
     /* Some servers show the attribute, others the text. */
-    fprintf(stream, ">\n      <%s", elements[outcome]);
-    if (outcome != JUNIT_PASSED)
-        write_attribute(stream, "message", field_text(entry, "message"));
+    fprintf(stream, ">\n      <%s", elements[entry->outcome]);
+    if (entry->outcome != JUNIT_PASSED)
+        write_attribute(stream, "message", entry->message);
     fputc('>', stream);
-    escape_write_xml(stream, field_text(entry, "message"));
-    fprintf(stream, "</%s>\n    </testcase>\n", elements[outcome]);
+    escape_write_xml(stream, entry->message);
+    fprintf(stream, "</%s>\n    </testcase>\n", elements[entry->outcome]);
 }
 
 void junit_write(FILE *stream, const struct junit_suite *suite)
@@ -53,14 +52,14 @@ void junit_write(FILE *stream, const struct junit_suite *suite)
     write_attribute(stream, "name", suite->name);
     fprintf(stream,
             " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
-            json_array_size(suite->cases), suite->counts[JUNIT_FAILED], suite->counts[JUNIT_ERROR],
+            suite->case_count, suite->counts[JUNIT_FAILED], suite->counts[JUNIT_ERROR],
             suite->counts[JUNIT_SKIPPED], suite->seconds);
-    for (size_t i = 0; i < json_array_size(suite->cases); i++)
-        write_case(stream, suite, json_array_get(suite->cases, i));
-    if (suite->notes) {
+    for (size_t i = 0; i < suite->case_count; i++)
+        write_case(stream, suite, &suite->cases[i]);
+    if (suite->notes.count > 0) {
         fputs("    <system-out>", stream);
-        for (size_t i = 0; i < json_array_size(suite->notes); i++) {
-            escape_write_xml(stream, json_string_value(json_array_get(suite->notes, i)));
+        for (size_t i = 0; i < suite->notes.count; i++) {
+            escape_write_xml(stream, suite->notes.items[i]->text);
             fputc('\n', stream);
         }
         fputs("</system-out>\n", stream);
@@ -70,9 +69,13 @@ void junit_write(FILE *stream, const struct junit_suite *suite)
 
 void junit_release(struct junit_suite *suite)
 {
-    json_decref(suite->cases);
-    json_decref(suite->notes);
-    suite->cases = suite->notes = NULL;
+    for (size_t i = 0; i < suite->case_count; i++) {
+        free(suite->cases[i].name);
+        free(suite->cases[i].message);
+    }
+    free(suite->cases);
+    names_release(&suite->notes);
+    *suite = (struct junit_suite){.name = suite->name};
 }
 
 bool junit_commit_error(struct output_file *file, const char *name, const char *message,

@@ -2,6 +2,7 @@
 #ifndef PERFTEST_OUTPUT_JUNIT_H
 #define PERFTEST_OUTPUT_JUNIT_H
 
+#include "base/names.h"
 #include "output/file.h"
 
 #define NO_VERDICT_YET "the run is still going, or was killed"
@@ -19,14 +20,14 @@ struct junit_suite {
     const char *name;
     double seconds;
     size_t counts[JUNIT_OUTCOME_COUNT];
-    json_t *cases, *notes;
+    size_t case_count;
+    struct junit_case *cases;
+    struct names notes; /* lines about the whole suite */
 };
 
-/* These copy their text. A note is a line about the whole suite. */
+/* Copies its texts. */
 void junit_add(struct junit_suite *suite, const char *name, enum junit_outcome outcome,
                const char *message);
-void junit_note(struct junit_suite *suite, const char *text);
-
 void junit_write(FILE *stream, const struct junit_suite *suite);
 void junit_release(struct junit_suite *suite);
 

@@ -17,9 +17,10 @@
 struct dataset_reader {
     struct dataset *dataset;
     size_t source;
-    json_t *families; /* from a subject to its number */
+    struct names families;                   /* the subjects */
+    struct names series_keys, omission_keys; /* of this file, numbered as its arrays are */
+    size_t first_series;                     /* of this file */
     json_t *last_setup;
-    json_t *indices; /* from the key of one of this file's series to its index */
 };
 
 /* The caller frees it. Takes over `value`. */
@@ -28,14 +29,6 @@ static char *key_of(json_t *value)
     char *key = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(value);
     return key ? key : alloc_string("");
-}
-
-/* Finds the number of `key`, or gives it `next`. */
-static size_t number_of(json_t *numbers, const char *key, size_t next)
-{
-    if (!json_object_get(numbers, key))
-        json_object_set_new_nocheck(numbers, key, json_integer((json_int_t)next));
-    return field_count(numbers, key);
 }
 
 static void start_series(struct dataset_reader *reader, const json_t *record, const char *subject,
@@ -50,7 +43,7 @@ static void start_series(struct dataset_reader *reader, const json_t *record, co
     dataset->series = alloc_grow(dataset->series, dataset->series_count, sizeof *dataset->series);
     dataset->series[dataset->series_count] = (struct series){
         .source = reader->source,
-        .family = number_of(reader->families, subject, json_object_size(reader->families)),
+        .family = names_add(&reader->families, subject)->number,
         .arrival = dataset->series_count,
         .subject = alloc_string(subject),
         .name = alloc_string(""),
@@ -68,7 +61,7 @@ static struct series *find_series(struct dataset_reader *reader, const json_t *r
     char *subject = labels_subject(record);
     json_t *software = labels_software(record);
     char *key = key_of(json_pack("[oO]", fields_string(subject), software));
-    size_t index = number_of(reader->indices, key, dataset->series_count);
+    size_t index = reader->first_series + names_add(&reader->series_keys, key)->number;
     if (index == dataset->series_count)
         start_series(reader, record, subject, software);
     free(key);
@@ -86,26 +79,37 @@ static void add_name(struct series *series, const json_t *record)
     series->name = name;
 }
 
-static void add_omission(struct source *source, const json_t *record, const char *status,
+static void omission_release(struct omission *omission)
+{
+    free(omission->name);
+    free(omission->identity);
+    free(omission->status);
+    names_release(&omission->reasons);
+}
+
+/* Returns whether it is the first of its case with this status. */
+static bool add_omission(struct dataset_reader *reader, const json_t *record, const char *status,
                          const char *reason)
 {
-    char *identity = case_key(json_object_get(record, "spec"));
-    json_t *omission = json_object();
-    field_set_text(omission, "name", field_text(record, "name"));
-    field_set_text(omission, "case", identity);
-    field_set_text(omission, "status", status);
-    char *key = key_of(json_incref(omission));
-    json_object_set_new(omission, "reasons", json_object());
-    if (!json_object_get(source->omissions, key))
-        json_object_set(source->omissions, key, omission);
-    json_decref(omission);
-
-    omission = json_object_get(source->omissions, key);
-    field_set_count(omission, "count", field_count(omission, "count") + 1);
+    struct source *source = &reader->dataset->sources[reader->source];
+    struct omission added = {alloc_string(field_text(record, "name")),
+                             case_key(json_object_get(record, "spec")),
+                             .status = alloc_string(status)};
+    text_make_printable(added.name);
+    text_make_printable(added.status);
+    const struct name *key =
+        names_add_printable(&reader->omission_keys, "%zu %zu %s%s%s", strlen(added.name),
+                            strlen(added.status), added.name, added.status, added.identity);
+    if (key->uses == 1) {
+        source->omissions = alloc_grow(source->omissions, source->omission_count, sizeof added);
+        source->omissions[source->omission_count++] = added;
+    } else {
+        omission_release(&added);
+    }
+    source->omissions[key->number].count++;
     if (*reason)
-        json_object_set_new(json_object_get(omission, "reasons"), reason, json_true());
-    free(key);
-    free(identity);
+        names_add(&source->omissions[key->number].reasons, reason);
+    return key->uses == 1;
 }
 
 static void add_setup(struct dataset_reader *reader, const json_t *record)
@@ -132,9 +136,9 @@ static void add_origin(struct source *source, const json_t *record)
     const char *time = field_text(record, "time");
     const char *kind = field_text(record, "kind");
     source->result_count += text_equal(kind, "result") || text_equal(kind, "link");
-    json_object_set_new(source->runs, field_text(record, "run"), json_true());
+    names_add(&source->runs, field_text(record, "run"));
     if (*field_text(record, "version"))
-        json_object_set_new(source->versions, field_text(record, "version"), json_true());
+        names_add(&source->versions, field_text(record, "version"));
     if (*time && (!*source->first_time || strcmp(time, source->first_time) < 0))
         TEXT_COPY(source->first_time, time);
 
@@ -142,12 +146,12 @@ static void add_origin(struct source *source, const json_t *record)
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const char *text = json_string_value(json_array_get(warnings, i));
         if (text)
-            field_set_count(source->warnings, text, field_count(source->warnings, text) + 1);
+            names_add(&source->warnings, text);
     }
 }
 
 /* A result that lacks a figure gives the others that it has, and is listed with the omissions. */
-static void add_measured(struct source *source, struct series *series, const json_t *record,
+static void add_measured(struct dataset_reader *reader, struct series *series, const json_t *record,
                          size_t line)
 {
     struct figure_names missing = series_missing_figures(series, record);
@@ -161,11 +165,10 @@ static void add_measured(struct source *source, struct series *series, const jso
     }
     if (*missing.text)
         TEXT_FORMAT(reason, "the result is ok, but has no number for %s", missing.text);
-    size_t omission_count = json_object_size(source->omissions);
-    if (*missing.text || !can_plot)
-        add_omission(source, record, can_plot ? "incomplete" : "unusable", reason);
-    if (missing.any_null && json_object_size(source->omissions) > omission_count)
-        log_warning("%s:%zu: %s", source->path, line, reason);
+    if ((*missing.text || !can_plot) &&
+        add_omission(reader, record, can_plot ? "incomplete" : "unusable", reason) &&
+        missing.any_null)
+        log_warning("%s:%zu: %s", reader->dataset->sources[reader->source].path, line, reason);
 }
 
 static bool visit(void *context, json_t *record, size_t line, struct error *error)
@@ -189,10 +192,10 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
     struct series *series = find_series(reader, record);
     const char *status = field_text(record, "status");
     if (text_equal(status, "ok")) {
-        add_measured(source, series, record, line);
+        add_measured(reader, series, record, line);
     } else {
         series_add_gap(series, record);
-        add_omission(source, record, *status ? status : "unusable", field_text(record, "reason"));
+        add_omission(reader, record, *status ? status : "unusable", field_text(record, "reason"));
     }
     add_origin(source, record);
     add_setup(reader, record);
@@ -211,16 +214,11 @@ static bool read_source(struct dataset_reader *reader, const char *path, struct 
 {
     struct dataset *dataset = reader->dataset;
     reader->source = dataset->source_count++;
-    dataset->sources[reader->source] = (struct source){
-        .path = path,
-        .runs = json_object(),
-        .versions = json_object(),
-        .setups = json_object(),
-        .omissions = json_object(),
-        .warnings = json_object(),
-    };
+    dataset->sources[reader->source] = (struct source){.path = path, .setups = json_object()};
+    reader->first_series = dataset->series_count;
     bool ok = reader_each(path, visit, reader, error);
-    json_object_clear(reader->indices);
+    names_release(&reader->series_keys);
+    names_release(&reader->omission_keys);
     json_decref(reader->last_setup);
     reader->last_setup = NULL;
     return ok;
@@ -229,13 +227,12 @@ static bool read_source(struct dataset_reader *reader, const char *path, struct 
 bool dataset_read(const char *const *paths, size_t count, struct dataset *dataset,
                   struct error *error)
 {
-    struct dataset_reader reader = {dataset, .families = json_object(), .indices = json_object()};
+    struct dataset_reader reader = {.dataset = dataset};
     *dataset = (struct dataset){.sources = alloc_zeroed(count, sizeof *dataset->sources)};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = read_source(&reader, paths[i], error);
-    json_decref(reader.indices);
-    json_decref(reader.families);
+    names_release(&reader.families);
     if (!ok)
         return false;
 
@@ -253,11 +250,13 @@ void dataset_release(struct dataset *dataset)
         series_release(&dataset->series[i]);
     for (size_t i = 0; i < dataset->source_count; i++) {
         struct source *source = &dataset->sources[i];
-        json_decref(source->runs);
-        json_decref(source->versions);
+        names_release(&source->runs);
+        names_release(&source->versions);
         json_decref(source->setups);
-        json_decref(source->omissions);
-        json_decref(source->warnings);
+        for (size_t k = 0; k < source->omission_count; k++)
+            omission_release(&source->omissions[k]);
+        free(source->omissions);
+        names_release(&source->warnings);
         acceptances_release(&source->acceptances);
     }
     free(dataset->series);
@@ -268,6 +267,6 @@ size_t dataset_omission_count(const struct dataset *dataset)
 {
     size_t count = 0;
     for (size_t i = 0; i < dataset->source_count; i++)
-        count += json_object_size(dataset->sources[i].omissions);
+        count += dataset->sources[i].omission_count;
     return count;
 }

@@ -3,6 +3,7 @@
 #define PERFTEST_PLOT_DATASET_H
 
 #include "base/error.h"
+#include "base/names.h"
 #include "plot/acceptances.h"
 
 #include <jansson.h>
@@ -34,7 +35,7 @@ struct point {
     size_t repeat_count;
     double (*repeats)[PLOTTED_COUNT];
     struct spread figures[PLOTTED_COUNT];
-    json_t *protocols, *transports; /* arrays of the names that any repeat gave */
+    struct names protocols, transports; /* that any repeat gave */
 };
 
 struct bucket {
@@ -63,15 +64,22 @@ struct series {
     struct distribution distribution; /* of the smallest size that was measured */
 };
 
+/* The results of one case that have the same status, and lack figures. */
+struct omission {
+    char *name, *identity, *status;
+    size_t count;
+    struct names reasons;
+};
+
 struct source {
     const char *path;
     char label[LABEL_SIZE];
-    size_t result_count;     /* a link of an acceptance run counts as one */
-    json_t *runs, *versions; /* objects, as sets */
+    size_t result_count; /* a link of an acceptance run counts as one */
+    struct names runs, versions, warnings;
     char first_time[32];
-    json_t *setups;    /* an object whose values each have a "client" and a "server" */
-    json_t *omissions; /* likewise, with "name", "case", "status", "count" and a set, "reasons" */
-    json_t *warnings;  /* an object, from each text to the number of results that carry it */
+    json_t *setups; /* an object whose values each have a "client" and a "server" */
+    size_t omission_count;
+    struct omission *omissions;
     struct acceptances acceptances;
 };
 

@@ -25,16 +25,17 @@ static void append_values(char line[LINE_SIZE], const char *lead, const struct s
                           const char *key)
 {
     const size_t most_values = 4;
-    json_t *values = json_array(), *setup, *side;
+    struct names values = {0};
+    json_t *setup, *side;
     const char *setup_key, *role;
     json_object_foreach (source->setups, setup_key, setup)
         json_object_foreach (setup, role, side)
-            if (*field_text(side, key) && json_array_size(values) <= most_values)
-                fields_add_unique(values, field_text(side, key));
-    for (size_t i = 0; i < json_array_size(values); i++)
+            if (*field_text(side, key) && values.count <= most_values)
+                names_add_printable(&values, "%s", field_text(side, key));
+    for (size_t i = 0; i < values.count; i++)
         text_append(line, LINE_SIZE, "%s%s", i ? ", " : lead,
-                    i < most_values ? json_string_value(json_array_get(values, i)) : "…");
-    json_decref(values);
+                    i < most_values ? values.items[i]->text : "…");
+    names_release(&values);
 }
 
 static void add_source(const struct footer *footer, const struct source *source)
@@ -48,7 +49,7 @@ static void add_source(const struct footer *footer, const struct source *source)
     append_values(line, " · UCX ", source, "ucx_version");
     if (*source->first_time)
         TEXT_APPEND(line, " · %.10s", source->first_time);
-    if (json_object_size(source->warnings) > 0)
+    if (source->warnings.count > 0)
         TEXT_APPEND(line, " · with warnings");
     add_line(footer, LETTERING_FAINT, line);
 }
@@ -58,16 +59,14 @@ static void add_omissions(const struct footer *footer, const struct dataset *dat
     char line[LINE_SIZE];
     size_t count = 0;
     for (size_t i = 0; i < dataset->source_count; i++) {
-        const char *key;
-        json_t *omission;
-        json_object_foreach (dataset->sources[i].omissions, key, omission) {
+        for (size_t k = 0; k < dataset->sources[i].omission_count; k++) {
+            const struct omission *omission = &dataset->sources[i].omissions[k];
             if (++count > MOST_OMISSIONS)
                 continue;
             TEXT_FORMAT(line, "Not plotted: %s: %s %s", dataset->sources[i].label,
-                        field_text(omission, "case"), field_text(omission, "status"));
-            void *first_reason = json_object_iter(json_object_get(omission, "reasons"));
-            if (first_reason)
-                TEXT_APPEND(line, ": %s", json_object_iter_key(first_reason));
+                        omission->identity, omission->status);
+            if (omission->reasons.count > 0)
+                TEXT_APPEND(line, ": %s", omission->reasons.items[0]->text);
             add_line(footer, LETTERING_ALERT, line);
         }
     }

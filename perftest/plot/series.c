@@ -78,7 +78,7 @@ static struct point *find_point(struct series *series, const json_t *record)
     series->points = alloc_grow(series->points, series->point_count, sizeof *series->points);
     struct point *point = &series->points[low];
     memmove(point + 1, point, (series->point_count++ - low) * sizeof *point);
-    *point = (struct point){.size = size, .protocols = json_array(), .transports = json_array()};
+    *point = (struct point){.size = size};
     return point;
 }
 
@@ -87,10 +87,10 @@ static void add_path(struct point *point, const json_t *path)
     char transports[LABEL_SIZE] = "";
     const char *protocol = field_text(path, "protocol");
     if (*protocol && !text_equal(protocol, "unknown"))
-        fields_add_unique(point->protocols, protocol);
+        names_add_printable(&point->protocols, "%s", protocol);
     fields_to_text(json_object_get(path, "transports"), " and ", transports, sizeof transports);
     if (*transports)
-        fields_add_unique(point->transports, transports);
+        names_add_printable(&point->transports, "%s", transports);
 }
 
 static void add_histogram(struct distribution *distribution, const json_t *histogram)
@@ -170,8 +170,8 @@ void series_release(struct series *series)
 {
     for (size_t i = 0; i < series->point_count; i++) {
         free(series->points[i].repeats);
-        json_decref(series->points[i].protocols);
-        json_decref(series->points[i].transports);
+        names_release(&series->points[i].protocols);
+        names_release(&series->points[i].transports);
     }
     free(series->points);
     free(series->distribution.buckets);
@@ -183,7 +183,7 @@ void series_release(struct series *series)
 struct path_text point_protocol(const struct point *point)
 {
     struct path_text protocol;
-    fields_to_text(point->protocols, " or ", protocol.text, sizeof protocol.text);
+    names_join(&point->protocols, " or ", protocol.text, sizeof protocol.text);
     return protocol;
 }
 
@@ -191,7 +191,7 @@ struct path_text point_path(const struct point *point)
 {
     struct path_text path = point_protocol(point);
     char transports[LABEL_SIZE];
-    fields_to_text(point->transports, " or ", transports, sizeof transports);
+    names_join(&point->transports, " or ", transports, sizeof transports);
     if (*transports)
         TEXT_JOIN(path.text, " over ", transports);
     return path;

@@ -47,19 +47,16 @@ void tables_write_sources(FILE *stream, const struct dataset *dataset)
     BEGIN_TABLE(stream, "File", "First result", "perftest", "#Runs", "#Results", "#Not plotted");
     for (size_t i = 0; i < dataset->source_count; i++) {
         const struct source *source = &dataset->sources[i];
-        char versions[LABEL_SIZE] = "";
+        char versions[LABEL_SIZE];
         uint64_t omitted = 0;
-        const char *key;
-        json_t *value;
-        json_object_foreach (source->versions, key, value)
-            TEXT_JOIN(versions, ", ", key);
-        json_object_foreach (source->omissions, key, value)
-            omitted += field_count(value, "count");
+        names_join(&source->versions, ", ", versions, sizeof versions);
+        for (size_t k = 0; k < source->omission_count; k++)
+            omitted += source->omissions[k].count;
         fputs("<tr>", stream);
         write_cell(stream, source->path);
         write_cell(stream, source->first_time);
         write_cell(stream, versions);
-        write_count(stream, json_object_size(source->runs));
+        write_count(stream, source->runs.count);
         write_count(stream, source->result_count);
         fprintf(stream, "<td class=\"number%s\">%" PRIu64 "</td></tr>\n", omitted ? " failed" : "",
                 omitted);
@@ -119,19 +116,18 @@ void tables_write_omissions(FILE *stream, const struct dataset *dataset)
     fputs("<h2>Not plotted</h2>\n<div class=\"card\">", stream);
     BEGIN_TABLE(stream, "File", "Name", "Case", "Status", "#Results", "Reason");
     for (size_t i = 0; i < dataset->source_count; i++) {
-        const char *key, *reason;
-        json_t *omission, *member;
-        json_object_foreach (dataset->sources[i].omissions, key, omission) {
-            const char *status = field_text(omission, "status");
+        for (size_t k = 0; k < dataset->sources[i].omission_count; k++) {
+            const struct omission *omission = &dataset->sources[i].omissions[k];
             fputs("<tr>", stream);
             write_cell(stream, dataset->sources[i].label);
-            write_cell(stream, field_text(omission, "name"));
-            write_cell(stream, field_text(omission, "case"));
-            write_element(stream, "td", text_equal(status, "skipped") ? "" : "failed", status);
-            write_count(stream, field_count(omission, "count"));
+            write_cell(stream, omission->name);
+            write_cell(stream, omission->identity);
+            write_element(stream, "td", text_equal(omission->status, "skipped") ? "" : "failed",
+                          omission->status);
+            write_count(stream, omission->count);
             fputs("<td>", stream);
-            json_object_foreach (json_object_get(omission, "reasons"), reason, member)
-                write_element(stream, "div", "", reason);
+            for (size_t reason = 0; reason < omission->reasons.count; reason++)
+                write_element(stream, "div", "", omission->reasons.items[reason]->text);
             fputs("</td></tr>\n", stream);
         }
     }
@@ -142,9 +138,8 @@ void tables_write_warnings(FILE *stream, const struct dataset *dataset)
 {
     bool begun = false;
     for (size_t i = 0; i < dataset->source_count; i++) {
-        const char *text;
-        json_t *count;
-        json_object_foreach (dataset->sources[i].warnings, text, count) {
+        const struct names *warnings = &dataset->sources[i].warnings;
+        for (size_t k = 0; k < warnings->count; k++) {
             if (!begun) {
                 fputs("<h2>Warnings</h2>\n<div class=\"card\">", stream);
                 BEGIN_TABLE(stream, "File", "#Results", "Warning");
@@ -152,8 +147,8 @@ void tables_write_warnings(FILE *stream, const struct dataset *dataset)
             }
             fputs("<tr>", stream);
             write_cell(stream, dataset->sources[i].label);
-            write_count(stream, (uint64_t)json_integer_value(count));
-            write_cell(stream, text);
+            write_count(stream, warnings->items[k]->uses);
+            write_cell(stream, warnings->items[k]->text);
             fputs("</tr>\n", stream);
         }
     }
