@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 
-#include <stddef.h>
 #include <stdint.h>
 
 #define KIB ((uint64_t)1 << 10)

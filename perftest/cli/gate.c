@@ -2,7 +2,6 @@
 #include "cli/gate.h"
 
 #include "base/log.h"
-#include "cli/command.h"
 #include "gate/report.h"
 #include "gate/summary.h"
 #include "output/escape.h"

@@ -6,7 +6,6 @@
 #include "cluster/members.h"
 #include "model/spec.h"
 #include "output/file.h"
-#include "records/record.h"
 
 struct coordinator {
     const struct spec *spec;

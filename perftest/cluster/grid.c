@@ -2,7 +2,6 @@
 #include "cluster/grid.h"
 
 #include "base/alloc.h"
-#include "base/fields.h"
 #include "base/text.h"
 #include "cluster/link_check.h"
 

@@ -154,17 +154,6 @@ void verdict_print(FILE *stream, const struct cluster *cluster,
     names_release(&remarks);
 }
 
-static void add_unique(json_t *array, json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        if (json_equal(value, json_array_get(array, i))) {
-            json_decref(value);
-            return;
-        }
-    }
-    json_array_append_new(array, value);
-}
-
 static void record_finding(json_t *record, const struct cluster *cluster,
                            const struct verdict *verdict, const struct finding *finding)
 {
@@ -176,7 +165,7 @@ static void record_finding(json_t *record, const struct cluster *cluster,
     if (finding->part == PART_HOST) {
         fields_add_unique(json_object_get(record, "bad_hosts"), host);
     } else if (finding->part == PART_RANK) {
-        add_unique(json_object_get(record, "bad_ranks"), json_integer(finding->rank));
+        json_array_append_new(json_object_get(record, "bad_ranks"), json_integer(finding->rank));
         field_set_count(entry, "rank", finding->rank);
     } else {
         json_array_append_new(links, json_pack("[ii]", finding->rank, finding->other));
