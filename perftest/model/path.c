@@ -166,12 +166,14 @@ static enum staging find_staging(const struct path_report reports[2], bool is_re
                : STAGING_UNKNOWN;
 }
 
-/* An endpoint with one transport has no other way. */
-static void add_only_transport(const struct lanes *lanes, struct transports *used)
+/* An endpoint with one transport, or one among `kinds`, has no other way. */
+static void add_only_transport(const struct lanes *lanes, const char *kinds,
+                               struct transports *used)
 {
     struct transports all = {0};
     for (size_t i = 0; i < lanes->count; i++)
-        transports_add(&all, lanes->items[i].transport);
+        if (!kinds || transport_is_among(lanes->items[i].transport, kinds))
+            transports_add(&all, lanes->items[i].transport);
     if (all.count == 1)
         transports_add(used, all.names[0]);
 }
@@ -199,11 +201,19 @@ void path_find(const struct spec *spec, const bool on_gpu[2], uint64_t messages,
             if (carriers.calls & 1U << call)
                 TEXT_JOIN(path->protocol, " ", call_names[call]);
 
-    if (!carriers.complete && !(carriers.calls & COPIES)) {
-        carriers.transports[ROLE_CLIENT] = holds ? client->described : (struct transports){0};
+    /* A copy engine reaches another process only through memory that a transport has mapped. */
+    bool is_copied = carriers.calls & COPIES;
+    if (!carriers.complete && !(is_copied && spec->loopback)) {
+        struct transports *used = &carriers.transports[ROLE_CLIENT];
+        *used = holds ? client->described : (struct transports){0};
         carriers.transports[ROLE_SERVER].count = 0;
-        if (carriers.transports[ROLE_CLIENT].count == 0)
-            add_only_transport(&client->lanes, &carriers.transports[ROLE_CLIENT]);
+        if (is_copied &&
+            transports_count_among(used, "cuda_copy,gdr_copy,rocm_copy") == used->count) {
+            used->count = 0;
+            add_only_transport(&client->lanes, "mm", used);
+        } else if (used->count == 0) {
+            add_only_transport(&client->lanes, NULL, used);
+        }
     }
     name_transports(spec, carriers.transports, reports, path);
     bool is_rendezvous = text_starts_with(client->protocol, "rendezvous");

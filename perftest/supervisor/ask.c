@@ -78,6 +78,8 @@ bool ask_check_names(const struct spec *spec, struct error *error)
         return false;
     names.count = 0;
     transports_add_list(&names, spec->limits.path.transport);
+    if (*spec->limits.path.transport && names.count == 0)
+        return fail(error, STATUS_USAGE, "--require-transport names no transport");
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.names[i];
         if (transport_is_known(name) || ucx_has_transport(name))

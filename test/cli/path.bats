@@ -137,3 +137,11 @@ accept() {
     accept 1 --from "$TOP/test/fixtures/format-1/acceptance.jsonl" --require-direct
     expect "$output" '*cannot be established*'
 }
+
+@test "between two processes, a copy engine is never taken for the transport" {
+    require_lane cuda
+    UCX_TLS=posix,cuda_copy measure 1 -t tag_bw -m cuda -s 4M --require-transport cuda
+    expect "$(paths)" 'tag_bw true posix/memory'
+    measure 1 -t tag_bw -m cuda -s 1 --require-transport cuda
+    measure 2 -t tag_bw --require-transport ,
+}
