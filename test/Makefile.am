@@ -5,6 +5,13 @@ EXTRA_DIST += test/cli test/doubles test/faults test/fixtures test/fuzz test/gue
 
 include test/unit/Makefile.am
 
+# It lies beside the program, to find the same measuring library.
+check_PROGRAMS += perftest/steps
+perftest_steps_SOURCES = test/drivers/steps.c $(iface_hook)
+perftest_steps_LDFLAGS = $(iface_hook_ldflags)
+perftest_steps_LDADD = $(perftest_libraries)
+perftest_steps_DEPENDENCIES = perftest/libperftest.a
+
 .PHONY: test-programs print-compile-flags
 
 # One after the other: `all` starts a make of its own, and two would build the library at once.

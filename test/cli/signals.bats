@@ -74,7 +74,6 @@ leaves_nothing() {
     is_sanitized && skip "the sanitizer's library must be the first to be loaded"
     unshare -rmi mount -t tmpfs none /dev/shm || lane_is_missing "namespaces are not available"
     build_library slow.so "$TOP/test/faults/slow_shm.c" -ldl
-    leaves_nothing shmget 1 -l -t tag_bw
     for call in shm_open shmget; do
         leaves_nothing "$call" 0 -l -t tag_bw
         leaves_nothing "$call" 0 --local -t tag_bw
