@@ -92,7 +92,9 @@ bool progress_tick(struct progress *progress, const struct observer *observer, s
     progress->next_row = fmax(progress->next_row + ROW_SECONDS, now + ROW_SECONDS / 2.0);
     for (int thread = ALL_THREADS; thread < (int)spec->threads; thread++) {
         struct reading reading = read_counters(progress, thread);
-        if (reading.iterations == progress->shown[thread + 1].iterations)
+        /* The first window is counted as soon as it is posted, at a rate that no link has. */
+        if (reading.iterations == progress->shown[thread + 1].iterations ||
+            reading.iterations < 2 * (double)(spec_window(spec) - 1))
             continue;
         struct row row = make_row(progress, thread, reading);
         if (!observer->print_row(observer->context, thread, &row, error))

@@ -45,6 +45,23 @@ static double final_rate(uint64_t last_iterations, double last_seconds)
     return result.row.recent.messages_per_second;
 }
 
+static bool refuse_row(void *context, int thread, const struct row *row, struct error *error)
+{
+    (void)context;
+    (void)row;
+    return fail(error, STATUS_BROKEN, "a row for thread %d", thread);
+}
+
+static void no_row_is_printed_for_the_first_window(void **state)
+{
+    (void)state;
+    struct error error;
+    final_rate(2000, 2);
+    counters.iterations = 11;
+    progress.next_row = 0;
+    assert_true(progress_tick(&progress, &(struct observer){.print_row = refuse_row}, &error));
+}
+
 static void the_average_covers_the_time_since_the_last_row(void **state)
 {
     (void)state;
@@ -60,6 +77,7 @@ static void a_last_stretch_that_only_drains_the_window_joins_the_one_before(void
 int main(void)
 {
     const struct CMUnitTest cases[] = {
+        cmocka_unit_test(no_row_is_printed_for_the_first_window),
         cmocka_unit_test(the_average_covers_the_time_since_the_last_row),
         cmocka_unit_test(a_last_stretch_that_only_drains_the_window_joins_the_one_before),
     };
