@@ -1,4 +1,5 @@
 /* perftest accept: its options, how its ranks come together, and its outputs. */
+#include "base/alloc.h"
 #include "base/fields.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@
 #include "output/junit.h"
 #include "output/stdout.h"
 #include "supervisor/ask.h"
+#include "supervisor/warnings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +51,11 @@ struct job {
 };
 
 /* Options that are left alone are left out, so that runs of every release compare as equal. */
-static json_t *describe_spec(const struct spec *spec)
+static json_t *describe_spec(const struct spec *given)
 {
+    struct spec acting = *given, *spec = &acting;
+    spec_drop_idle_options(spec);
+    spec->window = spec->window == spec->test->window ? 0 : spec->window;
     json_t *described =
         json_pack("{sssIs[ss]}", "test", spec->test->name, "size", (json_int_t)spec->size.total,
                   "memory", spec->memory[SEND], spec->memory[RECEIVE]);
@@ -62,6 +67,10 @@ static json_t *describe_spec(const struct spec *spec)
             option_differs(row, spec, spec_defaults()))
             json_object_set_new(described, spec_key(row).text, option_to_json(row, spec));
     }
+    if (spec->size.piece_count > 1 &&
+        (spec_is_scattered(spec, SEND) || spec_is_scattered(spec, RECEIVE)))
+        json_object_set_new(described, "pieces",
+                            option_to_json(option_find(&settings_options, "size"), spec));
     return described;
 }
 
@@ -169,10 +178,21 @@ static enum status conclude(struct job *job)
     return status;
 }
 
+static void warn_of_idle_options(const struct spec *spec)
+{
+    struct result *result = alloc_sparse(sizeof *result);
+    result->spec = spec;
+    warnings_from_spec(result);
+    for (size_t i = 0; i < result->warning_count; i++)
+        log_warning("%s", result->warnings[i].text);
+    free(result);
+}
+
 static enum status run_rounds(struct job *job, struct coordinator *run)
 {
     const struct accept_settings *settings = job->settings;
     struct error error;
+    warn_of_idle_options(&job->spec);
     if (!registration_run(&run->members, &job->spec, settings->nic == NIC_NEAREST, &error))
         return give_up(job, &error);
     run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
@@ -273,6 +293,10 @@ static bool check_settings(const struct accept_settings *settings, const struct 
     for (size_t i = 0; settings->from.count && i < COUNT_OF(of_a_run); i++)
         if (arguments_have(given, of_a_run[i]))
             return fail(error, STATUS_USAGE, "--from runs nothing, so it has no --%s", of_a_run[i]);
+    for (size_t i = 0; settings->from.count && i < given->assignment_count; i++)
+        if (given->assignments[i].row->scope != SCOPE_PROCESS)
+            return fail(error, STATUS_USAGE, "--from runs nothing, so it has no %s",
+                        option_label(given->assignments[i].row).text);
     return true;
 }
 

@@ -206,7 +206,10 @@ static bool measure(struct agent *agent, struct error *error)
     open_session(agent, ROLE_CLIENT, &channel);
     bool measured = measure_case(agent, &agent->spec, error);
     agent->answer.path = agent->result.path;
-    agent->answer.bytes_per_second = agent->result.row.overall.bytes_per_second;
+    /* A link has one direction, and the sum of both would hide a slow one. */
+    agent->answer.bytes_per_second = agent->spec.bidirectional
+                                         ? agent->result.directions[ROLE_CLIENT].bytes_per_second
+                                         : agent->result.row.overall.bytes_per_second;
     agent->answer.latency = 0;
     if (measured && request->with_latency) {
         measured = measure_case(agent, &agent->latency_spec, error);

@@ -44,8 +44,9 @@ void coordinator_print_schedule(const struct coordinator *run, FILE *stream)
         fprintf(stream, " %u-%u", link->from, link->to);
     }
     double turns = run->serial ? (double)cluster->link_count : 2.0 * run->rounds;
-    fprintf(stream, "\n%u ranks, %zu pairs in %u rounds; expected time about %s, without retests\n",
+    fprintf(stream, "\n%u ranks, %zu pairs in %u rounds; expected time %s %s, without retests\n",
             cluster->rank_count, cluster->link_count / 2, run->rounds,
+            run->spec->length.seconds > 0 ? "about" : "more than",
             units_seconds(turns * agent_seconds_per_link(run->spec)).text);
 }
 

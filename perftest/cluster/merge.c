@@ -69,7 +69,8 @@ static uint64_t links_cut_off(const struct cluster *cluster)
 bool cluster_merge(struct cluster *cluster, const struct cluster *later, struct error *error)
 {
     if (cluster->spec && later->spec && !json_equal(cluster->spec, later->spec))
-        return fail(error, STATUS_USAGE, "it was not measured with the same -t, -s and -m");
+        return fail(error, STATUS_USAGE,
+                    "it was not measured with the same -t, -s and -m and other options");
     if (!cluster->spec)
         cluster->spec = json_incref(later->spec);
 

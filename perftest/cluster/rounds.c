@@ -35,7 +35,9 @@ static void take_figures(struct members *members, struct link *link)
     struct error outcome;
     struct answer answer;
     if (!members_answer(members, link->from, &answer, &outcome)) {
-        link->state = outcome.status == STATUS_CHECK_FAILED ? LINK_CORRUPT : LINK_FAILED;
+        /* A test that UCX does not offer says nothing about the link, which stays unmeasured. */
+        if (outcome.status != STATUS_UNSUPPORTED)
+            link->state = outcome.status == STATUS_CHECK_FAILED ? LINK_CORRUPT : LINK_FAILED;
         link->text = cluster_intern(members->cluster, outcome.text);
         return;
     }

@@ -95,7 +95,7 @@ static const struct option_row rows[] = {
      .help = "each side's GPU; one number stands for both. Left alone, two sides on one machine "
              "take different GPUs. A copy goes from the first to the second"},
     {"numa", 0, "CLIENT[,SERVER]", &value_index_pair, SIDE(numa_node), "auto", .max = 1023,
-     .flags = OPTION_CONDITION,
+     .flags = OPTION_CONDITION | OPTION_PAIRS_ONLY,
      .help = "the NUMA node of each side's host buffers"},
     {"cpus", 'c', "LIST", &value_cpu_list, PROCESS(cpus),
      .help = "run on these CPUs, as in 0,2,4-7, shared out among threads and, with --local, the "
