@@ -74,18 +74,54 @@ static json_t *describe_spec(const struct spec *given)
     return described;
 }
 
+/* A copy to or from host memory involves one rank only, and must not pass for a link between two.
+ */
+static bool check_copy(const struct accept_settings *settings, struct error *error)
+{
+    const struct spec *spec = &settings->spec;
+    if (!test_copies_locally(spec->test) || settings->from.count)
+        return true;
+    if (settings->scope == LINKS_INTER)
+        return fail(error, STATUS_USAGE, "%s cannot copy between hosts; give --scope intra",
+                    spec->test->name);
+    for (int direction = SEND; direction <= RECEIVE; direction++)
+        if (text_equal(spec->memory[direction], HOST_MEMORY) ||
+            strstr(spec->memory[direction], "-pinned"))
+            return fail(error, STATUS_USAGE,
+                        "%s measures a link only with GPU memory at both ends, as in -m rocm",
+                        spec->test->name);
+    return true;
+}
+
+static bool check_copies_stay_on_hosts(const struct job *job, const struct members *members,
+                                       struct error *error)
+{
+    const struct cluster *cluster = &job->cluster;
+    for (size_t i = 0; test_copies_locally(job->spec.test) && i < cluster->link_count; i++) {
+        unsigned from = cluster->links[i].from, to = cluster->links[i].to;
+        if (members_is_fit(members, from) && members_is_fit(members, to) &&
+            !cluster_same_host(cluster, from, to))
+            return fail(
+                error, STATUS_USAGE,
+                "%s cannot copy between hosts, as from rank %u to rank %u; give --scope intra",
+                job->spec.test->name, from, to);
+    }
+    return true;
+}
+
 static bool make_spec(const struct accept_settings *settings, struct spec *spec,
                       struct error *error)
 {
     *spec = settings->spec;
     spec->limits.path = settings->criteria.path;
-    if (spec->test->pattern != PATTERN_STREAM || test_backend(spec->test)->names_transport ||
-        test_copies_locally(spec->test) || test_is(spec->test, ALL_ATOMIC) || spec->size.total == 0)
-        return fail(error, STATUS_USAGE,
-                    "the probe must be a UCP bandwidth test such as tag_bw, of 1 byte or more");
+    if (spec->test->pattern != PATTERN_STREAM || !test_backend(spec->test)->latency_test ||
+        test_is(spec->test, ALL_ATOMIC) || spec->size.total == 0)
+        return fail(
+            error, STATUS_USAGE,
+            "the probe must be copy_bw or a UCP bandwidth test such as tag_bw, of 1 byte or more");
     if (spec->length.seconds == 0 && spec->length.iterations == 0)
         return fail(error, STATUS_USAGE, "with -n 0 the first link would never end");
-    if (spec_validate(spec, error) && spec_check_fit(spec, error))
+    if (check_copy(settings, error) && spec_validate(spec, error) && spec_check_fit(spec, error))
         return ask_check_names(spec, error);
     error->status = STATUS_USAGE;
     return false;
@@ -196,6 +232,8 @@ static enum status run_rounds(struct job *job, struct coordinator *run)
     if (!registration_run(&run->members, &job->spec, settings->nic == NIC_NEAREST, &error))
         return give_up(job, &error);
     run->rounds = schedule_plan(&job->cluster, settings->scope, (unsigned)settings->rounds);
+    if (!check_copies_stay_on_hosts(job, &run->members, &error))
+        return give_up(job, &error);
     if (settings->dry_run) {
         coordinator_print_schedule(run, output_stream());
         return output_flush(&error) ? STATUS_OK : log_failure(&error);
@@ -355,7 +393,8 @@ static const struct option_row rows[] = {
      .help = "nearest gives each rank the NIC closest to its GPU; ucx leaves the choice to UCX"},
 
     {"test", 't', "TEST", &value_test, AT(spec.test), .initial = "tag_bw", .group = "What to measure",
-     .help = "the UCP bandwidth test; latency is always that of an 8-byte tag_lat"},
+     .help = "a UCP bandwidth test, or copy_bw within hosts; latency is that of an 8-byte tag_lat, "
+             "or copy_lat"},
     {"size", 's', "SIZE", &value_message_size, AT(spec.size), .initial = "4M", .help = "its message size"},
     {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, AT(spec.memory), .initial = HOST_MEMORY,
      .help = "the memory type; each rank takes the GPU of its local rank"},

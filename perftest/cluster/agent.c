@@ -34,6 +34,7 @@ struct agent {
     char token[HANDSHAKE_TOKEN_MAX];
     struct listener listener;
     struct spec spec, latency_spec;
+    struct gpu_list gpus; /* that this rank can see */
     struct cpu_list no_cpus;
     struct child child;
     struct side side;
@@ -101,7 +102,7 @@ static bool make_latency_spec(const struct spec *spec, struct spec *latency, str
             !(row->flags & (OPTION_CONDITION | OPTION_UNRECORDED)))
             json_object_del(options, spec_key(row).text);
     }
-    field_set_text(options, "test", "tag_lat");
+    field_set_text(options, "test", test_backend(spec->test)->latency_test);
     bool made = spec_from_json(options, latency, error);
     json_decref(options);
     memcpy(latency->memory, spec->memory, sizeof spec->memory);
@@ -128,6 +129,7 @@ static bool take_place(struct agent *agent, struct error *error)
     query->wants_nearest_nic = agent->request.nearest_nic;
     bool placed = ask(query, &(struct waiter){task_goes_on, agent}, error);
     *place = query->rank;
+    agent->gpus = query->gpus;
     free(query);
     if (*place->nic)
         setenv("UCX_NET_DEVICES", place->nic, 1);
@@ -193,6 +195,36 @@ static bool measure_case(struct agent *agent, const struct spec *spec, struct er
     return error->status == STATUS_OK;
 }
 
+/* A copy needs this rank's own number for its partner's GPU, since each rank may see the GPUs in
+ * another order. A PCI address means nothing on another machine, even one of the same name. */
+static bool choose_copy_target(struct agent *agent, struct error *error)
+{
+    const char *pci = agent->request.pci;
+    if (!test_copies_locally(agent->spec.test))
+        return true;
+    if (agent->side.ended) {
+        *error = agent->side.ending;
+        return false;
+    }
+    if (!agent->side.same_machine)
+        return fail(
+            error, STATUS_UNAVAILABLE,
+            "the ranks have the same host name but are on two machines, which a copy cannot cross");
+    if (!*pci)
+        return fail(error, STATUS_UNAVAILABLE,
+                    "the receiving rank has no GPU with a PCI address to copy to");
+    for (size_t gpu = 0; gpu < agent->gpus.count; gpu++) {
+        if (text_equal(agent->gpus.pci[gpu], pci)) {
+            agent->spec.gpu[ROLE_SERVER] = agent->latency_spec.gpu[ROLE_SERVER] = gpu;
+            return true;
+        }
+    }
+    return fail(error, STATUS_UNAVAILABLE,
+                "the sending rank cannot see its partner's GPU (%s); let every rank see all GPUs "
+                "of its host",
+                pci);
+}
+
 static bool measure(struct agent *agent, struct error *error)
 {
     const struct request *request = &agent->request;
@@ -204,7 +236,7 @@ static bool measure(struct agent *agent, struct error *error)
                            fmin(CONNECT_SECONDS, agent->spec.timeout), &channel, error))
         return false;
     open_session(agent, ROLE_CLIENT, &channel);
-    bool measured = measure_case(agent, &agent->spec, error);
+    bool measured = choose_copy_target(agent, error) && measure_case(agent, &agent->spec, error);
     agent->answer.path = agent->result.path;
     /* A link has one direction, and the sum of both would hide a slow one. */
     agent->answer.bytes_per_second = agent->spec.bidirectional

@@ -12,8 +12,8 @@ static const struct wire_member *const request_wire[REQUEST_KIND_COUNT] = {
     [REQUEST_PLACE] = WIRE_TABLE(WIRE_JSON(struct request, spec), COUNT(local_rank),
                                  WIRE_TEXT(struct request, token), FLAG(nearest_nic)),
     [REQUEST_SERVE] = WIRE_TABLE(TASK),
-    [REQUEST_MEASURE] =
-        WIRE_TABLE(TASK, WIRE_TEXT(struct request, host), COUNT(port), FLAG(with_latency)),
+    [REQUEST_MEASURE] = WIRE_TABLE(TASK, WIRE_TEXT(struct request, host), COUNT(port),
+                                   WIRE_TEXT(struct request, pci), FLAG(with_latency)),
     [REQUEST_SHUT_DOWN] = WIRE_TABLE(WIRE_STATUS(struct request, status)),
 };
 

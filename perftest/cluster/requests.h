@@ -32,6 +32,7 @@ struct request {
     bool oversubscribed;
     char host[TCP_HOST_MAX]; /* of the server; "" for the coordinator's */
     unsigned port;
+    char pci[PCI_ADDRESS_SIZE]; /* of the server's GPU */
     bool with_latency;
 
     enum status status; /* of the whole run */

@@ -63,6 +63,8 @@ bool rounds_measure(struct members *members, struct link *links, size_t count, s
         struct request measure = task_for(members, link->from, REQUEST_MEASURE);
         TEXT_COPY(measure.host, members->items[link->to].host);
         measure.port = members->items[link->to].port;
+        TEXT_COPY(measure.pci,
+                  cluster_text(members->cluster, members->cluster->ranks[link->to].pci));
         measure.with_latency = with_latency;
         members_request(members, link->to, &serve);
         members_request(members, link->from, &measure);

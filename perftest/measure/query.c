@@ -122,10 +122,9 @@ static bool place_rank(struct query *query, struct error *error)
 {
     struct memory memory[2] = {0};
     struct topology *topology = NULL;
-    struct gpu_list gpus = {0};
-    bool found = open_gpu(query, memory, &gpus, error) && topology_load(&topology, error) &&
+    bool found = open_gpu(query, memory, &query->gpus, error) && topology_load(&topology, error) &&
                  (!query->wants_nearest_nic ||
-                  choose_nic(topology, &gpus, query->index, &query->rank, error));
+                  choose_nic(topology, &query->gpus, query->index, &query->rank, error));
     if (found)
         choose_cpus(topology, &query->rank);
     for (int direction = SEND; found && direction <= RECEIVE; direction++)

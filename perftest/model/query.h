@@ -10,7 +10,7 @@ enum query_kind {
     QUERY_TRANSPORTS, /* gives `resources` */
     QUERY_MODULE,     /* for the module `name`, gives `types` and `devices` */
     QUERY_MEMORY,     /* fails as `spec`'s test would on the memory type `name`, on GPU `index` */
-    QUERY_RANK,       /* the same for all of `spec` and the local rank `index`; gives `rank` */
+    QUERY_RANK, /* the same for all of `spec` and the local rank `index`; gives `rank` and `gpus` */
 };
 
 struct resource {
@@ -49,6 +49,7 @@ struct query {
 
     char ucx_version[64];
     struct rank_place rank;
+    struct gpu_list gpus;
     size_t type_count, device_count;
     struct memory_type types[64];
     struct gpu_description devices[GPUS_MAX];

@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
 # The GPU's own copy. The doubles' counters say what moved; they model no speed.
-# shellcheck disable=SC2154 # bats and the helpers set stderr and server_*
+# shellcheck disable=SC2154 # bats and the helpers set stderr, ranks and server_*
 
 load helpers
 load cases
+load cluster
 
 GPU0=0000:c0:00.0 GPU1=0000:c1:00.0 GPU2=0000:c2:00.0
 PATH_FIELDS='.path | [.peer_access, .link, .staged]'
@@ -140,4 +141,41 @@ copied() {
     build_library "$BATS_TEST_TMPDIR/rocm.so" "$BATS_TEST_TMPDIR/old.c" -Wl,--no-as-needed "${flags[@]}"
     PERFTEST_MODULE_PATH=$BATS_TEST_TMPDIR exits 3 -t copy_bw -m rocm
     says "the module for rocm memory has no asynchronous copy"
+}
+
+ACCEPT=(accept -t copy_bw -m rocm -s 4k --duration 2ms --min-bw 1B/s --json "$RECORDS")
+
+@test "accept copies from each rank's GPU to its partner's" {
+    require_lane rocm
+    FAKEGPU_STATS=1 FAKEGPU_COUNT=3 exits 0 "${ACCEPT[@]}" --local=3 --require-direct
+    same "$(sed -n 's/^fakegpu: GPU \(.\) has access to GPU /\1/p' <<<"$stderr" | sort | paste -sd ' ')" \
+        "01 02 10 12 20 21"
+    same "$(count_of '.kind == "link" and .verified and .latency_us > 0')" 6
+    fits_schema
+    exits 0 accept --from "$RECORDS" --min-bw 1B/s
+    FAKEGPU_LOSSY=1 FAKEGPU_COUNT=3 exits 1 "${ACCEPT[@]}" --local=3
+    same "$(field 'select(.corrupt) | [.from, .to]' | tr ' ' '\n' | sort | paste -sd ' ')" "[1,0] [1,2]"
+}
+
+@test "accept fails a link to a GPU that the sender cannot see" {
+    require_lane rocm
+    local rank=("$TOP/test/lane" rocm "$PERFTEST" "${ACCEPT[@]}" --rendezvous "127.0.0.1:$(free_port)")
+    FAKEGPU_COUNT=1 start_rank 0 2 "${rank[@]}"
+    start_rank 1 2 "${rank[@]}"
+    ranks_exit 1 0 1
+    contains "$output" "cannot see its partner's GPU ($GPU1)"
+    same "$(field 'select(.kind == "link") | [.from, .status]')" '[0,"failed"] [1,"ok"]'
+}
+
+@test "accept refuses copies that are no link within a host" {
+    require_lane rocm
+    exits 2 "${ACCEPT[@]}" --local=2 -m rocm-pinned,rocm
+    says "GPU memory at both ends"
+    exits 2 "${ACCEPT[@]}" --local=2 --scope inter
+    unshare -ru true || lane_is_missing "host name namespaces are not available"
+    local rank=("$TOP/test/lane" rocm "$PERFTEST" "${ACCEPT[@]}" --rendezvous "127.0.0.1:$(free_port)")
+    start_rank 0 2 "${rank[@]}"
+    start_rank 1 2 unshare -ru sh -c 'hostname elsewhere && exec "$@"' - "${rank[@]}"
+    ranks_exit 2 0 1
+    says "cannot copy between hosts, as from rank 0 to rank 1"
 }
