@@ -56,4 +56,7 @@ static inline bool has_figures(const struct link_check *check, size_t index)
     return !(check->assessments[index].flaws & (FLAW_FAILED | FLAW_UNMEASURED));
 }
 
+/* outliers.c: judges by its peers each link that has no limit or baseline. */
+void outliers_check(struct link_check *check);
+
 #endif

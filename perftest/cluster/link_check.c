@@ -2,7 +2,7 @@
 #include "cluster/link_check.h"
 
 #include "base/alloc.h"
-#include "cluster/outliers.h"
+#include "cluster/expectation.h"
 
 #include <stdlib.h>
 

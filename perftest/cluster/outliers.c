@@ -1,5 +1,5 @@
 /* Sorts links into groups, and finds the usual speed and transports of each. */
-#include "cluster/outliers.h"
+#include "cluster/expectation.h"
 
 #include "base/alloc.h"
 

@@ -75,7 +75,6 @@ void junit_release(struct junit_suite *suite)
     }
     free(suite->cases);
     names_release(&suite->notes);
-    *suite = (struct junit_suite){.name = suite->name};
 }
 
 bool junit_commit_error(struct output_file *file, const char *name, const char *message,

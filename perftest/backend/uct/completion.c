@@ -23,11 +23,6 @@ void completion_begin_case(struct uct_connection *self)
     self->header_size = 0;
 }
 
-unsigned completion_progress(struct connection *conn)
-{
-    return poll_iface(conn);
-}
-
 static ucs_status_t try_flush(struct uct_connection *self, const struct outgoing *out)
 {
     return uct_ep_flush(out->endpoint, UCT_FLUSH_FLAG_LOCAL, &self->completion);

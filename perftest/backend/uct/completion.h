@@ -14,7 +14,6 @@ typedef ucs_status_t attempt(struct uct_connection *self, const struct outgoing 
 /* Returns false. */
 COLD bool completion_fail(struct connection *conn, ucs_status_t status);
 void completion_begin_case(struct uct_connection *self);
-unsigned completion_progress(struct connection *conn);
 bool completion_flush(struct connection *conn);
 
 /* Pack callbacks for bcopy, given the connection: its message, or its count of unacked ones. */
