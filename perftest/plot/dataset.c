@@ -154,12 +154,16 @@ static void add_origin(struct source *source, const json_t *record)
 static void add_measured(struct dataset_reader *reader, struct series *series, const json_t *record,
                          size_t line)
 {
+    const char *path = reader->dataset->sources[reader->source].path;
     struct figure_names missing = series_missing_figures(series, record);
     char reason[LABEL_SIZE] = "the record has no figures";
     bool can_plot = series_can_plot(series, record);
     if (can_plot) {
         add_name(series, record);
         series_add_result(series, record);
+        if (!series_add_timeline(series, record))
+            log_warning("%s:%zu: the result's \"series\" is malformed, and is not plotted", path,
+                        line);
     } else {
         series_add_gap(series, record);
     }
@@ -168,7 +172,7 @@ static void add_measured(struct dataset_reader *reader, struct series *series, c
     if ((*missing.text || !can_plot) &&
         add_omission(reader, record, can_plot ? "incomplete" : "unusable", reason) &&
         missing.any_null)
-        log_warning("%s:%zu: %s", reader->dataset->sources[reader->source].path, line, reason);
+        log_warning("%s:%zu: %s", path, line, reason);
 }
 
 static bool visit(void *context, json_t *record, size_t line, struct error *error)

@@ -49,6 +49,16 @@ struct distribution {
     struct bucket *buckets;
 };
 
+/* The rate over time of one result: the record's member "series". */
+#define TIMELINE_POINTS_MAX 128
+struct timeline {
+    uint64_t size;
+    size_t repeat;     /* among the results of this size, from 1 */
+    bool is_bandwidth; /* else the rates are in messages a second */
+    size_t count;
+    double ends[TIMELINE_POINTS_MAX], rates[TIMELINE_POINTS_MAX]; /* by interval */
+};
+
 /* The cases of one file that differ only in size. */
 struct series {
     size_t source;
@@ -62,6 +72,8 @@ struct series {
     size_t point_count, measured_count;
     struct point *points;             /* by size */
     struct distribution distribution; /* of the smallest size that was measured */
+    size_t timeline_count;
+    struct timeline *timelines;
 };
 
 /* The results of one case that have the same status, and lack figures. */

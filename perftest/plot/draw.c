@@ -137,15 +137,22 @@ static int round_index_below(double value)
     return index;
 }
 
-static void draw_bandwidth_axis(FILE *stream, double most)
+void draw_linear_axis(FILE *stream, enum quantity_kind kind, double most)
 {
-    double unit = most >= 1e9 ? 1e9 : most >= MIB ? MIB : KIB;
-    const char *name = most >= 1e9 ? "GB/s" : most >= MIB ? "MiB/s" : "KiB/s";
+    static const struct {
+        double size;
+        const char *name;
+    } units[][3] = {
+        [QUANTITY_BANDWIDTH] = {{KIB, " KiB/s"}, {MIB, " MiB/s"}, {1e9, " GB/s"}},
+        [QUANTITY_RATE] = {{1, "/s"}, {1e3, "k/s"}, {1e6, "M/s"}},
+    };
+    int chosen = (most >= units[kind][1].size) + (most >= units[kind][2].size);
+    double unit = units[kind][chosen].size;
     double step = round_number(round_index_below(most / unit / 3));
     int steps = (int)ceil(1.02 * most / unit / step);
     fprintf(stream, "set yrange [0:%e]\nset ytics ('0' 0", steps * step * unit);
     for (int i = 1; i <= steps; i++)
-        fprintf(stream, ", '%g %s' %e", i * step, name, i * step * unit);
+        fprintf(stream, ", '%g%s' %e", i * step, units[kind][chosen].name, i * step * unit);
     fputs(")\n", stream);
 }
 
@@ -183,7 +190,7 @@ static void draw_log_axis(FILE *stream, enum quantity_kind kind, double least, d
 void draw_y_axis(FILE *stream, enum quantity_kind kind, double least, double most)
 {
     if (kind == QUANTITY_BANDWIDTH)
-        draw_bandwidth_axis(stream, most);
+        draw_linear_axis(stream, kind, most);
     else
         draw_log_axis(stream, kind, least, most);
 }

@@ -53,5 +53,7 @@ enum quantity_kind {
 /* A y axis that takes in `least` to `most`, which must be above 0. Bandwidth is linear from 0; the
  * others are logarithmic. */
 void draw_y_axis(FILE *stream, enum quantity_kind kind, double least, double most);
+/* A y axis from 0, for a bandwidth or a rate. */
+void draw_linear_axis(FILE *stream, enum quantity_kind kind, double most);
 
 #endif

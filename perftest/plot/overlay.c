@@ -18,8 +18,8 @@ static const struct {
 };
 
 /* Keeps a curve's style the same from panel to panel where it can. The style goes by file if each
- * curve is from another file, and else by series if there are enough styles for all. */
-static void choose_styles(const struct dataset *dataset, struct overlay *overlay)
+ * curve is from another file, and else by series if that gives each curve its own. */
+void overlay_choose_styles(const struct dataset *dataset, struct overlay *overlay)
 {
     bool by_source = dataset->source_count > 1, taken[OVERLAY_MAX] = {false};
     for (size_t i = 0; by_source && i < overlay->count; i++) {
@@ -27,10 +27,12 @@ static void choose_styles(const struct dataset *dataset, struct overlay *overlay
         by_source = source < OVERLAY_MAX && !taken[source];
         taken[source % OVERLAY_MAX] = true;
     }
+    bool by_series = dataset->series_count <= OVERLAY_MAX;
+    for (size_t i = 1; i < overlay->count; i++)
+        by_series &= overlay->curves[i].series != overlay->curves[i - 1].series;
     for (size_t i = 0; i < overlay->count; i++) {
         struct curve *curve = &overlay->curves[i];
-        size_t style =
-            dataset->series_count <= OVERLAY_MAX ? (size_t)(curve->series - dataset->series) : i;
+        size_t style = by_series ? (size_t)(curve->series - dataset->series) : i;
         if (by_source)
             style = curve->series->source;
         curve->colour = styles[style].colour;
@@ -66,7 +68,7 @@ void overlay_add_panels(const struct overlay_kind *kind, const struct dataset *d
         struct overlay overlay = {.count = next_share(wanted + done, count - done)};
         for (size_t i = 0; i < overlay.count; i++)
             overlay.curves[i].series = wanted[done++];
-        choose_styles(dataset, &overlay);
+        overlay_choose_styles(dataset, &overlay);
         struct panel *panel = panel_begin(panels, kind->title);
         if (total > 1)
             TEXT_APPEND(panel->title, " (%zu of %zu)", number, total);

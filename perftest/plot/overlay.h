@@ -29,6 +29,9 @@ struct overlay_kind {
 void overlay_add_panels(const struct overlay_kind *kind, const struct dataset *dataset,
                         struct panels *panels);
 
+/* Fills in each curve from its series. Curves of the same series must be adjacent. */
+void overlay_choose_styles(const struct dataset *dataset, struct overlay *overlay);
+
 /* Draws the key from `top` down, and returns where it ends. */
 int overlay_draw_key(FILE *stream, const struct overlay *overlay, int top);
 void overlay_draw_marker(FILE *stream, const struct curve *curve, int x, int y);

@@ -8,7 +8,7 @@
 
 static panel_maker *const makers[] = {
     panels_add_bandwidth,    panels_add_rate,      panels_add_latency,
-    panels_add_distribution, panels_add_heat_maps,
+    panels_add_distribution, panels_add_timelines, panels_add_heat_maps,
 };
 
 struct panel *panel_begin(struct panels *panels, const char *title)

@@ -33,7 +33,7 @@ void panel_end(struct panel *panel);
 /* Adds as many panels as the dataset has data for, which may be none. */
 typedef void panel_maker(const struct dataset *dataset, struct panels *panels);
 panel_maker panels_add_bandwidth, panels_add_rate, panels_add_latency, panels_add_distribution;
-panel_maker panels_add_heat_maps;
+panel_maker panels_add_timelines, panels_add_heat_maps;
 
 /* Runs every maker. */
 void panels_make(const struct dataset *dataset, struct panels *panels);

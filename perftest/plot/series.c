@@ -128,6 +128,32 @@ void series_add_result(struct series *series, const json_t *record)
     add_path(point, json_object_get(record, "path"));
 }
 
+bool series_add_timeline(struct series *series, const json_t *record)
+{
+    const json_t *given = json_object_get(record, "series");
+    if (!given || json_is_null(given))
+        return true;
+    const struct point *point = find_point(series, record);
+    bool is_bandwidth = !series->has_latency && point->size > 0;
+    const json_t *ends = json_object_get(given, "seconds");
+    const json_t *rates =
+        json_object_get(given, keys[is_bandwidth ? PLOTTED_BANDWIDTH : PLOTTED_RATE]);
+    struct timeline timeline = {point->size, point->repeat_count, is_bandwidth,
+                                .count = json_array_size(ends)};
+    if (timeline.count == 0 || timeline.count > TIMELINE_POINTS_MAX ||
+        json_array_size(rates) != timeline.count)
+        return false;
+    for (size_t i = 0; i < timeline.count; i++) {
+        timeline.ends[i] = figure_of(json_array_get(ends, i));
+        timeline.rates[i] = figure_of(json_array_get(rates, i));
+        if (!(timeline.ends[i] > (i ? timeline.ends[i - 1] : 0)) || isnan(timeline.rates[i]))
+            return false;
+    }
+    series->timelines = alloc_grow(series->timelines, series->timeline_count, sizeof timeline);
+    series->timelines[series->timeline_count++] = timeline;
+    return true;
+}
+
 void series_add_gap(struct series *series, const json_t *record)
 {
     find_point(series, record);
@@ -175,6 +201,7 @@ void series_release(struct series *series)
     }
     free(series->points);
     free(series->distribution.buckets);
+    free(series->timelines);
     free(series->subject);
     free(series->name);
     json_decref(series->software);

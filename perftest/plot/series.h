@@ -7,6 +7,8 @@
 /* Whether it has the figure that its test is run for. */
 bool series_can_plot(const struct series *series, const json_t *record);
 void series_add_result(struct series *series, const json_t *record);
+/* Call it after series_add_result(). Returns false if the record's "series" is malformed. */
+bool series_add_timeline(struct series *series, const json_t *record);
 /* Notes a size at which a line must break, unless another repeat is measured there. */
 void series_add_gap(struct series *series, const json_t *record);
 

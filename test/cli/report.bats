@@ -24,6 +24,8 @@ records() {
             path: {transports: ["tcp/lo"], protocol: (if $size < 4096 then "eager" else "rndv" end)},
             client: side("alpha"), server: side("beta"),
             histogram: {batch: 1, latency_us: [$us, 10 * $us], counts: [950, 50]}};
+        def timed: .series = {seconds: [1, 2.5, 3], messages_per_second: [1000, 0, 500],
+            bytes_per_second: [1000 * .spec.size, 0, 500 * .spec.size]};
         def sweep: result("tag_bw", "tag_lat"; 8, 1024, 65536; 1e5, 4e5, 2e5);
         '"$1"
 }
@@ -73,6 +75,68 @@ fake_gnuplot() {
     block tail1 a.gp | awk '
         $2 != ($1 < 47.5 ? 1e-6 : $1 < 95 ? 2e-6 : $1 < 97.5 ? 1e-5 : 2e-5) { wrong++ }
         END { exit wrong || NR < 100 || $1 != 99.95 }'
+}
+
+@test "a series is drawn as steps: of bandwidth, or of message rate for latency and size 0" {
+    records 'result("tag_bw"; 8; 1000)' >plain.jsonl
+    perftest report plain.jsonl -o a.gp
+    run -1 grep 'over time' a.gp
+
+    records 'result("tag_bw"; 8; 1000) | timed' >a.jsonl
+    run -0 perftest report a.jsonl -o a.gp
+    [[ -z $output && $(block time1 a.gp) == $'0 8000\n1 8000\n1 0\n2.5 0\n2.5 4000\n3 4000' ]]
+    grep -q '"Bandwidth over time"' a.gp
+    run -1 grep 'rate over time' a.gp
+
+    for case in '"tag_lat"; 8' '"ucp_get"; 8' '"tag_bw"; 0'; do
+        records "result($case; 1000) | timed" >a.jsonl
+        perftest report a.jsonl -o a.gp
+        [[ $(block time1 a.gp) == $'0 1000\n1 1000\n1 0\n2.5 0\n2.5 500\n3 500' ]]
+        grep -q '"Message rate over time"' a.gp
+        run -1 grep 'Bandwidth over time' a.gp
+    done
+}
+
+@test "gnuplot draws each run's series in its own colour, also a long one or one of zeroes" {
+    need_gnuplot
+    records '(result("tag_bw"; 1024; 1000, 2000) | timed | .series.seconds[2] = 86400),
+        (result("tag_lat"; 8; 1000) | .series = {seconds: [2], messages_per_second: [0]})' >a.jsonl
+    for out in a.gp a.png a.html a.svg; do
+        run -0 perftest report a.jsonl -o "$out"
+        [[ -z $output ]]
+    done
+    [[ $(grep '\$time[12] using' a.gp | head -n 2 | grep -o '#......' | sort -u | wc -l) == 2 ]]
+    run -0 text_of a.svg
+    [[ $output == *"Bandwidth over time"*"tag_bw, 1 KiB, repeat 2"*"Time in hours"* ]]
+    [[ $output == *"Message rate over time"*"tag_lat, 8 B"*"Time in seconds"* ]]
+}
+
+@test "of many series, sixteen are drawn, and from every file" {
+    records 'result("tag_bw"; range(1; 101); 1000) | timed' >many.jsonl
+    records 'result("tag_bw"; 8; 1000) | timed' >one.jsonl
+    perftest report many.jsonl one.jsonl -o a.gp
+    [[ $(grep -c '^\$time' a.gp) == 16 && $(grep -c 'over time' a.gp) == 2 ]]
+    grep -q 'Only 16 of 101 runs are drawn' a.gp
+    grep -q '^set label "one: tag_bw, 8 B"' a.gp
+
+    records 'result("tag_bw"; 8; 1000) | .spec.threads = range(1; 31) | timed' >a.jsonl
+    perftest report a.jsonl -o a.gp
+    [[ $(grep -c '^\$time' a.gp) == 16 ]]
+}
+
+@test "a malformed series is left out with a warning, and the rest of its record is drawn" {
+    for edit in '= 7' '= {}' '.seconds = "1"' '.seconds = [1, 2]' '.seconds[0] = 0' \
+        '.seconds[2] = 2.5' '.seconds[2] = 1e300' '.bytes_per_second[1] = -1' \
+        '.bytes_per_second[1] = null' '.bytes_per_second[1] = "`x`"' '[] = []' \
+        '[] = [range(1; 130)]'; do
+        records "result(\"tag_bw\"; 8; 1000) | timed | .series$edit" >a.jsonl
+        run -0 perftest report a.jsonl -o a.gp
+        [[ $output == *'a.jsonl:1: '*'"series" is malformed'* ]]
+        [[ $(block curve1 a.gp) == "8 8000 "* && -z $(block time1 a.gp) ]]
+    done
+    records 'result("tag_bw"; 8; 1000) | timed | .series[] = [range(1; 129)]' >a.jsonl
+    run -0 perftest report a.jsonl -o a.gp
+    [[ -z $output && $(block time1 a.gp | wc -l) == 256 ]]
 }
 
 @test "the script draws the same picture as .svg does" {
