@@ -28,8 +28,7 @@ static FILE *open_file(const char *path)
     return fopen(rooted, "re");
 }
 
-/* Finds the first line that starts with `key`, and gives the rest of it. */
-static bool read_value(const char *path, const char *key, char *value, size_t size)
+bool machine_read_keyed_line(const char *path, const char *key, char *value, size_t size)
 {
     *value = '\0';
     FILE *file = open_file(path);
@@ -52,7 +51,7 @@ bool machine_read_line(const char *folder, const char *file, char *line, size_t 
 {
     char path[PATH_MAX];
     TEXT_FORMAT(path, "%s/%s", folder, file);
-    return read_value(path, "", line, size);
+    return machine_read_keyed_line(path, "", line, size);
 }
 
 void machine_host_name(char name[MACHINE_NAME_MAX])
@@ -64,7 +63,7 @@ void machine_host_name(char name[MACHINE_NAME_MAX])
 
 void machine_identity(char identity[MACHINE_NAME_MAX])
 {
-    if (!read_value("/proc/sys/kernel/random/boot_id", "", identity, MACHINE_NAME_MAX))
+    if (!machine_read_keyed_line("/proc/sys/kernel/random/boot_id", "", identity, MACHINE_NAME_MAX))
         machine_host_name(identity);
 }
 
@@ -72,7 +71,7 @@ void machine_cpu_model(char model[MACHINE_NAME_MAX])
 {
     /* Reading /proc/cpuinfo is slow on a large machine. */
     static char known[MACHINE_NAME_MAX];
-    if (!*known && !read_value("/proc/cpuinfo", "model name", known, sizeof known))
+    if (!*known && !machine_read_keyed_line("/proc/cpuinfo", "model name", known, sizeof known))
         TEXT_COPY(known, "unknown");
     text_copy(model, MACHINE_NAME_MAX, known);
 }
@@ -86,7 +85,7 @@ static uint64_t group_limit(const char *root, char *group, const char *file)
         uint64_t bytes;
         struct error ignored;
         TEXT_FORMAT(path, "%s%s/%s", root, group, file);
-        if (read_value(path, "", value, sizeof value) &&
+        if (machine_read_keyed_line(path, "", value, sizeof value) &&
             units_parse_index(value, &bytes, &ignored) && bytes < limit)
             limit = bytes;
         char *parent = strrchr(group, '/');
@@ -129,7 +128,7 @@ uint64_t machine_available_memory(void)
 {
     char value[64];
     uint64_t total = machine_total_memory();
-    if (!read_value("/proc/meminfo", "MemAvailable", value, sizeof value))
+    if (!machine_read_keyed_line("/proc/meminfo", "MemAvailable", value, sizeof value))
         return total;
     uint64_t available = strtoull(value, NULL, 10) * KIB;
     return available < total ? available : total;
@@ -139,8 +138,8 @@ uint64_t machine_available_memory(void)
 static bool may_lock_any_amount(void)
 {
     char capabilities[32], users[64];
-    read_value("/proc/self/status", "CapEff", capabilities, sizeof capabilities);
-    read_value("/proc/self/uid_map", "", users, sizeof users);
+    machine_read_keyed_line("/proc/self/status", "CapEff", capabilities, sizeof capabilities);
+    machine_read_keyed_line("/proc/self/uid_map", "", users, sizeof users);
     return strtoull(capabilities, NULL, 16) >> CAP_IPC_LOCK & 1 &&
            text_ends_with(users, " 4294967295");
 }
@@ -179,7 +178,8 @@ int machine_pci_numa_node(const char *pci)
     char package[32], path[PATH_MAX], value[32];
     machine_package_address(pci, package, sizeof package);
     TEXT_FORMAT(path, "/sys/bus/pci/devices/%s/numa_node", package);
-    return read_value(path, "", value, sizeof value) ? (int)strtol(value, NULL, 10) : -1;
+    return machine_read_keyed_line(path, "", value, sizeof value) ? (int)strtol(value, NULL, 10)
+                                                                  : -1;
 }
 
 void machine_random_text(char *text, size_t size)

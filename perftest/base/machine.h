@@ -14,6 +14,8 @@
 const char *machine_root(void);
 /* The first line of a file below /proc or /sys, or "" and false if it cannot be read. */
 bool machine_read_line(const char *folder, const char *file, char *line, size_t size);
+/* The same for what follows `key`, in the first line that starts with it. */
+bool machine_read_keyed_line(const char *path, const char *key, char *value, size_t size);
 
 void machine_host_name(char name[MACHINE_NAME_MAX]);
 /* Equal for two processes that share CPUs and memory, even in different containers. */

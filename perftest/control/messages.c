@@ -43,6 +43,19 @@ const struct wire_member path_report_wire[] = {
     WIRE_END,
 };
 
+const struct wire_member readings_wire[] = {
+    WIRE_NUMBER(struct readings, ceiling.bytes_per_second),
+    WIRE_TEXT(struct readings, ceiling.device),
+    WIRE_TEXT(struct readings, ceiling.state),
+    WIRE_FLAG(struct readings, ceiling.degraded),
+    WIRE_NUMBER(struct readings, cpu_utilization),
+    WIRE_LIST(struct readings, counters, counter_count, WIRE_TYPE_STRUCT,
+              WIRE_TABLE(WIRE_TEXT(struct device_counter, name),
+                         WIRE_COUNT(struct device_counter, rise),
+                         WIRE_FLAG(struct device_counter, shows_fault))),
+    WIRE_END,
+};
+
 static const struct wire_member thread_wire[] = {
     WIRE_COUNT(struct thread_address, buffer),
     WIRE_BYTES(struct thread_address, address),

@@ -37,6 +37,38 @@ void result_describe_path(const struct result *result, char *text, size_t size)
     path_describe(&result->path, result->sides[ROLE_CLIENT]->ucx_version, text, size);
 }
 
+bool result_ceiling(const struct result *result, struct ceiling *ceiling, enum role *role)
+{
+    const struct ceiling *client = &result->readings[ROLE_CLIENT].ceiling,
+                         *server = &result->readings[ROLE_SERVER].ceiling;
+    bool is_equal = server->bytes_per_second == client->bytes_per_second;
+    bool server_limits =
+        server->bytes_per_second > 0 &&
+        (client->bytes_per_second == 0 || server->bytes_per_second < client->bytes_per_second ||
+         (is_equal && server->degraded > client->degraded));
+    *role = server_limits ? ROLE_SERVER : ROLE_CLIENT;
+    *ceiling = result->readings[*role].ceiling;
+    ceiling->bytes_per_second *= result->spec->bidirectional ? 2 : 1;
+    /* An interrupted run has the client's readings alone, and the server may be the narrower. */
+    return result->measured && result->has_readings[ROLE_SERVER] && ceiling->bytes_per_second > 0;
+}
+
+void result_describe_ceiling(const struct result *result, char *text, size_t size)
+{
+    const double markedly = 1.5;
+    struct ceiling ceiling;
+    enum role role;
+    result_ceiling(result, &ceiling, &role);
+    text_format(text, size, "%s on %s %s", ceiling.device, result->sides[role]->host,
+                ceiling.state);
+    /* The kernel does not say what a port could do, but the other side's shows it. */
+    const struct ceiling *other = &result->readings[!role].ceiling;
+    if (!ceiling.degraded &&
+        other->bytes_per_second > markedly * result->readings[role].ceiling.bytes_per_second)
+        text_append(text, size, ", while %s on %s %s", other->device, result->sides[!role]->host,
+                    other->state);
+}
+
 struct figures figures_of(const struct spec *spec, unsigned threads, double iterations,
                           double seconds)
 {

@@ -4,6 +4,7 @@
 
 #include "model/histogram.h"
 #include "model/path.h"
+#include "model/readings.h"
 #include "model/side_description.h"
 #include "model/spec.h"
 
@@ -21,6 +22,17 @@ struct row {
     double percentile;     /* in seconds; of the whole run so far */
     struct figures recent; /* since the previous row */
     struct figures overall;
+};
+
+#define SERIES_POINTS_MAX 128
+
+/* The rate over time, of a run that was long enough to have one. */
+struct rate_series {
+    size_t count;
+    struct series_point {
+        double end; /* of its interval, in seconds since the timed run began */
+        double bytes_per_second, messages_per_second;
+    } points[SERIES_POINTS_MAX];
 };
 
 #define WARNINGS_MAX 32
@@ -44,8 +56,13 @@ struct result {
     double latency_per_tick; /* turns the histogram's values into seconds per message */
     bool has_path;           /* it is found before the timed run */
     bool on_gpu;             /* a buffer of either side is */
+    bool same_machine, oversubscribed;
     struct path path;
     const struct side_description *sides[2]; /* by role; they last until the next case */
+    bool has_readings[2]; /* by role; those of a peer that has gone are missing */
+    struct readings readings[2];
+    double longest_stall; /* seconds; 0 if no timed run was seen */
+    struct rate_series series;
     size_t warning_count;
     struct warning warnings[WARNINGS_MAX];
 };
@@ -59,6 +76,12 @@ void result_warn(struct result *result, const char *topic, const char *format, .
 double result_percentile(const struct result *result, double percent);
 /* "eager short over sysv/memory" */
 void result_describe_path(const struct result *result, char *text, size_t size);
+
+/* The narrower of the two sides' ceilings, for all directions of the run; and whose it is. Returns
+ * false if there is none, or no figure to hold against it. */
+bool result_ceiling(const struct result *result, struct ceiling *ceiling, enum role *role);
+/* "mlx5_2 on node7 runs at PCIe Gen5 x8, and could do x16" */
+void result_describe_ceiling(const struct result *result, char *text, size_t size);
 
 static inline bool status_is_skip(enum status status)
 {

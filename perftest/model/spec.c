@@ -79,6 +79,14 @@ bool spec_check_fit(const struct spec *spec, struct error *error)
     return check_size(spec, error);
 }
 
+bool spec_measures_bandwidth(const struct spec *spec)
+{
+    const struct test *test = spec->test;
+    return !test_is(test, ALL_ATOMIC) && spec->size.total > 0 &&
+           (test->pattern == PATTERN_STREAM ||
+            (test->pattern == PATTERN_ROUND_TRIP && spec->size.total >= 64 * KIB));
+}
+
 uint64_t spec_window(const struct spec *spec)
 {
     return spec->window ? spec->window : spec->test->window;

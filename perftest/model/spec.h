@@ -144,6 +144,8 @@ bool spec_validate(const struct spec *spec, struct error *error);
  * batch files that is to be expected, and costs only the case. */
 bool spec_check_fit(const struct spec *spec, struct error *error);
 
+/* Whether the figure to judge it by is its bandwidth. That is so for large gets as well. */
+bool spec_measures_bandwidth(const struct spec *spec);
 uint64_t spec_window(const struct spec *spec);
 uint64_t spec_header_size(const struct spec *spec);
 /* How many messages follow the timed run, for the payload check. */

@@ -8,7 +8,8 @@
 const struct backend_traits backend_traits[BACKEND_COUNT] = {
     [BACKEND_UCT] = {"UCT", "transport layer", .names_transport = true, .has_uct_layouts = true,
                      .default_header = 8},
-    [BACKEND_UCP] = {"UCP", "protocol layer", .has_thread_modes = true, .latency_test = "tag_lat"},
+    [BACKEND_UCP] = {"UCP", "protocol layer", .has_thread_modes = true, .has_contrasts = true,
+                     .latency_test = "tag_lat"},
     [BACKEND_COPY] = {"the GPU's own copy", "GPU runtime", .copies_locally = true,
                       .latency_test = "copy_lat"},
 };

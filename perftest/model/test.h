@@ -22,6 +22,7 @@ struct backend_traits {
     bool has_thread_modes; /* -M applies */
     /* The client has both buffers and moves the data without UCX. A server, if any, only waits. */
     bool copies_locally;
+    bool has_contrasts;      /* --explain can take its figures apart */
     uint64_t default_header; /* for -H */
     const char
         *latency_test; /* that `accept` runs beside a bandwidth test; NULL if it takes none */

@@ -31,7 +31,7 @@ struct settings {
     uint64_t max_memory; /* or OPTION_UNSET */
     uint64_t use_launcher;
     double connect_timeout;
-    bool local, ipv6, keep, strict, quiet, help, version;
+    bool local, ipv6, keep, strict, explain, quiet, help, version;
 };
 
 extern const struct option_table settings_options;

@@ -128,7 +128,7 @@ enum staging staging_from_json(const json_t *value)
                                   : STAGING_UNKNOWN;
 }
 
-static json_t *describe_path(const struct path *path)
+json_t *path_to_json(const struct path *path)
 {
     json_t *object = json_object();
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {
@@ -160,6 +160,46 @@ static void set_known_count(json_t *object, const char *key, uint64_t count)
                         count == OPTION_UNSET ? json_null() : json_integer((json_int_t)count));
 }
 
+static json_t *describe_ceiling(const struct result *result)
+{
+    struct ceiling ceiling;
+    enum role role;
+    char part[1024];
+    if (!result_ceiling(result, &ceiling, &role))
+        return json_null();
+    json_t *object = json_object();
+    result_describe_ceiling(result, part, sizeof part);
+    field_set_number(object, "bytes_per_second", ceiling.bytes_per_second);
+    field_set_number(object, "share",
+                     result->row.overall.bytes_per_second / ceiling.bytes_per_second);
+    field_set_text(object, "side", role_names[role]);
+    field_set_text(object, "device", ceiling.device);
+    field_set_flag(object, "degraded", ceiling.degraded);
+    field_set_text(object, "text", part);
+    return object;
+}
+
+static json_t *describe_series(const struct rate_series *series)
+{
+    json_t *seconds = json_array(), *bytes = json_array(), *messages = json_array();
+    for (size_t i = 0; i < series->count; i++) {
+        json_array_append_new(seconds, json_real(series->points[i].end));
+        json_array_append_new(bytes, json_real(series->points[i].bytes_per_second));
+        json_array_append_new(messages, json_real(series->points[i].messages_per_second));
+    }
+    return json_pack("{sososo}", "seconds", seconds, "bytes_per_second", bytes,
+                     "messages_per_second", messages);
+}
+
+static void add_readings(json_t *side, const struct readings *readings)
+{
+    json_t *counters = json_object();
+    for (size_t i = 0; i < readings->counter_count; i++)
+        field_set_count(counters, readings->counters[i].name, readings->counters[i].rise);
+    json_object_set_new(side, "counters", counters);
+    field_set_number(side, "cpu_utilization", readings->cpu_utilization);
+}
+
 static json_t *describe_side(const struct result *result, enum role role)
 {
     const struct side_description *side = result->sides[role];
@@ -186,6 +226,8 @@ static json_t *describe_side(const struct result *result, enum role role)
                         side->gpu == OPTION_UNSET ? json_null() : fields_string(side->pci));
     field_set_text(object, "ucx_version", side->ucx_version);
     json_object_set_new(object, "ucx_env", settings);
+    if (result->has_readings[role])
+        add_readings(object, &result->readings[role]);
     return object;
 }
 
@@ -201,14 +243,20 @@ json_t *record_of_result(const struct result *result, uint64_t repeat)
     json_object_set_new(record, "limits", describe_limits(result->spec));
     if (result->measured)
         add_figures(record, result);
+    if (result->measured && spec_measures_bandwidth(result->spec))
+        json_object_set_new(record, "ceiling", describe_ceiling(result));
+    if (result->longest_stall > 0)
+        field_set_number(record, "longest_stall_seconds", result->longest_stall);
     if (result->has_path)
-        json_object_set_new(record, "path", describe_path(&result->path));
+        json_object_set_new(record, "path", path_to_json(&result->path));
     field_set_flag(record, "verified", result->verified);
     for (size_t i = 0; i < result->warning_count; i++)
         json_array_append_new(warnings, fields_string(result->warnings[i].text));
     json_object_set_new(record, "warnings", warnings);
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
         json_object_set_new(record, role_names[role], describe_side(result, role));
+    if (result->measured && result->series.count > 0)
+        json_object_set_new(record, "series", describe_series(&result->series));
     if (result->measured)
         json_object_set_new(record, "histogram", describe_histogram(result));
     return record;

@@ -13,6 +13,7 @@ json_t *record_create(const char *kind);
 /* `repeat` counts from 1. */
 json_t *record_of_result(const struct result *result, uint64_t repeat);
 
+json_t *path_to_json(const struct path *path);
 /* `staged`: true, false or null. */
 json_t *staging_to_json(enum staging staging);
 enum staging staging_from_json(const json_t *value);

@@ -7,6 +7,7 @@
 #include "control/messages.h"
 #include "options/settings.h"
 #include "supervisor/calibrate.h"
+#include "supervisor/monitor.h"
 #include "supervisor/progress.h"
 #include "supervisor/warnings.h"
 
@@ -101,6 +102,8 @@ static bool run_pass(struct open_case *run, const struct pass_request *pass)
 {
     struct side *side = run->side;
     side->child->mailbox->pass = *pass;
+    if (pass->timed && !side->monitor)
+        side->monitor = monitor_start(side);
     if (pass->timed && side->role == ROLE_CLIENT && !side->progress) {
         run->result->per_sample = pass->per_sample;
         progress_start(&run->progress, side->child->mailbox->counters, run->result);
@@ -134,6 +137,9 @@ static bool trace_path(struct open_case *run)
     find_path(run, 1, &result->path);
     result->has_path = true;
     result->on_gpu = run->seen.on_gpu[SEND] || run->seen.on_gpu[RECEIVE];
+    result->same_machine = run->side->same_machine;
+    result->oversubscribed =
+        reports[ROLE_CLIENT]->oversubscribed || reports[ROLE_SERVER]->oversubscribed;
     warnings_from_path(result, &run->seen);
     if (observer->path_found)
         observer->path_found(observer->context);
@@ -146,7 +152,6 @@ struct open_case *case_open(struct side *side, struct result *result)
     struct open_case *run = alloc_sparse(sizeof *run);
     run->side = side;
     run->result = result;
-    run->seen.same_machine = side->same_machine;
     side->threads = spec_connections(spec);
     side->timeout = spec->timeout;
     side->has_keepalives = spec->error_mode != ERROR_MODE_NONE;
@@ -209,6 +214,24 @@ static void add_other_direction(struct open_case *run)
     result->row.recent = *sum;
 }
 
+/* Also after a failed pass, when the counters may tell why. */
+static void swap_readings(struct open_case *run)
+{
+    struct side *side = run->side;
+    struct result *result = run->result;
+    struct readings *own = &result->readings[side->role],
+                    *peer = &result->readings[side_other(side)];
+    monitor_finish(side->monitor, own);
+    side->monitor = NULL;
+    result->has_readings[side->role] = true;
+    if (!side->has_peer)
+        *peer = *own;
+    result->has_readings[side_other(side)] = side_exchange(
+        side, &(struct exchange){"readings", readings_wire, own, readings_wire, peer});
+    if (side->ended && is_going(run))
+        result->outcome = side->ending;
+}
+
 static void work_out_figures(struct open_case *run)
 {
     struct side *side = run->side;
@@ -222,6 +245,8 @@ static void work_out_figures(struct open_case *run)
     else if (result->measured && result->spec->bidirectional)
         result_warn(result, "one-way",
                     "the figures of this interrupted run are only those from client to server");
+    if (side->progress)
+        result->longest_stall = progress_longest_stall(&run->progress);
     if (result->measured)
         warnings_from_pause(result, side->longest_pause);
     side->progress = NULL;
@@ -247,6 +272,10 @@ static void finish(struct open_case *run)
     bool had_traffic = side->phase >= PHASE_CONNECT;
     if (had_traffic)
         work_out_figures(run);
+    if (side->monitor) {
+        swap_readings(run);
+        warnings_from_readings(result);
+    }
     if (!is_going(run) || !check_payload(run)) {
         /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
         result->measured &= result->interrupted;

@@ -9,6 +9,7 @@
 #include "output/repeats.h"
 #include "output/stdout.h"
 #include "supervisor/case.h"
+#include "supervisor/explain.h"
 #include "supervisor/limits.h"
 #include "supervisor/progress.h"
 #include "supervisor/session.h"
@@ -128,6 +129,22 @@ static void tell_path(struct client *client, size_t index)
         log_note("path of %s: %s", client->result.name, path);
 }
 
+/* Of a sweep, only the last size says how near the ceiling is. */
+static void tell_ceiling(const struct client *client)
+{
+    const struct result *result = &client->result;
+    size_t sizes = client->settings->sweep.count;
+    struct ceiling ceiling;
+    enum role role;
+    char part[1024];
+    if (!result_ceiling(result, &ceiling, &role) || (sizes && (client->index + 1) % sizes))
+        return;
+    result_describe_ceiling(result, part, sizeof part);
+    double figure = result->row.overall.bytes_per_second;
+    log_note("%s%s%s is %.0f%% of the ceiling: %s", result->name, *result->name ? ": " : "",
+             units_bandwidth(figure).text, 100 * figure / ceiling.bytes_per_second, part);
+}
+
 static void tell_warnings(struct client *client)
 {
     for (size_t i = 0; i < client->result.warning_count; i++) {
@@ -164,6 +181,22 @@ static bool write_result(struct client *client, const json_t *record, struct err
     return file_append_record(client->start->records, record, error) && output_flush(error);
 }
 
+static void explain(struct client *client)
+{
+    struct explanation *explanation = explain_result(&client->side, &client->result);
+    struct error error;
+    if (!explanation)
+        return;
+    log_clear_status();
+    explanation_print(client->has_table && !client->table.style.csv ? client->table.stream : stderr,
+                      explanation);
+    json_t *record = explanation_record(explanation);
+    if (!file_append_record(client->start->records, record, &error) || !output_flush(&error))
+        side_end(&client->side, &error);
+    json_decref(record);
+    free(explanation);
+}
+
 static void run_case(struct client *client, size_t index, uint64_t repeat)
 {
     struct result *result = &client->result;
@@ -183,6 +216,7 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
         side_end(&client->side, &error);
     client->done++;
     client_log_outcome(result);
+    tell_ceiling(client);
     tell_warnings(client);
     if (!result->has_path && client->settings->sweep.count &&
         index % client->settings->sweep.count == 0)
@@ -193,6 +227,8 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
     client->worst = status_worst(client->worst, result->outcome.status);
     session_share_record(&client->side, &result->outcome, record);
     json_decref(record);
+    if (client->settings->explain && repeat == client->settings->repeats)
+        explain(client);
 }
 
 static enum status plan_status(const struct client *client)

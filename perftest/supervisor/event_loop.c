@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "supervisor/monitor.h"
 #include "supervisor/progress.h"
 #include "supervisor/stall.h"
 
@@ -63,6 +64,8 @@ static bool tick(struct side *side, struct error *error)
         return true;
     side->last_tick = now;
     check_counters(side);
+    if (side->monitor && !side->asleep)
+        monitor_tick(side->monitor);
     if (side->has_peer)
         peer_tick(&side->peer, side->timeout, side->steps);
     return (!side->observer.tick || side->observer.tick(side->observer.context, error)) &&

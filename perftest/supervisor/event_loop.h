@@ -19,6 +19,7 @@ struct observer {
     void (*path_found)(void *context); /* before the timed run; the result has it */
 };
 
+struct monitor;
 struct progress;
 
 struct side {
@@ -38,6 +39,7 @@ struct side {
     unsigned threads;
     bool has_keepalives;
     struct progress *progress; /* while a timed run is under way */
+    struct monitor *monitor;   /* the same, and on the server too */
     bool ended;                /* for good; `ending` says why */
     struct error ending;
 

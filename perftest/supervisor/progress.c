@@ -7,6 +7,7 @@
 
 #define ALL_THREADS (-1)
 #define ROW_SECONDS 1
+#define SERIES_SECONDS 2
 /* With fewer windows of messages than this, those in flight distort a stretch's rate. */
 #define WINDOWS_THAT_TELL 20
 
@@ -31,7 +32,8 @@ static struct reading read_counters(const struct progress *progress, int thread)
         iterations += (double)counter_read(&progress->counters[i].iterations);
         ticks = fmax(ticks, (double)counter_read(&progress->counters[i].ticks));
     }
-    return (struct reading){iterations / count, ticks * clock_seconds_per_tick()};
+    return (struct reading){iterations / count, ticks * clock_seconds_per_tick(),
+                            clock_seconds() - progress->started};
 }
 
 /* The threads go on counting meanwhile, which at worst leaves out their latest samples. */
@@ -79,10 +81,30 @@ static void take_sample(struct progress *progress, double now)
     progress->next_sample = now + progress->sample_interval;
 }
 
+static void note_standstill(struct progress *progress)
+{
+    struct reading now = read_counters(progress, ALL_THREADS);
+    if (now.iterations != progress->last_change.iterations)
+        progress->last_change = now;
+    progress->longest_standstill =
+        fmax(progress->longest_standstill, now.time - progress->last_change.time);
+}
+
+/* The slowest sample is exact. The ticks also see a stall that has not ended, and one in the wait
+ * for the receiver that ends a pass. */
+double progress_longest_stall(const struct progress *progress)
+{
+    double ticks = 0;
+    for (unsigned i = 0; i < progress->result->spec->threads; i++)
+        ticks = fmax(ticks, histogram_percentile(&progress->counters[i].samples, 100));
+    return fmax(progress->longest_standstill, ticks * clock_seconds_per_tick());
+}
+
 bool progress_tick(struct progress *progress, const struct observer *observer, struct error *error)
 {
     const struct spec *spec = progress->result->spec;
     double now = clock_seconds();
+    note_standstill(progress);
     if (now >= progress->next_sample)
         take_sample(progress, now);
     /* Only one direction is in view here, and a row would have to be the sum. */
@@ -116,10 +138,35 @@ static double mean_latency_of_threads(const struct progress *progress)
     return figures_of(spec, 1, iterations, seconds).latency;
 }
 
+/* A reading that follows the last one closely joins the next interval, since it would be mostly
+ * noise. */
+static void make_series(const struct progress *progress, struct reading end)
+{
+    const struct spec *spec = progress->result->spec;
+    struct rate_series *series = &progress->result->series;
+    struct reading before = {0};
+    for (size_t i = 0; i <= progress->sample_count; i++) {
+        struct reading now = i < progress->sample_count ? progress->samples[i] : end;
+        double least = progress->sample_interval / 2;
+        if (i < progress->sample_count &&
+            (now.time - before.time < least || end.time - now.time < least))
+            continue;
+        struct figures figures =
+            figures_of(spec, (unsigned)spec->threads, now.iterations - before.iterations,
+                       now.time - before.time);
+        series->points[series->count++] =
+            (struct series_point){now.time, figures.bytes_per_second, figures.messages_per_second};
+        before = now;
+    }
+}
+
 void progress_conclude(struct progress *progress, double seconds)
 {
     struct result *result = progress->result;
     struct reading end = read_counters(progress, ALL_THREADS);
+    /* Only one direction is in view here. */
+    if (end.time >= SERIES_SECONDS && !result->spec->bidirectional)
+        make_series(progress, end);
     if (seconds > 0)
         end.seconds = seconds;
     /* The last stretch also waits for a whole window, which would swamp a few messages. */
@@ -154,7 +201,7 @@ double progress_rate_shift(const struct progress *progress)
     for (size_t i = 0; i < progress->sample_count; i++) {
         struct reading first = progress->samples[i];
         struct reading second = {(double)whole->iterations - first.iterations,
-                                 whole->seconds - first.seconds};
+                                 whole->seconds - first.seconds, 0};
         if (first.seconds < 0.4 * whole->seconds || second.seconds < 0.3 * whole->seconds)
             continue;
         if (first.iterations + second.iterations <

@@ -8,7 +8,8 @@
 
 struct reading {
     double iterations; /* per thread */
-    double seconds;
+    double seconds;    /* that those took */
+    double time;       /* of the reading, since the timed run began */
 };
 
 struct progress {
@@ -19,15 +20,20 @@ struct progress {
     struct reading shown_before;                /* the sum in the row before the last */
     struct reading samples[PROGRESS_READINGS];
     size_t sample_count;
+    struct reading last_change; /* the first tick that saw the present count */
+    double longest_standstill;
 };
 
-/* `result` must have its batch size. */
+/* `result` must have its `per_sample`. */
 void progress_start(struct progress *progress, const struct counters *counters,
                     struct result *result);
 bool progress_tick(struct progress *progress, const struct observer *observer, struct error *error);
 
 /* Fills in the figures. `seconds` is the span of all threads, or 0 if the run was cut short. */
 void progress_conclude(struct progress *progress, double seconds);
+
+/* The longest time in which a thread completed nothing, in seconds. */
+double progress_longest_stall(const struct progress *progress);
 
 /* How long a run of -n iterations will take in all; 0 if that cannot be told yet. */
 double progress_expected_seconds(const struct progress *progress);

@@ -42,11 +42,15 @@ static void serve_case(struct served_plan *served)
     struct result *result = &served->result;
     struct error error;
     json_t *record;
+    result_init(result, served->announced.name, &served->announced.spec);
+    if (served->announced.is_contrast) {
+        case_follow(&served->side, result);
+        return;
+    }
     if (!server->silent)
         tell_overrides(served);
     if (!file_begin(server->records, &error))
         side_end(&served->side, &error);
-    result_init(result, served->announced.name, &served->announced.spec);
     case_follow(&served->side, result);
 
     /* The figures are the client's, so without its record this side can vouch for nothing. */

@@ -26,16 +26,20 @@ static const struct wire_member hello_wire[] = {
 };
 
 struct case_message {
-    bool done, fresh;
+    bool done, fresh, is_contrast;
     enum status status;
     char name[WIRE_SIZE(struct announcement, name)];
     json_t *spec;
 };
 
 static const struct wire_member case_wire[] = {
-    WIRE_FLAG(struct case_message, done),     WIRE_FLAG(struct case_message, fresh),
-    WIRE_STATUS(struct case_message, status), WIRE_TEXT(struct case_message, name),
-    WIRE_JSON(struct case_message, spec),     WIRE_END,
+    WIRE_FLAG(struct case_message, done),
+    WIRE_FLAG(struct case_message, fresh),
+    WIRE_FLAG(struct case_message, is_contrast),
+    WIRE_STATUS(struct case_message, status),
+    WIRE_TEXT(struct case_message, name),
+    WIRE_JSON(struct case_message, spec),
+    WIRE_END,
 };
 
 struct record_message {
@@ -133,6 +137,14 @@ void session_announce_case(struct side *side, const struct result *result, bool 
     json_decref(message.spec);
 }
 
+void session_announce_contrast(struct side *side, const struct spec *server_spec)
+{
+    struct case_message message = {.is_contrast = true, .spec = spec_to_json(server_spec)};
+    if (send_to_server(side, "case", case_wire, &message))
+        start_case(side, false);
+    json_decref(message.spec);
+}
+
 bool session_share_record(struct side *side, const struct error *outcome, json_t *record)
 {
     return send_to_server(side, "record", record_wire, &(struct record_message){*outcome, record});
@@ -164,6 +176,7 @@ bool session_receive_case(struct side *side, const struct assignment_list *own,
     struct error error;
     bool has_case = receive_from_client(side, "case", case_wire, &message) && !message.done;
     announcement->done = message.done;
+    announcement->is_contrast = message.is_contrast;
     announcement->status = message.status;
     TEXT_COPY(announcement->name, message.name);
     if (has_case && !read_spec(message.spec, own, &announcement->spec, &error)) {

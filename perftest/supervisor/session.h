@@ -38,6 +38,8 @@ void session_close(struct side *side);
 /* The client's calls. After announcing a case, it runs it with case.h. With `fresh`, both sides
  * first replace their measuring processes. */
 void session_announce_case(struct side *side, const struct result *result, bool fresh);
+/* The same for a case of --explain, which has no record. */
+void session_announce_contrast(struct side *side, const struct spec *server_spec);
 /* Passes on the outcome as it stands after judging, and the record, which may be NULL. */
 bool session_share_record(struct side *side, const struct error *outcome, json_t *record);
 /* Returns once the server has written all that it had to. */
@@ -50,7 +52,7 @@ struct assignment_list {
 };
 
 struct announcement {
-    bool done;
+    bool done, is_contrast;
     enum status status; /* of the whole plan, if done */
     char name[8192];
     struct spec spec;

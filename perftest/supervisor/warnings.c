@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "options/settings.h"
 
+#include <inttypes.h>
+
 /* Below this, copying through the host is the usual and often the fastest way. */
 #define LARGE_MESSAGE (64 * KIB)
 /* A few ticks of the scheduler: one interruption would show in the figure. */
@@ -79,7 +81,7 @@ static void check_places(struct result *result, const struct observations *seen)
     const char *pci = result->sides[ROLE_CLIENT]->pci;
     const char *other_pci = result->sides[ROLE_SERVER]->pci;
     bool between_gpus =
-        (test_copies_locally(spec->test) || (seen->same_machine && !spec->loopback)) && *pci &&
+        (test_copies_locally(spec->test) || (result->same_machine && !spec->loopback)) && *pci &&
         seen->on_gpu[SEND] && seen->on_gpu[RECEIVE];
     if (between_gpus && text_equal(pci, other_pci))
         result_warn(
@@ -91,7 +93,7 @@ static void check_places(struct result *result, const struct observations *seen)
                     "the sides use two partitions of the same GPU (%s and %s), so no link between "
                     "GPUs is measured; see --gpu",
                     pci, other_pci);
-    if (seen->reports[ROLE_CLIENT]->oversubscribed || seen->reports[ROLE_SERVER]->oversubscribed)
+    if (result->oversubscribed)
         result_warn(result, "same-cpu",
                     "%s share a CPU and take turns on it, so the figures are poor; see -c",
                     spec_connections(spec) > 1 ? "threads" : "both sides");
@@ -119,7 +121,7 @@ static void check_error_handling(struct result *result, const struct observation
         kept_shared_memory |= transport_is_among(report->lanes.items[i].transport, "mm,self");
     if (result->spec->error_mode == ERROR_MODE_NONE)
         return;
-    bool same_host = seen->same_machine &&
+    bool same_host = result->same_machine &&
                      text_equal(result->sides[ROLE_CLIENT]->host, result->sides[ROLE_SERVER]->host);
     if (same_host && report->has_shared_memory && !kept_shared_memory)
         result_warn(result, "error-handling",
@@ -180,6 +182,40 @@ void warnings_from_pause(struct result *result, double seconds)
                     "the run stood still for about %s of its %s, as when a job is suspended or a "
                     "link drops out, and the figures include that time",
                     units_seconds(seconds).text, units_seconds(whole->seconds).text);
+}
+
+static void check_device_counters(struct result *result, enum role role)
+{
+    const struct readings *readings = &result->readings[role];
+    char rises[256] = "", topic[sizeof result->warnings->topic] = "";
+    for (size_t i = 0; result->has_readings[role] && i < readings->counter_count; i++) {
+        const struct device_counter *counter = &readings->counters[i];
+        if (!counter->shows_fault)
+            continue;
+        TEXT_APPEND(rises, "%s%s rose by %" PRIu64, *rises ? ", " : "", counter->name,
+                    counter->rise);
+        TEXT_FORMAT(topic, "%d%s", role, counter->name);
+    }
+    if (*rises)
+        result_warn(result, topic,
+                    "on the %s (%.60s), %s during the run; other jobs' traffic is counted too",
+                    role_names[role], result->sides[role]->host, rises);
+}
+
+void warnings_from_readings(struct result *result)
+{
+    struct ceiling ceiling;
+    enum role role;
+    check_device_counters(result, ROLE_CLIENT);
+    if (!result->spec->loopback)
+        check_device_counters(result, ROLE_SERVER);
+    if (result_ceiling(result, &ceiling, &role) &&
+        result->row.overall.bytes_per_second > ABOVE_CEILING * ceiling.bytes_per_second)
+        result_warn(result, "above-ceiling",
+                    "the figure is above the ceiling of %s, so one of them is wrong: the payload "
+                    "took another path than the one named, or %s reports a speed that it does not "
+                    "have, as in a virtual machine",
+                    units_bandwidth(ceiling.bytes_per_second).text, ceiling.device);
 }
 
 void warnings_from_run(struct result *result, const struct observations *seen)

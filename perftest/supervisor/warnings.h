@@ -8,7 +8,6 @@
 struct observations {
     const struct side_report *reports[2]; /* by role */
     bool on_gpu[2];                       /* by direction */
-    bool same_machine;
     bool path_changed;
     double rate_shift;
     double waiting_share;
@@ -20,6 +19,8 @@ void warnings_from_spec(struct result *result);
 void warnings_from_path(struct result *result, const struct observations *seen);
 /* `seconds` is the longest time in which the timed run stood still. */
 void warnings_from_pause(struct result *result, double seconds);
+/* About fault counters that rose, and a figure above its ceiling. */
+void warnings_from_readings(struct result *result);
 void warnings_from_run(struct result *result, const struct observations *seen);
 
 #endif

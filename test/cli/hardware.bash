@@ -25,3 +25,21 @@ rdma_port() {
     kernel_file "/sys/class/infiniband/$1/ports/$2/state" "$3"
     kernel_file "/sys/class/infiniband/$1/ports/$2/phys_state" "$4"
 }
+
+# pcie_device ADDRESS SPEED WIDTH: a Gen5 x16 card, in a slot of its own that can do as much.
+pcie_device() {
+    local slot=0000:00:${1:5:2}.0 folder
+    for folder in "$slot" "$slot/$1"; do
+        kernel_file "/sys/devices/pci0000:00/$folder/current_link_speed" "$2 GT/s PCIe"
+        kernel_file "/sys/devices/pci0000:00/$folder/current_link_width" "$3"
+        kernel_file "/sys/devices/pci0000:00/$folder/max_link_speed" "32.0 GT/s PCIe"
+        kernel_file "/sys/devices/pci0000:00/$folder/max_link_width" 16
+        mkdir -p "$PERFTEST_FSROOT/sys/bus/pci/devices"
+        ln -sfn "$PERFTEST_FSROOT/sys/devices/pci0000:00/$folder" "$PERFTEST_FSROOT/sys/bus/pci/devices/${folder#*/}"
+    done
+}
+
+# plug_in net/NAME|infiniband/NAME ADDRESS
+plug_in() {
+    ln -sfn "$PERFTEST_FSROOT/sys/bus/pci/devices/$2" "$PERFTEST_FSROOT/sys/class/$1/device"
+}

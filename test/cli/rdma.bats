@@ -123,5 +123,19 @@ client_exits() {
     says 'rxe1:1 is down'
     wait_server
     same "$server_status" 4
-    every_record '.status == "failed"'
+    every_record '.status == "failed" and .client.counters["rxe1:1/link_downed"] == 1'
+    says 'rxe1:1/link_downed rose by 1'
+}
+
+@test "lost packets are named by the NICs' counters, which a healthy run leaves alone" {
+    export UCX_TLS=rc
+    use_short_queues
+    start_rdma_server --keep
+    run -0 --separate-stderr rdma_client -t tag_bw -s 64k -n 30 -w 0 --json "$RECORDS"
+    every_record '.ceiling == null and .server.counters["rxe0:1/out_of_seq_request"] == 0'
+    [[ $stderr != *'rose by'* ]]
+    tc qdisc add dev eth1 root netem loss 1%
+    run --separate-stderr rdma_client -t ucp_put_bw -s 64k -n 30 -w 0 --json "$RECORDS"
+    tc qdisc del dev eth1 root
+    says 'warning: on the ' '_seq_' 'rose by'
 }

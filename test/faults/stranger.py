@@ -54,7 +54,8 @@ def agree(connection, phase, **data):
 
 def announce_case(connection, spec=None):
     """Without a spec, the plan is done."""
-    agree(connection, "case", done=spec is None, fresh=False, status="ok", name="", spec=spec)
+    flags = {"done": spec is None, "fresh": False, "is_contrast": False}
+    agree(connection, "case", status="ok", name="", spec=spec, **flags)
 
 
 def greet():

@@ -10,6 +10,8 @@ if HAVE_CMOCKA
 check_PROGRAMS += \
     test/unit/test_arguments \
     test/unit/test_localize \
+    test/unit/test_causes \
+    test/unit/test_ceiling \
     test/unit/test_compat \
     test/unit/test_histogram \
     test/unit/test_calibrate \

@@ -1,0 +1,82 @@
+/* An explanation for people, fastest first, and as a record. */
+#include "base/fields.h"
+#include "base/text.h"
+#include "explain/explanation.h"
+#include "records/record.h"
+
+static const struct {
+    const char *key, *title;
+} kinds[RUNG_COUNT] = {
+    [RUNG_OWN] = {"own", "your case"},
+    [RUNG_AGAIN] = {"again", "the same again"},
+    [RUNG_NO_ERROR_HANDLING] = {"no-error-handling", "without -e"},
+    [RUNG_TAG] = {"tag", "tags"},
+    [RUNG_HOST_MEMORY] = {"host-memory", "host memory"},
+    [RUNG_WINDOW] = {"window", "larger window"},
+    [RUNG_LARGER] = {"size", "larger messages"},
+    [RUNG_UCT] = {"uct", "bare transport"},
+    [RUNG_COPY] = {"copy", "copy engine"},
+};
+
+static size_t sort_rungs(const struct explanation *explanation, enum rung_kind order[RUNG_COUNT])
+{
+    const struct rung *rungs = explanation->rungs;
+    double sign = explanation->by_bandwidth ? 1 : -1;
+    size_t count = 0;
+    for (enum rung_kind kind = RUNG_OWN; kind < RUNG_COUNT; kind++) {
+        if (!rungs[kind].measured)
+            continue;
+        size_t at = count++;
+        for (; at > 0 && sign * rungs[order[at - 1]].figure < sign * rungs[kind].figure; at--)
+            order[at] = order[at - 1];
+        order[at] = kind;
+    }
+    return count;
+}
+
+void explanation_print(FILE *stream, const struct explanation *explanation)
+{
+    enum rung_kind order[RUNG_COUNT];
+    fprintf(stream, "\n%s, from the fastest down:\n",
+            *explanation->name ? explanation->name : explanation->spec.test->name);
+    if (*explanation->narrowest)
+        fprintf(stream, "  %11s  %-16s %s\n",
+                units_bandwidth(explanation->ceiling.bytes_per_second).text, "ceiling",
+                explanation->narrowest);
+    for (size_t i = 0, count = sort_rungs(explanation, order); i < count; i++) {
+        const struct rung *rung = &explanation->rungs[order[i]];
+        struct quantity figure =
+            explanation->by_bandwidth ? units_bandwidth(rung->figure) : units_seconds(rung->figure);
+        fprintf(stream, "%c %11s  %-16s %s%s%s\n", order[i] == RUNG_OWN ? '>' : ' ', figure.text,
+                kinds[order[i]].title, rung->options, *rung->options ? ": " : "", rung->way);
+    }
+    fprintf(stream, "%s\n", explanation->sentence);
+}
+
+static json_t *describe_rung(const struct explanation *explanation, enum rung_kind kind)
+{
+    const struct rung *rung = &explanation->rungs[kind];
+    json_t *object = json_object();
+    field_set_text(object, "contrast", kinds[kind].key);
+    field_set_text(object, "options", rung->options);
+    if (explanation->by_bandwidth)
+        field_set_number(object, "bytes_per_second", rung->figure);
+    else
+        field_set_number(object, "latency_us", rung->figure * MICROSECONDS);
+    json_object_set_new(object, "path", path_to_json(&rung->path));
+    return object;
+}
+
+json_t *explanation_record(const struct explanation *explanation)
+{
+    enum rung_kind order[RUNG_COUNT];
+    json_t *record = record_create("explanation"), *ladder = json_array();
+    for (size_t i = 0, count = sort_rungs(explanation, order); i < count; i++)
+        json_array_append_new(ladder, describe_rung(explanation, order[i]));
+    field_set_text(record, "name",
+                   *explanation->name ? explanation->name : explanation->spec.test->name);
+    field_set_text(record, "cause", explanation->cause);
+    field_set_text(record, "text", explanation->sentence);
+    json_object_set_new(record, "ladder", ladder);
+    return record;
+}

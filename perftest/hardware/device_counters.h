@@ -1,0 +1,26 @@
+/* The error, retransmission, link-down and congestion counters of the devices that a run uses.
+ * One that is missing, unreadable or was reset meanwhile is left out. */
+#ifndef PERFTEST_HARDWARE_DEVICE_COUNTERS_H
+#define PERFTEST_HARDWARE_DEVICE_COUNTERS_H
+
+#include "hardware/nic.h"
+#include "model/readings.h"
+
+struct counter_kind;
+
+struct watched_counters {
+    size_t count;
+    struct watched_counter {
+        const struct counter_kind *kind;
+        char device[PORT_NAME_MAX], folder[2 * PORT_NAME_MAX];
+        uint64_t start;
+    } items[DEVICE_COUNTERS_MAX];
+};
+
+/* These note where each counter stands. Start with a zeroed `watched`. */
+void device_counters_watch_nic(struct watched_counters *watched, const struct nic *nic);
+void device_counters_watch_pcie(struct watched_counters *watched, const char *address);
+
+void device_counters_read_rises(const struct watched_counters *watched, struct readings *readings);
+
+#endif

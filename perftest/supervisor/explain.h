@@ -1,0 +1,12 @@
+/* Runs the contrasts of --explain as ordinary cases of the open session. */
+#ifndef PERFTEST_SUPERVISOR_EXPLAIN_H
+#define PERFTEST_SUPERVISOR_EXPLAIN_H
+
+#include "explain/explanation.h"
+#include "supervisor/event_loop.h"
+
+/* For the client, after a case and its record. Returns NULL if the case cannot be explained, or the
+ * session ended meanwhile. The caller frees the explanation. */
+struct explanation *explain_result(struct side *side, const struct result *result);
+
+#endif

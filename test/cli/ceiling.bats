@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# Ceilings and counters, from a made-up /sys in which the loopback is a NIC.
+# shellcheck disable=SC2030,SC2031,SC2154 # bats sets `stderr`, and each test its own environment
+
+load helpers
+load cases
+load hardware
+
+# machine NAME MEGABITS [WIDTH]: from here on, the program is on that machine.
+machine() {
+    local BATS_TEST_TMPDIR=$BATS_TEST_TMPDIR/$1
+    kernel_file /proc/sys/kernel/random/boot_id "$1"
+    kernel_file /sys/class/net/lo/speed "$2"
+    kernel_file /sys/class/net/lo/mtu 9000
+    kernel_file /sys/class/net/lo/carrier_changes 2
+    kernel_file /sys/class/net/lo/statistics/rx_errors 'N/A (no PMA)'
+    pcie_device 0000:11:00.0 32.0 "${3:-16}"
+    plug_in net/lo 0000:11:00.0
+}
+
+# between_machines SERVER-MEGABITS SERVER-WIDTH ARG...: the client is on a healthy 400 Gb/s.
+between_machines() {
+    export UCX_TLS=tcp
+    machine server "$1" "$2"
+    start_server
+    machine client 400000
+    exits 0 127.0.0.1 -p "$PORT" -t tag_bw -s 1M --duration 50ms --json "$RECORDS" "${@:3}"
+}
+
+@test "a bandwidth is held against the narrowest part of either side" {
+    between_machines 400000 8
+    says '% of the ceiling: lo on ' 'runs at PCIe Gen5 x8, and could do x16'
+    every_record '.ceiling | .side == "server" and .degraded and (.bytes_per_second / 1e8 | round) == 288'
+    every_record '(.ceiling.share * .ceiling.bytes_per_second / .bytes_per_second - 1 | fabs) < 1e-6'
+    every_record '.server.counters == {"lo/carrier_changes": 0} and .client.cpu_utilization > 0'
+    [[ $stderr != *'rose by'* && $stderr != *'above the ceiling'* ]]
+}
+
+@test "a port at half rate is set beside the other side's, and both directions double the ceiling" {
+    between_machines 200000 16 --bidirectional
+    says 'runs at 200 Gb/s, while lo on ' 'runs at 400 Gb/s'
+    every_record '(.ceiling.bytes_per_second / 1e8 | round) == 496'
+}
+
+@test "a figure above its ceiling is a warning" {
+    between_machines 1 16
+    says 'warning: the figure is above the ceiling'
+}
+
+@test "within a machine, over shared memory and for a latency there is no ceiling" {
+    machine one 1000
+    batch 'bw -t tag_bw' 'lat -t tag_lat'
+    for transports in tcp sm; do
+        UCX_TLS=$transports measure --local -b "$BATCH"
+        same "$(field '[has("ceiling"), .ceiling]')" '[true,null] [false,null]'
+        [[ $stderr != *ceiling* ]]
+    done
+}
+
+@test "a GPU's link is a ceiling only where the payload is known to cross it" {
+    require_lane rocm
+    pcie_device 0000:c0:00.0 32.0 16
+    pcie_device 0000:c1:00.0 32.0 4
+    batch 'ipc -t tag_bw' 'emulated -t ucp_put_bw' 'xgmi -t copy_bw' 'upload -t copy_bw -m rocm-pinned,rocm --gpu 1'
+    measure --local -m rocm -s 1M -b "$BATCH" --duration 400ms
+    same "$(field '.ceiling.device')" 'null GPU 0000:c1:00.0 null GPU 0000:c1:00.0'
+    says 'emulated: ' 'runs at PCIe Gen5 x4, and could do x16'
+}
+
+@test "list shows a port's rate, link and nearest GPU, and whether GPUDirect looks available" {
+    require_lane rocm
+    rdma_port mlx5_0 1 '4: ACTIVE' '5: LinkUp'
+    kernel_file /sys/class/infiniband/mlx5_0/ports/1/rate '400 Gb/sec (4X NDR)'
+    for device in 11:1 c0:0 c1:1; do
+        pcie_device "0000:${device%:*}:00.0" 16.0 16
+        kernel_file "/sys/bus/pci/devices/0000:${device%:*}:00.0/numa_node" "${device#*:}"
+    done
+    plug_in infiniband/mlx5_0 0000:11:00.0
+    exits 0 list
+    contains "$output" 'up (ACTIVE, LinkUp)  400 Gb/s (4X NDR)  PCIe Gen4 x16, and could do Gen5  nearest GPU: rocm 1' \
+        'GPUDirect RDMA is in doubt'
+    kernel_file /sys/kernel/mm/memory_peers/amdkfd/version 1.0
+    exits 0 list
+    contains "$output" 'GPUDirect RDMA looks available: amdkfd'
+}

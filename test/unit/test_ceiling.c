@@ -1,0 +1,253 @@
+/* Ceilings of made-up nodes. The expected figures are worked out by hand from docs/explain.md. */
+#include "unit.h"
+
+#include "base/text.h"
+#include "hardware/ceiling.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A root port, a switch's upper port, and then its lower ports with a device each. */
+#define ROOT "0000:00:01.0"
+#define SWITCH ROOT "/0000:01:00.0"
+#define NIC0 SWITCH "/0000:02:00.0/0000:03:00.0"
+#define NIC1 SWITCH "/0000:02:01.0/0000:04:00.0"
+#define GPU SWITCH "/0000:02:02.0/0000:05:00.0"
+#define NDR "400 Gb/sec (4X NDR)"
+#define NDR_GB 49.68
+#define GEN5_X16_GB 57.61
+
+static char root[64];
+static struct ceiling ceiling;
+
+static void make_parents(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+}
+
+static void put(const char *folder, const char *name, const char *text)
+{
+    char path[PATH_MAX];
+    TEXT_FORMAT(path, "%s/sys/%s/%s", root, folder, name);
+    make_parents(path);
+    FILE *file = fopen(path, "w");
+    fprintf(file, "%s\n", text);
+    fclose(file);
+}
+
+static void link_to_device(const char *folder, const char *name, const char *chain)
+{
+    char path[PATH_MAX], target[PATH_MAX];
+    TEXT_FORMAT(path, "%s/sys/%s/%s", root, folder, name);
+    TEXT_FORMAT(target, "%s/sys/devices/pci0000:00/%s", root, chain);
+    make_parents(path);
+    unlink(path);
+    assert_int_equal(symlink(target, path), 0);
+}
+
+static void function(const char *chain, const char *speed, const char *width,
+                     const char *best_speed)
+{
+    char folder[PATH_MAX];
+    TEXT_FORMAT(folder, "devices/pci0000:00/%s", chain);
+    put(folder, "current_link_speed", speed);
+    put(folder, "current_link_width", width);
+    put(folder, "max_link_speed", best_speed);
+    put(folder, "max_link_width", "16");
+    link_to_device("bus/pci/devices", strrchr(folder, '/') + 1, chain);
+}
+
+static void gen5(const char *chain, const char *width)
+{
+    function(chain, "32.0 GT/s PCIe", width, "32.0 GT/s PCIe");
+}
+
+static void port(const char *device, const char *chain, const char *layer, const char *rate)
+{
+    char folder[PATH_MAX];
+    TEXT_FORMAT(folder, "class/infiniband/%s", device);
+    link_to_device(folder, "device", chain);
+    put(folder, "ports/1/state", "4: ACTIVE");
+    put(folder, "ports/1/link_layer", layer);
+    put(folder, "ports/1/rate", rate);
+}
+
+static int make_healthy_node(void **state)
+{
+    static const char *const chains[] = {
+        ROOT, SWITCH, SWITCH "/0000:02:00.0", SWITCH "/0000:02:01.0", SWITCH "/0000:02:02.0", NIC0,
+        NIC1, GPU};
+    (void)state;
+    TEXT_COPY(root, "/tmp/ceiling.XXXXXX");
+    setenv("PERFTEST_FSROOT", mkdtemp(root), 1);
+    for (size_t i = 0; i < COUNT_OF(chains); i++)
+        gen5(chains[i], "16");
+    port("mlx5_0", NIC0, "InfiniBand", NDR);
+    port("mlx5_1", NIC1, "InfiniBand", NDR);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+static int remove_node(void **state)
+{
+    (void)state;
+    return nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void find(size_t rail_count, struct side_path path, bool loops_back)
+{
+    struct rail rails[] = {{.loops_back = loops_back}, {.loops_back = loops_back}};
+    assert_true(nic_read("mlx5_0:1", &rails[0].nic) && nic_read("mlx5_1:1", &rails[1].nic));
+    path.rails = rails;
+    path.rail_count = rail_count;
+    ceiling_find(&path, &ceiling);
+}
+
+static const struct side_path host = {0}, direct = {.gpu = "0000:05:00.0", .gpu_under_load = true};
+
+static void is(double gigabytes, bool degraded, const char *words)
+{
+    char text[512];
+    TEXT_FORMAT(text, "%s %s", ceiling.device, ceiling.state);
+    assert_string_equal(text, words);
+    assert_int_equal(ceiling.degraded, degraded);
+    if (fabs(ceiling.bytes_per_second / 1e9 - gigabytes) > 0.02)
+        fail_msg("%g GB/s, not %g", ceiling.bytes_per_second / 1e9, gigabytes);
+}
+
+static void the_port_limits_a_healthy_node(void **state)
+{
+    (void)state;
+    find(1, direct, false);
+    is(NDR_GB, false, "mlx5_0:1 runs at 400 Gb/s (4X NDR)");
+    port("mlx5_0", NIC0, "InfiniBand", "200 Gb/sec (2X NDR)");
+    find(1, direct, false);
+    is(NDR_GB / 2, false, "mlx5_0:1 runs at 200 Gb/s (2X NDR)");
+}
+
+static void encodings_and_headers_are_allowed_for(void **state)
+{
+    (void)state;
+    port("mlx5_0", NIC0, "InfiniBand", "40 Gb/sec (4X QDR)");
+    find(1, host, false);
+    is(3.975, false, "mlx5_0:1 runs at 40 Gb/s (4X QDR)");
+    port("mlx5_0", NIC0, "Ethernet", "40 Gb/sec (4X QDR)");
+    put("class/infiniband/mlx5_0", "ports/1/gid_attrs/ndevs/0", "eth2");
+    put("class/net/eth2", "mtu", "1500");
+    find(1, host, false);
+    is(5.0 * 1024 / 1106, false, "mlx5_0:1 runs at 40 Gb/s");
+}
+
+static void a_narrow_hop_counts_only_where_it_is_crossed(void **state)
+{
+    (void)state;
+    gen5(SWITCH, "8");
+    find(1, host, false);
+    is(GEN5_X16_GB / 2, true,
+       "mlx5_0 runs at PCIe Gen5 x8 at the inner hop below " ROOT ", and could do x16");
+    find(1, direct, false);
+    is(NDR_GB, false, "mlx5_0:1 runs at 400 Gb/s (4X NDR)");
+    find(1, (struct side_path){.gpu = direct.gpu, .through_host = true}, false);
+    assert_true(ceiling.degraded);
+}
+
+static void a_fast_card_in_a_slow_slot_is_healthy(void **state)
+{
+    (void)state;
+    function(SWITCH "/0000:02:00.0", "16.0 GT/s PCIe", "16", "16.0 GT/s PCIe");
+    function(NIC0, "16.0 GT/s PCIe", "16", "32.0 GT/s PCIe");
+    find(1, host, false);
+    is(GEN5_X16_GB / 2, false, "mlx5_0 runs at PCIe Gen4 x16");
+}
+
+static void rails_add_up_until_a_hop_that_they_share(void **state)
+{
+    (void)state;
+    find(2, host, false);
+    is(GEN5_X16_GB, false, "mlx5_0 runs at PCIe Gen5 x16 at the inner hop below " ROOT);
+    find(2, direct, false);
+    is(GEN5_X16_GB, false, "GPU 0000:05:00.0 runs at PCIe Gen5 x16");
+    gen5(NIC1, "1");
+    find(2, host, false);
+    is(NDR_GB + GEN5_X16_GB / 16, true,
+       "mlx5_1 runs at PCIe Gen5 x1, and could do x16, as one of 2 rails");
+}
+
+static void two_ports_of_a_card_share_its_link(void **state)
+{
+    (void)state;
+    gen5(SWITCH "/0000:02:00.0/0000:03:00.1", "8");
+    gen5(NIC0, "8");
+    port("mlx5_1", SWITCH "/0000:02:00.0/0000:03:00.1", "InfiniBand", NDR);
+    find(2, host, false);
+    is(GEN5_X16_GB / 2, true, "mlx5_0 runs at PCIe Gen5 x8, and could do x16");
+}
+
+static void an_idle_gpu_is_not_blamed(void **state)
+{
+    (void)state;
+    function(GPU, "2.5 GT/s PCIe", "16", "32.0 GT/s PCIe");
+    find(0, (struct side_path){.gpu = "0000:05:00.3"}, false);
+    is(GEN5_X16_GB, false, "GPU 0000:05:00.0 runs at PCIe Gen5 x16");
+    find(0, direct, false);
+    is(3.657, true, "GPU 0000:05:00.0 runs at PCIe Gen1 x16, and could do Gen5");
+}
+
+static void traffic_within_a_port_is_not_held_to_its_rate(void **state)
+{
+    (void)state;
+    find(1, host, true);
+    is(GEN5_X16_GB, false, "mlx5_0 runs at PCIe Gen5 x16");
+}
+
+static void an_unknown_hop_is_left_out_and_an_unknown_rate_gives_no_ceiling(void **state)
+{
+    static const char *const rates[] = {"", "N/A", "-1", "nan", "1e999 Gb/sec"};
+    (void)state;
+    function(NIC0, "Unknown", "255", "Unknown");
+    find(1, host, false);
+    is(NDR_GB, false, "mlx5_0:1 runs at 400 Gb/s (4X NDR)");
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        port("mlx5_1", NIC1, "InfiniBand", rates[i]);
+        find(2, direct, false);
+        assert_true(ceiling.bytes_per_second == 0);
+    }
+    put("class/infiniband/mlx5_0", "parent", "eth0");
+    find(1, direct, false);
+    assert_true(ceiling.bytes_per_second == 0);
+}
+
+#define ON_NODE(test) cmocka_unit_test_setup_teardown(test, make_healthy_node, remove_node)
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        ON_NODE(the_port_limits_a_healthy_node),
+        ON_NODE(encodings_and_headers_are_allowed_for),
+        ON_NODE(a_narrow_hop_counts_only_where_it_is_crossed),
+        ON_NODE(a_fast_card_in_a_slow_slot_is_healthy),
+        ON_NODE(rails_add_up_until_a_hop_that_they_share),
+        ON_NODE(two_ports_of_a_card_share_its_link),
+        ON_NODE(an_idle_gpu_is_not_blamed),
+        ON_NODE(traffic_within_a_port_is_not_held_to_its_rate),
+        ON_NODE(an_unknown_hop_is_left_out_and_an_unknown_rate_gives_no_ceiling),
+    };
+    return cmocka_run_group_tests(cases, NULL, NULL);
+}
