@@ -30,6 +30,7 @@ struct wire_member {
 };
 
 #define WIRE_SIZE(type, member) sizeof(((type *)0)->member)
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and member names */
 /* clang-format off */
 #define WIRE_END {.key = NULL}
 #define WIRE_TABLE(...) ((const struct wire_member[]){__VA_ARGS__, WIRE_END})
@@ -40,6 +41,7 @@ struct wire_member {
      COUNT_OF(((type *)0)->member), offsetof(type, count)}
 #define WIRE_JSON(type, member) {#member, WIRE_TYPE_JSON, offsetof(type, member), 0, NULL, 0, 0}
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define WIRE_FLAG(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_FLAG, NULL)
 #define WIRE_COUNT(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_COUNT, NULL)
 #define WIRE_NUMBER(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_NUMBER, NULL)

@@ -277,7 +277,7 @@ static enum status follow(const struct job *job, const struct bootstrap *bootstr
     struct error error;
     if (!bootstrap_join(bootstrap, job->settings->connect_timeout, &channel, &error))
         return log_failure(&error);
-    /* Partners come the way that rank 0 sees us; on its own machine, any way that it listens. */
+    /* A rank listens on the address that reached rank 0, or on all if it is on rank 0's machine. */
     struct tcp_address own = tcp_local_address(channel.socket);
     bool beside_rank_0 = bootstrap_is_loopback(own.host) && !job->settings->bind_address &&
                          (bootstrap->by_pmix || !bootstrap_is_loopback(bootstrap->address.host));

@@ -45,7 +45,7 @@ struct agent {
 };
 
 /* Sends a heartbeat if one is due, and takes in what the coordinator has sent. */
-static bool keep_in_touch(struct agent *agent, struct error *error)
+static bool poll_coordinator(struct agent *agent, struct error *error)
 {
     heartbeat_tick(&agent->heartbeat, &agent->coordinator, HEARTBEAT_SECONDS, 0);
     if (agent->loss.status == STATUS_OK && !agent->waiting_request &&
@@ -62,13 +62,13 @@ static bool keep_in_touch(struct agent *agent, struct error *error)
 static bool task_goes_on(void *context, struct error *error)
 {
     struct agent *agent = context;
-    return keep_in_touch(agent, error) &&
+    return poll_coordinator(agent, error) &&
            (!agent->waiting_request || fail(error, STATUS_BROKEN, "rank 0 ended the run"));
 }
 
 static bool await_request(struct agent *agent, struct error *error)
 {
-    while (keep_in_touch(agent, error) && !agent->waiting_request) {
+    while (poll_coordinator(agent, error) && !agent->waiting_request) {
         struct pollfd watched = channel_pollfd(&agent->coordinator);
         poll(&watched, 1, 1000 * HEARTBEAT_SECONDS / 2);
     }
@@ -261,7 +261,7 @@ static void handle_request(struct agent *agent)
     struct error outcome = {STATUS_OK, ""};
     if (handlers[agent->request.kind](agent, &outcome))
         outcome.status = STATUS_OK;
-    /* A rank that is being ended has nothing to say about its link. */
+    /* An interrupted rank sends no answer, so that its link is not reported as failed. */
     if (!process_interruption())
         channel_send(&agent->coordinator,
                      answer_encode(agent->request.kind, &outcome, &agent->answer));

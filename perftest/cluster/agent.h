@@ -11,7 +11,7 @@ struct agent_start {
     const char *listen_host;      /* "" for every interface */
     const char *coordinator_host; /* as this rank reaches it */
     double timeout;               /* for the first request */
-    bool is_forked;               /* by the coordinator, which then says all there is to say */
+    bool is_forked;               /* by the coordinator, which then prints all messages */
 };
 
 /* Takes over `channel`. Returns the status of the whole run, once its verdict is written. */

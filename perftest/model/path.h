@@ -3,7 +3,7 @@
  * Each side counts the bytes that UCP hands to each transport, and the sender asks UCX to describe
  * its request. The counts come first, because the description of a rendezvous is only a forecast of
  * what the receiver will choose. The description names the protocol, and stands in for the counts
- * where the bytes pass UCT by, as in a copy from mapped memory. */
+ * where the bytes bypass UCT, as in a copy from mapped memory. */
 #ifndef PERFTEST_MODEL_PATH_H
 #define PERFTEST_MODEL_PATH_H
 

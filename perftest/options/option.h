@@ -19,7 +19,7 @@ enum option_scope {
     SCOPE_LIMIT,   /* may be in a batch file, but stays with the client, which judges */
 };
 
-/* Each says in what an option matters less than by default, so one that is forgotten costs time or
+/* Each flag relaxes a safe default, so one that is forgotten costs time or
  * a false difference, and never a wrong figure. By default, an option of a case needs a UCX context
  * of its own, is recorded, tells cases apart in `compare`, and is taken by `accept`. */
 enum option_flag {

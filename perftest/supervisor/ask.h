@@ -1,4 +1,4 @@
-/* What a supervisor needs UCX or a module to know, asked of a measuring process of its own. */
+/* Runs a query that needs UCX or a module in a fresh measuring process. */
 #ifndef PERFTEST_SUPERVISOR_ASK_H
 #define PERFTEST_SUPERVISOR_ASK_H
 

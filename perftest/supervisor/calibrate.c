@@ -1,4 +1,4 @@
-/* Sizes passes and batches. */
+/* Sizes passes and samples. */
 #include "supervisor/calibrate.h"
 
 #include <math.h>
@@ -13,7 +13,7 @@
 #define PER_SAMPLE_MAX 1024
 #define LEAST_SAMPLES 16
 /* Fewer iterations than this time the start and the end of a stream more than the stream. */
-#define TELLING_ITERATIONS 256
+#define LEAST_ITERATIONS 256
 
 void calibration_start(struct calibration *calibration, const struct spec *spec)
 {
@@ -54,7 +54,7 @@ static uint64_t choose_per_sample(const struct calibration *calibration, double 
     if (spec->test->pattern == PATTERN_PING_PONG || spec->verify_all)
         return 1;
     double each = last_seconds / (double)calibration->pass.iterations;
-    if (calibration->pass.iterations < TELLING_ITERATIONS)
+    if (calibration->pass.iterations < LEAST_ITERATIONS)
         each = fmin(each, 5e-9 + (double)spec->size.total / 50e9);
     uint64_t most =
         spec->length.iterations ? spec->length.iterations / LEAST_SAMPLES : PER_SAMPLE_MAX;
@@ -117,7 +117,8 @@ void calibration_advance(struct calibration *calibration, double seconds)
 
     uint64_t warmup = pass->timed ? 0 : warmup_iterations(calibration, seconds);
     if (warmup > 0) {
-        /* Large batches, so that the clock does not slow the passes that the batch is chosen by. */
+        /* Long samples, so that the clock does not slow the passes that the samples' length is
+         * chosen by. */
         *pass = (struct pass_request){.iterations = warmup, .per_sample = PER_SAMPLE_MAX};
         return;
     }

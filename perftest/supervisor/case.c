@@ -60,7 +60,7 @@ static bool run_phase(struct open_case *run, enum phase phase)
     return is_going(run);
 }
 
-/* The spec takes the same way as the peer's copy, so both sides drop the same idle options. */
+/* The spec goes through JSON, as the peer's did, so that both sides drop the same idle options. */
 static bool discover(struct open_case *run)
 {
     struct side *side = run->side;
@@ -277,7 +277,8 @@ static void finish(struct open_case *run)
         warnings_from_readings(result);
     }
     if (!is_going(run) || !check_payload(run)) {
-        /* A figure whose payload was not confirmed is no figure, unless the user cut it short. */
+        /* Figures are dropped if the payload was not checked, unless the user interrupted the run.
+         */
         result->measured &= result->interrupted;
         if (had_traffic || result->outcome.status == STATUS_BROKEN)
             child_kill(side->child);

@@ -1,4 +1,4 @@
-/* One case, from the first look at the hardware to the payload check.
+/* One case, from discovering the hardware to the payload check.
  *
  * The client takes it step by step, and tells the server each step. Both get the same outcome, in
  * their results; only the client gets figures. After a step has failed, the others do nothing. */

@@ -11,7 +11,7 @@
 #include <math.h>
 
 #define TICK_SECONDS 0.1
-/* Time in which we were stopped ourselves, as by Ctrl-Z, is held against nobody. */
+/* Time in which this process was stopped, as by Ctrl-Z, does not count as a stall. */
 #define LONGEST_TICK_SECONDS 0.5
 
 void side_end(struct side *side, const struct error *cause)
@@ -114,7 +114,7 @@ static void adopt_failure(const json_t *failure, struct agreement *agreement)
 
 /* When a peer goes, its transport may fail here a moment before its control connection does. The
  * peer's going is then the cause, and the failure only its effect. */
-static void wait_for_a_better_cause(struct side *side, struct agreement *agreement)
+static void await_peer_failure(struct side *side, struct agreement *agreement)
 {
     const double timeout = 0.2;
     for (double deadline = clock_seconds() + timeout; side->has_peer && goes_on(side) &&
@@ -142,7 +142,7 @@ static void work(struct side *side, enum phase phase, struct agreement *agreemen
     while (child_receive(side->child, &answered, outcome) && !answered && goes_on(side)) {
         const json_t *failure = side->has_peer ? peer_failure(&side->peer) : NULL;
         if (failure && phase_traits[phase].has_traffic) {
-            /* Our process would wait for ever for the other half. */
+            /* The child would wait for ever for the failed peer's messages. */
             child_kill(side->child);
             adopt_failure(failure, agreement);
             return;
@@ -153,7 +153,7 @@ static void work(struct side *side, enum phase phase, struct agreement *agreemen
         *outcome = side->child->mailbox->outcome;
     if (outcome->status == STATUS_BROKEN && phase_traits[phase].has_traffic) {
         stall_explain_failure(side, outcome);
-        wait_for_a_better_cause(side, agreement);
+        await_peer_failure(side, agreement);
     }
 }
 

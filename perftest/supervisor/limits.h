@@ -5,7 +5,7 @@
 #include "model/result.h"
 
 /* Turns a good outcome into a failed check that names every limit that was missed. A skipped case
- * with a limit is not forgiven, since nothing passes for want of data. */
+ * with a limit fails, since the limit was not checked. */
 void limits_judge(struct result *result);
 
 #endif

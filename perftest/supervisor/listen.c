@@ -1,4 +1,4 @@
-/* A server's life outside a plan: checking itself, saying how to reach it, and waiting. */
+/* Checks the server's memory, prints the client's command, and accepts clients. */
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/process.h"

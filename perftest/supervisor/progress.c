@@ -9,7 +9,7 @@
 #define ROW_SECONDS 1
 #define SERIES_SECONDS 2
 /* With fewer windows of messages than this, those in flight distort a stretch's rate. */
-#define WINDOWS_THAT_TELL 20
+#define LEAST_WINDOWS 20
 
 void progress_start(struct progress *progress, const struct counters *counters,
                     struct result *result)
@@ -171,7 +171,7 @@ void progress_conclude(struct progress *progress, double seconds)
         end.seconds = seconds;
     /* The last stretch also waits for a whole window, which would swamp a few messages. */
     if (end.iterations - progress->shown[0].iterations <
-        WINDOWS_THAT_TELL * (double)(spec_window(result->spec) - 1))
+        LEAST_WINDOWS * (double)(spec_window(result->spec) - 1))
         progress->shown[0] = progress->shown_before;
     result->row = make_row(progress, ALL_THREADS, end);
     if (result->spec->threads > 1) {
@@ -205,7 +205,7 @@ double progress_rate_shift(const struct progress *progress)
         if (first.seconds < 0.4 * whole->seconds || second.seconds < 0.3 * whole->seconds)
             continue;
         if (first.iterations + second.iterations <
-            fmax(least_iterations, WINDOWS_THAT_TELL * (double)spec_window(progress->result->spec)))
+            fmax(least_iterations, LEAST_WINDOWS * (double)spec_window(progress->result->spec)))
             break;
         return second.iterations / second.seconds / (first.iterations / first.seconds);
     }

@@ -53,7 +53,7 @@ static void serve_case(struct served_plan *served)
         side_end(&served->side, &error);
     case_follow(&served->side, result);
 
-    /* The figures are the client's, so without its record this side can vouch for nothing. */
+    /* Only the client has figures, so without its record the case counts as broken. */
     if (!session_receive_record(&served->side, &result->outcome, &record))
         result->outcome = served->side.ending;
     served->ending_told = served->side.ended;

@@ -14,7 +14,7 @@ struct server {
     struct output_file *records;
     const struct cpu_list *cpus;
     uint64_t max_memory;
-    bool silent; /* the client shares its terminal, and says all that there is to say */
+    bool silent; /* the client shares its terminal, and prints all messages */
 };
 
 /* Checks its own memory types, listens, and serves one client or, with --keep, all. */

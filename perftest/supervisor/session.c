@@ -110,7 +110,7 @@ void session_close(struct side *side)
         peer_close(&side->peer);
 }
 
-/* A process that died between cases has harmed none of them. */
+/* A measuring process that died between cases fails none of them. */
 static void start_case(struct side *side, bool fresh)
 {
     side->child_died = fresh && !child_stop(side->child, &side->death);

@@ -1,4 +1,4 @@
-/* A cause that can be seen comes first. Failing that, the phase says what is left to suspect. */
+/* Reports a visible cause if there is one, and otherwise the likely one for the phase. */
 #include "supervisor/stall.h"
 
 #include "base/machine.h"
