@@ -94,6 +94,7 @@ spoil_ucx() {
 
 @test "LD_LIBRARY_PATH and LD_PRELOAD each choose the UCX, and the path is still traced" {
     local version libraries choice
+    ! is_sanitized || skip "only test/lane shields a sanitized build from a newer UCX"
     # UCX 1.15 does not describe its requests, so there only the trace can name the transport.
     for version in 1.15 1.22; do
         require_lane "ucx-$version"
