@@ -38,7 +38,8 @@ def commands(tools: Tools, test: str) -> list[Command]:
 
 
 def count_instructions(bench: Bench, command: list[str]) -> int:
-    """Of all its processes. A child starts with its parent's count, which a difference cancels."""
+    """Of its busiest process, which runs the loop. A supervisor wakes by the clock, so its count
+    would tell only how slow callgrind was."""
     with tempfile.TemporaryDirectory(dir=bench.scratch) as folder:
         callgrind = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={folder}/%p"]
         output_of([*callgrind, *command], bench.tools.env)
@@ -48,7 +49,7 @@ def count_instructions(bench: Bench, command: list[str]) -> int:
         ]
     if not totals or not all(totals):
         raise Broken(f"a process of {command[0]} ended without leaving its instruction count")
-    return sum(int(total[1]) for total in totals if total)
+    return max(int(total[1]) for total in totals if total)
 
 
 def per_operation(bench: Bench, command: Command, *options: str) -> float:
@@ -96,7 +97,7 @@ def measure(bench: Bench) -> None:
     tests = MOST_ADDED_INSTRUCTIONS
     bench.table(
         "Instructions per operation",
-        "8-byte messages with `-l -w 0`, under callgrind, summed over a tool's processes: the "
+        "8-byte messages with `-l -w 0`, under callgrind, in the process that runs the loop: the "
         f"difference between {COUNTED_ITERATIONS[0]:,} and {COUNTED_ITERATIONS[1]:,} iterations.",
         ["Bare loop", "perftest adds", "ucx_perftest adds", "Target"],
         {f"{test} instructions": partial(instructions_row, bench, test) for test in tests},
