@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool take_record(void *context, json_t *record, size_t line, struct error *error)
 {
-    return samples_add(context, line % 2 ? ARM_BASE : ARM_NEW, NULL, record, error);
+    return samples_add(context, line % 2 ? VARIANT_BASE : VARIANT_NEW, NULL, record, error);
 }
 
 static bool collect_record(void *records, json_t *record, size_t line, struct error *error)
@@ -44,8 +44,8 @@ static void judge(const struct sample_set *set, bool paired)
             abort();
     }
     if (comparison_status(&comparison) == STATUS_OK &&
-        (set->state_counts[ARM_NEW][SAMPLE_FAILED] > 0 ||
-         set->state_counts[ARM_NEW][SAMPLE_MEASURED] == 0))
+        (set->state_counts[VARIANT_NEW][SAMPLE_FAILED] > 0 ||
+         set->state_counts[VARIANT_NEW][SAMPLE_MEASURED] == 0))
         abort();
 
     char *written = NULL;
