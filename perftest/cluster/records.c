@@ -123,6 +123,9 @@ static bool take_rank(struct cluster *cluster, const json_t *record, struct erro
         return false;
     const char *reason = field_text(record, "reason");
     bool ok = text_equal(field_text(record, "status"), "ok");
+    /* A damaged record is no reason to blame its rank. */
+    if (!ok && !text_equal(field_text(record, "status"), "failed"))
+        return fail(error, STATUS_USAGE, "a rank's \"status\" must be \"ok\" or \"failed\"");
     cluster->ranks[number] = (struct rank){
         .host = cluster_intern(cluster, field_text(record, "host")),
         .pci = cluster_intern(cluster, field_text(record, "pci")),

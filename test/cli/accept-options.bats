@@ -49,3 +49,10 @@ links() {
     ((status != 0))
     same "$(jq -c 'select(.kind == "verdict") | [.passed, .bad_links, .bad_ranks, .bad_hosts]' run)" '[false,[],[],[]]'
 }
+
+@test "a saved rank whose status is damaged is an error, and is not blamed" {
+    accepts 0 --json run
+    sed '1s/"status":"ok"/"status":"OK"/' run >damaged
+    exits 2 accept --from damaged
+    says 'damaged:1: ' '"status" must be'
+}

@@ -106,12 +106,14 @@ one_port_down() {
     same "$(field '[.client.pci, .server.pci]')" '["0000:c0:00.0","0000:c1:00.0"]'
     FAKEGPU_COUNT=2 pretending "$PARTITIONS" measure --local -t tag_bw -m rocm
     same "$(field '[.client.pci, .server.pci]')" '["0000:c0:00.0","0000:c0:00.1"]'
+    says 'two partitions of the same GPU'
 }
 
 @test "accept's ranks take a GPU of each package before a second partition" {
     require_lane rocm
     FAKEGPU_COUNT=4 pretending "$PARTITIONS" exits 0 "${ACCEPT[@]}" --local=3 -m rocm --tolerance 99%
     same "$(field 'select(.kind == "rank") | .pci')" '0000:c0:00.0 0000:c1:00.0 0000:c0:00.1'
+    says 'ranks share a GPU or its package'
 }
 
 @test "list gives a partition the NUMA node of its package" {
