@@ -1,5 +1,6 @@
 /* Structs as JSON objects, for the messages between processes. A table names each member once, so
- * no code spells a key, and a message that lacks a member or mistypes one is refused. */
+ * no code spells a key, and a message that lacks a member or mistypes one is refused.
+ * The keys are the members' names, so renaming one needs a new version of the control protocol. */
 #ifndef PERFTEST_BASE_WIRE_H
 #define PERFTEST_BASE_WIRE_H
 

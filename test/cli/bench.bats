@@ -40,7 +40,7 @@ has_row() {
 }
 
 @test "bench: pairs covers every test that perftest has" {
-    listed=$(perftest --help | sed -n '/^Tests over/,/^$/s/^  \([a-z_]*\) .*/\1/p' | sort)
+    listed=$(perftest --help | sed -n '/^Tests over UC/,/^$/s/^  \([a-z_]*\) .*/\1/p' | sort)
     run -0 with_parts <<<'from benchmarks.pairs import *; print(*UCP_TESTS, *UCT_TESTS, sep="\n")'
     [[ $(sort <<<"$output") == "$listed" ]]
 }
