@@ -47,6 +47,7 @@ const struct wire_member readings_wire[] = {
     WIRE_NUMBER(struct readings, ceiling.bytes_per_second),
     WIRE_TEXT(struct readings, ceiling.device),
     WIRE_TEXT(struct readings, ceiling.state),
+    WIRE_FLAG(struct readings, ceiling.is_port),
     WIRE_FLAG(struct readings, ceiling.degraded),
     WIRE_NUMBER(struct readings, cpu_utilization),
     WIRE_LIST(struct readings, counters, counter_count, WIRE_TYPE_STRUCT,

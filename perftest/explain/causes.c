@@ -66,6 +66,18 @@ static bool degraded_link(struct explanation *explanation)
                explanation->narrowest);
 }
 
+static bool slow_port(struct explanation *explanation)
+{
+    const struct ceiling *fastest = &explanation->fastest_port;
+    return is_near_ceiling(explanation) && explanation->ceiling.is_port &&
+           fastest->bytes_per_second >= MARKED_GAIN * explanation->ceiling.bytes_per_second *
+                                            (explanation->spec.bidirectional ? 0.5 : 1) &&
+           SAY(explanation,
+               "The loss is in a slow port: %s. The client's %s %s. If the two should match, check "
+               "the cable and the switch; else check UCX_NET_DEVICES and UCX_TLS",
+               explanation->narrowest, fastest->device, fastest->state);
+}
+
 static bool at_ceiling(struct explanation *explanation)
 {
     return is_near_ceiling(explanation) && SAY(explanation,
@@ -74,13 +86,18 @@ static bool at_ceiling(struct explanation *explanation)
                                                explanation->narrowest);
 }
 
+/* An error that does not come back, in a run that is no slower for it, explains nothing. */
 static bool network_faults(struct explanation *explanation)
 {
-    return *explanation->fault_counter &&
+    const struct rung *own = &explanation->rungs[RUNG_OWN],
+                      *again = &explanation->rungs[RUNG_AGAIN];
+    bool matters = *again->fault_counter ||
+                   speed(explanation, RUNG_AGAIN) >= MARKED_GAIN * speed(explanation, RUNG_OWN);
+    return *own->fault_counter && matters &&
            SAY(explanation,
-               "A device had errors during the run: %s rose. Check that link, its cable and its "
-               "switch port, and then measure again",
-               explanation->fault_counter);
+               "A device had errors during the run: %s rose. Check that device and its link, and "
+               "then measure again",
+               own->fault_counter);
 }
 
 static bool error_handling(struct explanation *explanation)
@@ -130,7 +147,10 @@ static bool staged(struct explanation *explanation)
     return SAY(
         explanation, "The loss is in staging: GPU data goes through the host (%s). %s",
         explanation->rungs[RUNG_OWN].way,
-        explanation->same_machine
+        explanation->rungs[RUNG_COPY].path.copy.peer_access == PEER_ACCESS_NO
+            ? "These two GPUs have no peer access; try another pair with --gpu, and check ACS and "
+              "the IOMMU"
+        : explanation->same_machine
             ? "Check that UCX_TLS allows the GPUs' IPC transport, and that each side sees both GPUs"
             : "Check GPUDirect RDMA with perftest list, and that UCX_TLS and UCX_NET_DEVICES allow "
               "an RDMA port");
@@ -170,6 +190,9 @@ static const struct {
     {RUNG_TAG, "the operation", "Use tags"},
     {RUNG_HOST_MEMORY, "the way to GPU memory",
      "Use the NIC nearest to the GPU, and check that PCIe ACS is off"},
+    {RUNG_CONTIGUOUS, "the list of pieces", "Send fewer and larger pieces"},
+    {RUNG_ONE_BUFFER, "the rotation of buffers",
+     "That is the cost of cold caches, and of any registration that UCX's cache does not keep"},
     {RUNG_WINDOW, "the window", "Keep more operations in flight"},
     {RUNG_LARGER, "the message size", "Send fewer and larger messages"},
 };
@@ -261,12 +284,13 @@ void explanation_find_cause(struct explanation *explanation)
         bool (*applies)(struct explanation *explanation);
     } rules[] = {
         {"degraded-link", degraded_link},
+        {"slow-port", slow_port},
         {"ceiling", at_ceiling},
-        {"device-errors", network_faults},
         {"error-handling", error_handling},
         {"emulated", emulated},
         {"staged", below_rendezvous},
         {"staged", staged},
+        {"device-errors", network_faults},
         {"shared-cpu", shared_cpu},
         {"busy", busy_machine},
         {"unsteady", unsteady},

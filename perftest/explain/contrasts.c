@@ -1,4 +1,4 @@
-/* The cases that a figure is held against, and when each applies. */
+/* The cases that a figure is held against. Each applies only where it changes a single thing. */
 #include "base/text.h"
 #include "explain/explanation.h"
 #include "options/settings.h"
@@ -23,6 +23,10 @@ void explanation_add(struct explanation *explanation, enum rung_kind kind,
                                              : result_percentile(result, 50);
     rung->path = result->path;
     result_describe_path(result, rung->way, sizeof rung->way);
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
+        for (size_t i = 0; i < result->readings[role].counter_count; i++)
+            if (result->readings[role].counters[i].shows_fault)
+                TEXT_COPY(rung->fault_counter, result->readings[role].counters[i].name);
     /* A copy may wait asleep, and a passive target need not poll. */
     const struct spec *spec = result->spec;
     if (spec->wait_mode != WAIT_POLL || kind == RUNG_COPY ||
@@ -46,10 +50,6 @@ void explanation_begin(struct explanation *explanation, const struct result *res
     explanation->oversubscribed = result->oversubscribed;
     if (result_ceiling(result, &explanation->ceiling, &role))
         result_describe_ceiling(result, explanation->narrowest, sizeof explanation->narrowest);
-    for (role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
-        for (size_t i = 0; i < result->readings[role].counter_count; i++)
-            if (result->readings[role].counters[i].shows_fault)
-                TEXT_COPY(explanation->fault_counter, result->readings[role].counters[i].name);
     explanation_add(explanation, RUNG_OWN, result);
 }
 
@@ -78,6 +78,26 @@ static void join_pieces(struct spec *spec, uint64_t size)
     spec->size = (struct message_size){size, 1, {size}};
     spec->layout = spec_defaults()->layout;
     spec->stride = 0;
+}
+
+static bool has_pieces(const struct draft *draft)
+{
+    return spec_is_scattered(&draft->explanation->spec, SEND) ||
+           spec_is_scattered(&draft->explanation->spec, RECEIVE);
+}
+
+static bool in_one_piece(struct draft *draft)
+{
+    join_pieces(draft->spec, draft->spec->size.total);
+    TEXT_COPY(draft->options, "-D contig");
+    return has_pieces(draft);
+}
+
+static bool with_one_buffer(struct draft *draft)
+{
+    draft->spec->buffers = 1;
+    TEXT_COPY(draft->options, "--buffers 1");
+    return draft->explanation->spec.buffers > 1;
 }
 
 static bool again(struct draft *draft)
@@ -120,13 +140,17 @@ static bool with_full_window(struct draft *draft)
            spec_window(&draft->explanation->spec) < FULL_WINDOW / 2;
 }
 
+/* On a slow link the messages stay small enough for a few to fit in the time. */
 static bool with_large_messages(struct draft *draft)
 {
-    join_pieces(draft->spec, LARGE_MESSAGE);
-    draft->spec->buffers = 1;
-    TEXT_FORMAT(draft->options, "-s %s", units_size_label(LARGE_MESSAGE).text);
-    return draft->explanation->by_bandwidth &&
-           draft->explanation->spec.size.total <= LARGE_MESSAGE / 4;
+    const struct explanation *explanation = draft->explanation;
+    uint64_t size = LARGE_MESSAGE;
+    while (size > 0 && (double)size > explanation->rungs[RUNG_OWN].figure * CONTRAST_SECONDS)
+        size /= 2;
+    join_pieces(draft->spec, size);
+    TEXT_FORMAT(draft->options, "-s %s", units_size_label(size).text);
+    return explanation->by_bandwidth && explanation->spec.size.total <= size / 4 &&
+           !has_pieces(draft) && explanation->spec.buffers == 1;
 }
 
 static const struct {
@@ -159,7 +183,8 @@ static bool over_bare_transport(struct draft *draft)
     const struct transports *used = explanation->rungs[RUNG_OWN].path.transports;
     const char *name = used[ROLE_CLIENT].names[0], *device = strchr(name, '/');
     const char *server_device = strchr(used[ROLE_SERVER].names[0], '/');
-    if (used[ROLE_CLIENT].count != 1 || used[ROLE_SERVER].count != 1 || !device || !server_device)
+    if (used[ROLE_CLIENT].count != 1 || used[ROLE_SERVER].count != 1 || !device || !server_device ||
+        has_pieces(draft))
         return false;
     for (size_t i = 0, skip = draft->attempt; i < COUNT_OF(uct_cases); i++) {
         if (!test_is(own->test, uct_cases[i].operations) ||
@@ -186,7 +211,7 @@ static bool by_copy_engine(struct draft *draft)
 {
     const struct explanation *explanation = draft->explanation;
     const char *name = explanation->by_bandwidth ? "copy_bw" : "copy_lat";
-    if (!explanation->on_gpu)
+    if (!explanation->on_gpu || has_pieces(draft))
         return false;
     change_test(draft, name);
     join_pieces(draft->spec, explanation->spec.size.total);
@@ -209,6 +234,8 @@ bool explanation_make_contrast(struct explanation *explanation, enum rung_kind k
         [RUNG_NO_ERROR_HANDLING] = without_error_handling,
         [RUNG_TAG] = with_tags,
         [RUNG_HOST_MEMORY] = in_host_memory,
+        [RUNG_CONTIGUOUS] = in_one_piece,
+        [RUNG_ONE_BUFFER] = with_one_buffer,
         [RUNG_WINDOW] = with_full_window,
         [RUNG_LARGER] = with_large_messages,
         [RUNG_UCT] = over_bare_transport,

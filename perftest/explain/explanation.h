@@ -14,6 +14,8 @@ enum rung_kind {
     RUNG_NO_ERROR_HANDLING,
     RUNG_TAG,
     RUNG_HOST_MEMORY,
+    RUNG_CONTIGUOUS,
+    RUNG_ONE_BUFFER,
     RUNG_WINDOW,
     RUNG_LARGER,
     RUNG_UCT,
@@ -23,8 +25,9 @@ enum rung_kind {
 
 struct rung {
     bool measured;
-    char options[128]; /* those that turn the case into this one */
-    double figure;     /* bytes a second, or seconds of latency */
+    char options[128];      /* those that turn the case into this one */
+    double figure;          /* bytes a second, or seconds of latency */
+    char fault_counter[96]; /* one that rose; or "" */
     struct path path;
     char way[400]; /* the path in words */
 };
@@ -33,8 +36,8 @@ struct explanation {
     const char *name;
     struct spec spec;
     bool by_bandwidth, on_gpu, same_machine, oversubscribed;
-    double cpu_share;       /* the least that a polling side got of its CPUs, in any of the runs */
-    char fault_counter[96]; /* one that rose; or "" */
+    double cpu_share; /* the least that a polling side got of its CPUs, in any of the runs */
+    struct ceiling fastest_port; /* of those that are up on the client's machine */
     struct ceiling ceiling;
     char narrowest[1024]; /* the part that sets the ceiling, in words */
     struct rung rungs[RUNG_COUNT];

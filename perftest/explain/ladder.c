@@ -12,6 +12,8 @@ static const struct {
     [RUNG_NO_ERROR_HANDLING] = {"no-error-handling", "without -e"},
     [RUNG_TAG] = {"tag", "tags"},
     [RUNG_HOST_MEMORY] = {"host-memory", "host memory"},
+    [RUNG_CONTIGUOUS] = {"contiguous", "in one piece"},
+    [RUNG_ONE_BUFFER] = {"one-buffer", "one buffer"},
     [RUNG_WINDOW] = {"window", "larger window"},
     [RUNG_LARGER] = {"size", "larger messages"},
     [RUNG_UCT] = {"uct", "bare transport"},

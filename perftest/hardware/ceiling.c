@@ -13,8 +13,9 @@ struct tree {
     size_t first_hop[TRANSPORTS_MAX]; /* by rail: the hops above this are not crossed */
 };
 
-/* A degraded part is named in preference to a healthy one that is as narrow. */
-static void narrow_to_hop(const struct pcie_route *route, size_t hop, const char *device,
+/* A degraded part is named in preference to a healthy one that is as narrow. Returns whether
+ * this hop is now the ceiling. */
+static bool narrow_to_hop(const struct pcie_route *route, size_t hop, const char *device,
                           struct ceiling *ceiling)
 {
     struct ceiling own = {pcie_bytes_per_second(route->hops[hop].now),
@@ -23,18 +24,20 @@ static void narrow_to_hop(const struct pcie_route *route, size_t hop, const char
         own.bytes_per_second < ceiling->bytes_per_second || ceiling->bytes_per_second == 0 ||
         (own.bytes_per_second == ceiling->bytes_per_second && own.degraded && !ceiling->degraded);
     if (own.bytes_per_second == 0 || !is_narrower)
-        return;
+        return false;
     char link[128];
     pcie_describe(route, hop, link, sizeof link);
     TEXT_COPY(own.device, device);
     TEXT_FORMAT(own.state, "runs at %s", link);
     *ceiling = own;
+    return true;
 }
 
 static struct ceiling port_ceiling(const struct rail *rail)
 {
     struct ceiling ceiling = {.bytes_per_second =
                                   rail->loops_back ? 0 : rail->nic.bytes_per_second};
+    ceiling.is_port = true;
     TEXT_COPY(ceiling.device, rail->nic.name);
     TEXT_FORMAT(ceiling.state, "runs at %s", rail->nic.rate);
     return ceiling;
@@ -90,9 +93,16 @@ static void narrow_to_gpu(struct pcie_route *gpu, size_t first_hop, bool under_l
     char name[sizeof ceiling->device];
     TEXT_FORMAT(name, "GPU %s", gpu->address);
     for (size_t hop = gpu->count; hop-- > first_hop;) {
-        if (!under_load)
+        struct pcie_link read = gpu->hops[hop].now;
+        bool may_be_idle = !under_load && pcie_is_degraded(&gpu->hops[hop]);
+        if (may_be_idle)
             gpu->hops[hop].now = gpu->hops[hop].best;
-        narrow_to_hop(gpu, hop, name, ceiling);
+        if (narrow_to_hop(gpu, hop, name, ceiling) && may_be_idle)
+            TEXT_FORMAT(ceiling->state,
+                        "can do PCIe Gen%d x%u, but read Gen%d x%u while perhaps idle; send large "
+                        "messages for 1 s to be sure",
+                        pcie_generation(gpu->hops[hop].best), gpu->hops[hop].best.width,
+                        pcie_generation(read), read.width);
     }
 }
 

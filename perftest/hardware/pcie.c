@@ -29,11 +29,19 @@ static struct pcie_link read_link(const char *address, const char *kind)
                               (unsigned)read_number(address, kind, "width")};
 }
 
-static void read_hop(const char *bridge, const char *device, struct pcie_hop *hop)
+static void read_hop(const char *bridge, const char *device, bool is_inner, struct pcie_hop *hop)
 {
     struct pcie_link upper = read_link(bridge, "max"), lower = read_link(device, "max");
     TEXT_COPY(hop->bridge, bridge);
+    /* No real switch is so slow, but QEMU's emulated ones say that they are. */
+    if (is_inner && lower.gigatransfers < 5 && lower.width == 1)
+        return;
+    /* A virtual function shows no link, but the bridge above it does. */
     hop->now = read_link(device, "current");
+    if (pcie_bytes_per_second(hop->now) == 0) {
+        hop->now = read_link(bridge, "current");
+        hop->now.width = hop->now.gigatransfers < 5 && hop->now.width == 1 ? 0 : hop->now.width;
+    }
     /* A fast card in a slow slot is healthy. If either end is unknown, nothing better is claimed.
      */
     hop->best.gigatransfers =
@@ -57,7 +65,7 @@ void pcie_read_route(const char *device, struct pcie_route *route)
         TEXT_COPY(route->address, addresses[count - 1]);
     /* Every second step is inside a switch, from its upper port to a lower one, and is no link. */
     for (size_t i = count % 2; i < count; i += 2)
-        read_hop(addresses[i], addresses[i + 1], &route->hops[route->count++]);
+        read_hop(addresses[i], addresses[i + 1], i + 2 < count, &route->hops[route->count++]);
 }
 
 void pcie_read_gpu_route(const char *pci, struct pcie_route *route)
@@ -91,7 +99,7 @@ bool pcie_is_degraded(const struct pcie_hop *hop)
 }
 
 /* 2.5, 5 and 8 GT/s are the first three, and each later one doubles. */
-static int generation(struct pcie_link link)
+int pcie_generation(struct pcie_link link)
 {
     return link.gigatransfers < 5 ? 1 : (int)log2(link.gigatransfers);
 }
@@ -99,13 +107,13 @@ static int generation(struct pcie_link link)
 void pcie_describe(const struct pcie_route *route, size_t hop, char *text, size_t size)
 {
     const struct pcie_link now = route->hops[hop].now, best = route->hops[hop].best;
-    text_format(text, size, "PCIe Gen%d x%u", generation(now), now.width);
+    text_format(text, size, "PCIe Gen%d x%u", pcie_generation(now), now.width);
     if (hop + 1 < route->count)
         text_append(text, size, " at the inner hop below %s", route->hops[hop].bridge);
     if (pcie_is_degraded(&route->hops[hop]))
         text_append(text, size, ", and could do");
     if (best.gigatransfers > now.gigatransfers)
-        text_append(text, size, " Gen%d", generation(best));
+        text_append(text, size, " Gen%d", pcie_generation(best));
     if (best.width > now.width)
         text_append(text, size, " x%u", best.width);
 }

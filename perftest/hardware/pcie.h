@@ -31,6 +31,7 @@ size_t pcie_shared_hops(const struct pcie_route *route, const struct pcie_route 
 
 /* Of payload, in one direction; 0 if it is not known. */
 double pcie_bytes_per_second(struct pcie_link link);
+int pcie_generation(struct pcie_link link);
 bool pcie_is_degraded(const struct pcie_hop *hop);
 /* "PCIe Gen5 x8, and could do x16", with the place of a hop that is not the device's own. */
 void pcie_describe(const struct pcie_route *route, size_t hop, char *text, size_t size);

@@ -16,6 +16,7 @@ struct ceiling {
     double bytes_per_second; /* 0 if there is no honest one */
     char device[96];         /* "mlx5_2", or "GPU 0000:c1:00.0" */
     char state[160];         /* "runs at PCIe Gen5 x8, and could do x16" */
+    bool is_port;            /* and not a PCIe link */
     bool degraded;           /* the part runs below what it could */
 };
 

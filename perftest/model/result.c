@@ -48,7 +48,9 @@ bool result_ceiling(const struct result *result, struct ceiling *ceiling, enum r
          (is_equal && server->degraded > client->degraded));
     *role = server_limits ? ROLE_SERVER : ROLE_CLIENT;
     *ceiling = result->readings[*role].ceiling;
-    ceiling->bytes_per_second *= result->spec->bidirectional ? 2 : 1;
+    /* If both sides are behind one link, a single direction already crosses it both ways. */
+    bool is_shared = result->same_machine && text_equal(client->device, server->device);
+    ceiling->bytes_per_second *= result->spec->bidirectional && !is_shared ? 2 : 1;
     /* An interrupted run has the client's readings alone, and the server may be the narrower. */
     return result->measured && result->has_readings[ROLE_SERVER] && ceiling->bytes_per_second > 0;
 }

@@ -11,6 +11,7 @@
 #include "supervisor/progress.h"
 #include "supervisor/warnings.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct open_case {
@@ -245,8 +246,10 @@ static void work_out_figures(struct open_case *run)
     else if (result->measured && result->spec->bidirectional)
         result_warn(result, "one-way",
                     "the figures of this interrupted run are only those from client to server");
+    /* A sample is exact, but misses a stall that has not ended, or that is in a pass's last wait.
+     */
     if (side->progress)
-        result->longest_stall = progress_longest_stall(&run->progress);
+        result->longest_stall = fmax(progress_longest_sample(&run->progress), side->longest_pause);
     if (result->measured)
         warnings_from_pause(result, side->longest_pause);
     side->progress = NULL;

@@ -4,6 +4,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "hardware/nic.h"
 #include "supervisor/case.h"
 #include "supervisor/session.h"
 
@@ -11,6 +13,7 @@
 #include <stdlib.h>
 
 #define EXPLAIN_SECONDS 10
+#define LEAST_MESSAGES 6
 
 struct contrast_run {
     struct spec specs[2]; /* by role */
@@ -34,6 +37,21 @@ static bool measure_contrast(struct side *side, struct contrast_run *run)
     return run->result.outcome.status == STATUS_OK && run->result.measured;
 }
 
+static void find_fastest_port(struct ceiling *fastest)
+{
+    struct port *ports;
+    for (size_t i = 0, count = ports_read(&ports); i < count; i++) {
+        struct nic nic;
+        if (ports[i].down || !nic_read(ports[i].name, &nic) ||
+            nic.bytes_per_second <= fastest->bytes_per_second)
+            continue;
+        fastest->bytes_per_second = nic.bytes_per_second;
+        TEXT_COPY(fastest->device, nic.name);
+        TEXT_FORMAT(fastest->state, "runs at %s", nic.rate);
+    }
+    free(ports);
+}
+
 static bool can_explain(const struct result *result)
 {
     const struct test *test = result->spec->test;
@@ -54,7 +72,11 @@ struct explanation *explain_result(struct side *side, const struct result *resul
     struct contrast_run *run = alloc_sparse(sizeof *run);
     struct observer observer = side->observer;
     run->deadline = clock_seconds() + EXPLAIN_SECONDS;
+    /* However short a case is, it sends a few messages, and then checks every buffer. */
+    run->longest = (double)(LEAST_MESSAGES + spec_checked_messages(result->spec)) *
+                   result->row.overall.latency;
     explanation_begin(explanation, result);
+    find_fastest_port(&explanation->fastest_port);
     side->observer = (struct observer){0};
     for (enum rung_kind kind = RUNG_AGAIN; kind < RUNG_COUNT; kind++)
         for (unsigned attempt = 0;
@@ -65,10 +87,6 @@ struct explanation *explain_result(struct side *side, const struct result *resul
                 explanation_add(explanation, kind, &run->result);
     side->observer = observer;
     free(run);
-    if (side->ended) {
-        free(explanation);
-        return NULL;
-    }
     explanation_find_cause(explanation);
     return explanation;
 }

@@ -5,8 +5,8 @@
 #include "explain/explanation.h"
 #include "supervisor/event_loop.h"
 
-/* For the client, after a case and its record. Returns NULL if the case cannot be explained, or the
- * session ended meanwhile. The caller frees the explanation. */
+/* For the client, after a case and its record. Returns NULL if the case cannot be explained. The
+ * caller frees the explanation. */
 struct explanation *explain_result(struct side *side, const struct result *result);
 
 #endif

@@ -133,9 +133,9 @@ struct monitor *monitor_start(const struct side *side)
     monitor->path.through_host = side->result->path.staging == STAGING_STAGED;
     for (size_t i = 0; i < monitor->path.rail_count; i++)
         device_counters_watch_nic(&monitor->counters, &monitor->rails[i].nic);
-    if (*gpu) {
+    if (monitor->path.gpu && *monitor->path.gpu) {
         char package[PCI_ADDRESS_SIZE];
-        machine_package_address(gpu, package, sizeof package);
+        machine_package_address(monitor->path.gpu, package, sizeof package);
         device_counters_watch_pcie(&monitor->counters, package);
     }
     monitor->started = clock_seconds();

@@ -81,30 +81,18 @@ static void take_sample(struct progress *progress, double now)
     progress->next_sample = now + progress->sample_interval;
 }
 
-static void note_standstill(struct progress *progress)
-{
-    struct reading now = read_counters(progress, ALL_THREADS);
-    if (now.iterations != progress->last_change.iterations)
-        progress->last_change = now;
-    progress->longest_standstill =
-        fmax(progress->longest_standstill, now.time - progress->last_change.time);
-}
-
-/* The slowest sample is exact. The ticks also see a stall that has not ended, and one in the wait
- * for the receiver that ends a pass. */
-double progress_longest_stall(const struct progress *progress)
+double progress_longest_sample(const struct progress *progress)
 {
     double ticks = 0;
     for (unsigned i = 0; i < progress->result->spec->threads; i++)
         ticks = fmax(ticks, histogram_percentile(&progress->counters[i].samples, 100));
-    return fmax(progress->longest_standstill, ticks * clock_seconds_per_tick());
+    return ticks * clock_seconds_per_tick();
 }
 
 bool progress_tick(struct progress *progress, const struct observer *observer, struct error *error)
 {
     const struct spec *spec = progress->result->spec;
     double now = clock_seconds();
-    note_standstill(progress);
     if (now >= progress->next_sample)
         take_sample(progress, now);
     /* Only one direction is in view here, and a row would have to be the sum. */

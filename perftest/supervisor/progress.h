@@ -20,8 +20,6 @@ struct progress {
     struct reading shown_before;                /* the sum in the row before the last */
     struct reading samples[PROGRESS_READINGS];
     size_t sample_count;
-    struct reading last_change; /* the first tick that saw the present count */
-    double longest_standstill;
 };
 
 /* `result` must have its `per_sample`. */
@@ -32,8 +30,8 @@ bool progress_tick(struct progress *progress, const struct observer *observer, s
 /* Fills in the figures. `seconds` is the span of all threads, or 0 if the run was cut short. */
 void progress_conclude(struct progress *progress, double seconds);
 
-/* The longest time in which a thread completed nothing, in seconds. */
-double progress_longest_stall(const struct progress *progress);
+/* The longest time that any thread's sample took, in seconds. */
+double progress_longest_sample(const struct progress *progress);
 
 /* How long a run of -n iterations will take in all; 0 if that cannot be told yet. */
 double progress_expected_seconds(const struct progress *progress);

@@ -11,7 +11,7 @@ explanation() {
 
 @test "the contrasts that apply are run, and are no results on either side" {
     start_server --json "$BATS_TEST_TMPDIR/served"
-    measure 127.0.0.1 -p "$PORT" -t ucp_am_bw -s 64 -O 2 --explain
+    measure 127.0.0.1 -p "$PORT" -t ucp_am_bw -s 64 -O 2 -n 5000 --explain
     wait_server
     same "$server_status" 0
     same "$(field .kind) $(jq -r .kind "$BATS_TEST_TMPDIR/served")" 'result explanation result'
@@ -25,6 +25,11 @@ explanation() {
     same "$(explanation '[.ladder[] | select(.latency_us > 0).contrast] | sort')" '["again","own","uct"]'
     says 'your case'
     [[ $output != *'your case'* ]]
+}
+
+@test "pieces and rotating buffers have contrasts of their own, and no other contrast drops them" {
+    measure -l -t tag_bw -s 1k:8 -D iov --buffers 4 --explain
+    same "$(explanation '[.ladder[].contrast] | sort')" '["again","contiguous","one-buffer","own"]'
 }
 
 @test "other tests are run and not explained" {

@@ -93,7 +93,19 @@ static void a_ceiling_explains_only_a_figure_near_it(void **state)
     assert_string_equal(cause(), "unknown");
     explanation.ceiling.bytes_per_second = 5;
     assert_string_equal(cause(), "unknown");
-    TEXT_COPY(explanation.fault_counter, "mlx5_0:1/link_downed");
+    explanation.ceiling = (struct ceiling){11, .is_port = true};
+    explanation.fastest_port.bytes_per_second = 22;
+    assert_string_equal(cause(), "slow-port");
+}
+
+static void an_error_is_a_cause_only_if_it_stays_or_did_harm(void **state)
+{
+    (void)state;
+    TEXT_COPY(explanation.rungs[RUNG_OWN].fault_counter, "mlx5_0:1/symbol_error");
+    assert_string_equal(cause(), "unknown");
+    TEXT_COPY(explanation.rungs[RUNG_AGAIN].fault_counter, "mlx5_0:1/symbol_error");
+    assert_string_equal(cause(), "device-errors");
+    plain(RUNG_AGAIN, 20);
     assert_string_equal(cause(), "device-errors");
 }
 
@@ -130,6 +142,7 @@ int main(void)
         cmocka_unit_test_setup(for_latency_less_is_better, begin),
         cmocka_unit_test_setup(a_ceiling_explains_only_a_figure_near_it, begin),
         cmocka_unit_test_setup(host_memory_is_evidence_only_on_the_same_transport, begin),
+        cmocka_unit_test_setup(an_error_is_a_cause_only_if_it_stays_or_did_harm, begin),
         cmocka_unit_test_setup(a_slower_contrast_is_no_bound, begin),
     };
     return cmocka_run_group_tests(cases, NULL, NULL);

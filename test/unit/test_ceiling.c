@@ -205,9 +205,22 @@ static void an_idle_gpu_is_not_blamed(void **state)
     (void)state;
     function(GPU, "2.5 GT/s PCIe", "16", "32.0 GT/s PCIe");
     find(0, (struct side_path){.gpu = "0000:05:00.3"}, false);
-    is(GEN5_X16_GB, false, "GPU 0000:05:00.0 runs at PCIe Gen5 x16");
+    is(GEN5_X16_GB, false,
+       "GPU 0000:05:00.0 can do PCIe Gen5 x16, but read Gen1 x16 while perhaps idle; send large "
+       "messages for 1 s to be sure");
     find(0, direct, false);
     is(3.657, true, "GPU 0000:05:00.0 runs at PCIe Gen1 x16, and could do Gen5");
+}
+
+static void a_virtual_machine_is_read_for_what_is_real(void **state)
+{
+    (void)state;
+    function(SWITCH, "2.5 GT/s PCIe", "1", "2.5 GT/s PCIe");
+    put("devices/pci0000:00/" SWITCH, "max_link_width", "1");
+    function(NIC0, "Unknown", "0", "Unknown");
+    gen5(SWITCH "/0000:02:00.0", "8");
+    find(1, host, false);
+    is(GEN5_X16_GB / 2, true, "mlx5_0 runs at PCIe Gen5 x8, and could do x16");
 }
 
 static void traffic_within_a_port_is_not_held_to_its_rate(void **state)
@@ -246,6 +259,7 @@ int main(void)
         ON_NODE(rails_add_up_until_a_hop_that_they_share),
         ON_NODE(two_ports_of_a_card_share_its_link),
         ON_NODE(an_idle_gpu_is_not_blamed),
+        ON_NODE(a_virtual_machine_is_read_for_what_is_real),
         ON_NODE(traffic_within_a_port_is_not_held_to_its_rate),
         ON_NODE(an_unknown_hop_is_left_out_and_an_unknown_rate_gives_no_ceiling),
     };
