@@ -1,15 +1,38 @@
 /* Loads the measuring library, and hands it the supervisor's requests. */
 #include "measure/load.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "memory/loader.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY "measure-ucx.so"
+
+/* UCX opens its log as it is loaded. If descriptor 1 is that file already, it is told to use that.
+ */
+static void *open_library(const char *path)
+{
+    const char *name = getenv("UCX_LOG_FILE");
+    struct stat named, inherited;
+    char *log = name && stat(name, &named) == 0 && fstat(STDOUT_FILENO, &inherited) == 0 &&
+                        named.st_dev == inherited.st_dev && named.st_ino == inherited.st_ino
+                    ? alloc_string(name)
+                    : NULL;
+    if (log)
+        setenv("UCX_LOG_FILE", "stdout", 1);
+    /* Global, since UCX's own modules and preloaded tools expect to find its symbols. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    if (log)
+        setenv("UCX_LOG_FILE", log, 1);
+    free(log);
+    return library;
+}
 
 static const struct measuring *load(struct error *error)
 {
@@ -21,8 +44,7 @@ static const struct measuring *load(struct error *error)
         loader_module_folder(folder);
         TEXT_FORMAT(path, "%s/" LIBRARY, folder);
     }
-    /* Global, since UCX's own modules and preloaded tools expect to find its symbols. */
-    void *library = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    void *library = open_library(path);
     const struct measuring *measuring = library ? dlsym(library, "perftest_measuring") : NULL;
     if (!library && access(path, F_OK) == 0)
         error_set(error, STATUS_UNAVAILABLE,

@@ -12,10 +12,17 @@
 
 static FILE *stream;
 
-static bool log_is_wanted_on_stdout(void)
+/* A plain file is opened here, once, since each measuring process would empty it again. */
+static int open_ucx_log(void)
 {
     const char *name = getenv("UCX_LOG_FILE");
-    return name && (text_equal(name, "stdout") || text_equal(name, "/dev/stdout"));
+    if (name && (text_equal(name, "stdout") || text_equal(name, "/dev/stdout")))
+        return STDOUT_FILENO;
+    bool is_plain =
+        name && !strpbrk(name, "%:") && !text_equal(name, "stderr") && !getenv("UCX_LOG_FILE_SIZE");
+    int file =
+        is_plain ? open(name, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666) : -1;
+    return file < 0 ? STDERR_FILENO : file;
 }
 
 bool output_init(struct error *error)
@@ -27,7 +34,7 @@ bool output_init(struct error *error)
 
     int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     stream = copy < 0 ? NULL : fdopen(copy, "w");
-    if (!stream || (!log_is_wanted_on_stdout() && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
+    if (!stream || dup2(open_ucx_log(), STDOUT_FILENO) < 0)
         return fail(error, STATUS_BROKEN, "cannot write to stdout: %s", strerror(errno));
     /* UCX's lines must not be cut by ours, nor be lost when a measuring process is killed. */
     setvbuf(stdout, NULL, _IOLBF, BUFSIZ);

@@ -1,5 +1,5 @@
 /* The real stdout, for results. UCX logs to descriptor 1, so that is pointed at stderr, unless
- * UCX_LOG_FILE asks for stdout. */
+ * UCX_LOG_FILE names stdout or a file. */
 #ifndef PERFTEST_OUTPUT_STDOUT_H
 #define PERFTEST_OUTPUT_STDOUT_H
 
