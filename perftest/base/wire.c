@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(misc-no-recursion): it goes as deep as our own tables nest, whatever arrives */
 static json_t *encode_item(const struct wire_member *member, const void *item)
 {
     switch (member->type) {
@@ -96,7 +97,7 @@ static bool decode_list(const struct wire_member *member, const json_t *list, ch
 static bool decode_bytes(const struct wire_member *member, const json_t *object, char *target,
                          struct error *error)
 {
-    size_t size = strlen(field_text(object, member->key)) / 2;
+    size_t size = json_string_length(json_object_get(object, member->key)) / 2;
     void *bytes = size <= member->capacity ? field_bytes(object, member->key, 1) : NULL;
     if (!bytes)
         return refuse(member, error);
@@ -119,3 +120,4 @@ bool wire_decode(const struct wire_member *table, const json_t *object, void *ta
     }
     return true;
 }
+/* NOLINTEND(misc-no-recursion) */

@@ -42,7 +42,6 @@ struct wire_member {
      COUNT_OF(((type *)0)->member), offsetof(type, count)}
 #define WIRE_JSON(type, member) {#member, WIRE_TYPE_JSON, offsetof(type, member), 0, NULL, 0, 0}
 /* clang-format on */
-/* NOLINTEND(bugprone-macro-parentheses) */
 #define WIRE_FLAG(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_FLAG, NULL)
 #define WIRE_COUNT(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_COUNT, NULL)
 #define WIRE_NUMBER(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_NUMBER, NULL)
@@ -50,6 +49,7 @@ struct wire_member {
 #define WIRE_TEXT(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_TEXT, NULL)
 #define WIRE_STATUS(type, member) WIRE_MEMBER(type, member, WIRE_TYPE_STATUS, NULL)
 #define WIRE_STRUCT(type, member, table) WIRE_MEMBER(type, member, WIRE_TYPE_STRUCT, table)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A NULL table has no members. */
 json_t *wire_encode(const struct wire_member *table, const void *source);

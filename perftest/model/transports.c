@@ -53,7 +53,7 @@ void transports_add(struct transports *set, const char *name)
         if (text_equal(set->names[i], name))
             return;
     if (*name && set->count < TRANSPORTS_MAX)
-        TEXT_COPY(set->names[set->count++], name);
+        text_copy(set->names[set->count++], TRANSPORT_NAME_MAX, name);
 }
 
 void transports_add_list(struct transports *set, const char *list)

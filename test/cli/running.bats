@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a run says while it lasts, and that its record claims only what happened.
-# shellcheck disable=SC2030,SC2031,SC2154 # bats sets `stderr`, and each test its own environment
+# shellcheck disable=SC2030,SC2031,SC2034,SC2154 # bats and the helpers share variables with the tests
 
 load helpers
 load faults

@@ -70,13 +70,13 @@ static void check_path(const struct path *path)
 /* The tables let any value of an enum through, so what reads the struct must bear it. */
 static void check_path_report(const struct path_report *report)
 {
-    static const char *const tests[] = {"tag_bw", "ucp_put_bw", "ucp_get"};
+    static const char *const names[] = {"tag_bw", "ucp_put_bw", "ucp_get"};
     static struct spec spec;
     const struct path_report both[2] = {*report, *report};
-    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct error error;
         struct path path = {0};
-        json_t *object = json_pack("{s:s}", "test", tests[i]);
+        json_t *object = json_pack("{s:s}", "test", names[i]);
         REQUIRE(spec_from_json(object, &spec, &error));
         json_decref(object);
         path_find(&spec, (const bool[]){true, true}, 1, both, &path);

@@ -268,8 +268,8 @@ static void report_path(struct connection *conn, struct path_report *report)
     trace_stop(report);
     TEXT_COPY(report->protocol,
               test_is(spec->test, ALL_ATOMIC) ? "atomic" : uct_layout_names[spec->layout.uct]);
-    TEXT_FORMAT(report->lanes.items[report->lanes.count++].transport, "%s/%s", spec->transport,
-                spec->device);
+    struct lane *lane = &report->lanes.items[report->lanes.count++];
+    TEXT_FORMAT(lane->transport, "%s/%s", spec->transport, spec->device);
     report->blind_to_peer_failure =
         !has_flag(uct_connection_of(conn), UCT_IFACE_FLAG_ERRHANDLE_PEER_FAILURE);
 }
