@@ -105,7 +105,8 @@ static void print_nearest_gpus(const struct pcie_route *nic, const struct gpus *
     char labels[512] = "";
     size_t best = 0;
     int node = machine_pci_numa_node(nic->address);
-    for (const struct gpu *gpu = gpus->items; gpu < gpus->items + gpus->count; gpu++) {
+    for (size_t i = 0; i < gpus->count; i++) {
+        const struct gpu *gpu = &gpus->items[i];
         size_t nearness = 2 * pcie_shared_hops(nic, &gpu->route) +
                           (node >= 0 && node == machine_pci_numa_node(gpu->route.address));
         if (nearness > best)

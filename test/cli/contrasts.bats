@@ -46,6 +46,8 @@ explanation() {
 
 @test "CUDA: a get that -e moves off cuda_ipc is found" {
     require_lane cuda-1.17
+    # This UCX never destroys the stream that it copies with.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0
     UCX_CUDA_IPC_ENABLE_GET_ZCOPY=on measure --local -t ucp_get -m cuda -s 2M -O 16 -e --explain
     same "$(explanation .cause)" error-handling
     contains "$(explanation .text)" 'from zero-copy over cuda_ipc'

@@ -27,7 +27,10 @@ paths() {
     require_lane cuda
     printf '%s\n' 'in -m host,cuda' 'out -m cuda,host' 'both -m cuda' 'host -m host' >cases
     UCX_TLS=posix,cma,cuda_copy measure 0 -t tag_bw -s 4M -b cases
-    expect "$(paths)" $'in true cma/memory\nout true cma/memory\nboth true ?*/*\nhost false *'
+    # The lanes keep a sanitized build off cma.
+    used=cma
+    ! grep -qF __asan_init "$PERFTEST" || used=posix
+    expect "$(paths)" "in true $used/memory"$'\n'"out true $used/memory"$'\nboth true ?*/*\nhost false *'
     expect "$stderr" '*warning: in: large GPU messages were staged*'
 }
 
