@@ -65,10 +65,17 @@ static const struct wire_member thread_wire[] = {
     WIRE_END,
 };
 
+static const struct wire_member setup_wire[] = {
+    WIRE_NUMBER(struct setup_times, context),         WIRE_NUMBER(struct setup_times, allocation),
+    WIRE_NUMBER(struct setup_times, registration),    WIRE_NUMBER(struct setup_times, connection),
+    WIRE_NUMBER(struct setup_times, first_iteration), WIRE_END,
+};
+
 #define FLAG(member) WIRE_FLAG(struct side_report, member)
 #define COUNT(member) WIRE_COUNT(struct side_report, member)
 #define TEXT(member) WIRE_TEXT(struct side_report, member)
 #define PATH WIRE_STRUCT(struct side_report, path, path_report_wire)
+#define SETUP WIRE_STRUCT(struct side_report, setup, setup_wire)
 
 const struct wire_member *const phase_wire[PHASE_COUNT] = {
     [PHASE_DISCOVER] = WIRE_TABLE(
@@ -79,11 +86,12 @@ const struct wire_member *const phase_wire[PHASE_COUNT] = {
                    FLAG(claim.fixed), COUNT(host_bytes), FLAG(can_reuse)),
     [PHASE_PREPARE] = WIRE_TABLE(
         TEXT(side.cpus.text), COUNT(side.gpu), TEXT(side.device), TEXT(side.pci),
-        WIRE_BYTES(struct side_report, side.settings),
+        WIRE_BYTES(struct side_report, side.settings), SETUP,
         WIRE_LIST(struct side_report, threads, thread_count, WIRE_TYPE_STRUCT, thread_wire)),
-    [PHASE_CONNECT] = WIRE_TABLE(FLAG(oversubscribed)),
+    [PHASE_CONNECT] = WIRE_TABLE(FLAG(oversubscribed), SETUP),
     [PHASE_PASS] =
         WIRE_TABLE(WIRE_NUMBER(struct side_report, seconds), FLAG(short_of_locked_memory)),
+    [PHASE_TRACE] = WIRE_TABLE(SETUP),
     [PHASE_PATH] = WIRE_TABLE(PATH),
     [PHASE_POISON] = WIRE_TABLE(COUNT(side.cpu), COUNT(side.numa_node), TEXT(nearer_cpus.text)),
     [PHASE_COMPARE] = WIRE_TABLE(PATH),

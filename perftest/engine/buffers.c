@@ -1,6 +1,7 @@
 /* Allocates buffers through UCX or a module, and keeps those that suit the next case. */
 #include "engine/buffers.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "engine/backend.h"
 
@@ -82,17 +83,33 @@ static bool fill(struct connection *conn, const struct buffer *buffer)
     return connection_note(conn, payload_write(&payload, 0, &conn->error));
 }
 
+static bool allocate(struct connection *conn, struct buffer *buffer)
+{
+    void *address = NULL;
+    double start = clock_seconds();
+    if (!connection_note(conn,
+                         memory_allocate(&buffer->memory, buffer->size, &address, &conn->error)))
+        return false;
+    conn->setup.allocation += clock_seconds() - start;
+    buffer->address = address;
+    return true;
+}
+
+static bool map(struct connection *conn, enum direction direction)
+{
+    double start = clock_seconds();
+    bool mapped = conn->backend->map(conn, direction);
+    conn->setup.registration += clock_seconds() - start;
+    return mapped;
+}
+
 static bool provide(struct connection *conn, enum direction direction)
 {
     struct buffer *buffer = &conn->buffers[direction];
-    void *address = NULL;
     *buffer = wanted_buffer(conn, direction);
-    if (buffer->from_ucx ? !check_ucx_can_allocate(conn, &buffer->memory)
-                         : !connection_note(conn, memory_allocate(&buffer->memory, buffer->size,
-                                                                  &address, &conn->error)))
+    if (buffer->from_ucx ? !check_ucx_can_allocate(conn, &buffer->memory) : !allocate(conn, buffer))
         return false;
-    buffer->address = address;
-    if ((!conn->backend->map || conn->backend->map(conn, direction)) && fill(conn, buffer))
+    if ((!conn->backend->map || map(conn, direction)) && fill(conn, buffer))
         return true;
     release(conn, direction);
     return false;

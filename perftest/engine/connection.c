@@ -42,6 +42,7 @@ void connection_begin_case(struct connection *conn, const struct engine_case *ru
     conn->send_credits = conn->receive_credits = conn->send_window;
     conn->failed = conn->checking = conn->left_on_host = false;
     conn->signals = 0;
+    conn->setup = (struct setup_times){0};
     conn->polling = (struct rma_poll){0};
     conn->remote_first = conn->remote_step = 0;
     for (int direction = SEND; direction <= RECEIVE; direction++) {

@@ -103,6 +103,7 @@ struct connection {
     uint64_t pass_start, pass_ticks;
     uint64_t sequence[2]; /* of checked messages, by direction */
     uint64_t remote_first, remote_step;
+    struct setup_times setup; /* without the context, which is not the thread's */
     struct buffer buffers[2];
     struct shape shapes[2];
     struct buffer_ring rings[2];

@@ -2,6 +2,7 @@
 #include "engine/engine.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "engine/backend.h"
 #include "engine/buffers.h"
 #include "engine/pass.h"
@@ -10,6 +11,7 @@
 #include "engine/verify.h"
 #include "options/settings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +35,7 @@ struct engine {
     struct thread_address *addresses;
     const struct thread_address *peer_addresses;
     bool oversubscribed;
+    double context_seconds; /* that this case spent on opening one */
     /* A context's features decide which lanes UCX picks. So each kind is kept apart, and a case
      * reads the same in a batch as alone. */
     struct cached_context contexts[BACKEND_COUNT * CONTEXT_KINDS_MAX];
@@ -164,8 +167,14 @@ bool engine_prepare(struct engine *engine, const struct engine_case *next, bool 
     engine->reverse.memory[RECEIVE] = next->memory[SEND];
     if (!reuse)
         close_context(context);
-    if (!context->threads && !open_context(engine, context, error))
-        return false;
+    engine->context_seconds = 0;
+    if (!context->threads) {
+        double start = clock_seconds();
+        bool opened = open_context(engine, context, error);
+        engine->context_seconds = clock_seconds() - start;
+        if (!opened)
+            return false;
+    }
 
     engine->addresses = addresses;
     return threads_run(context->threads, prepare_job, engine, error);
@@ -179,8 +188,12 @@ static bool connect_job(struct connection *conn, void *argument)
     conn->remote_step = conn->shapes[RECEIVE].step;
     connection_rewind(conn);
     connection_set_oversubscribed(conn, engine->oversubscribed);
-    if (conn->backend->connect && !conn->backend->connect(conn, peer))
-        return false;
+    if (conn->backend->connect) {
+        double start = clock_seconds();
+        if (!conn->backend->connect(conn, peer))
+            return false;
+        conn->setup.connection = clock_seconds() - start;
+    }
     conn->between_jobs = BETWEEN_JOBS_POLL;
     return true;
 }
@@ -202,11 +215,14 @@ static void start_trace(const struct connection *conn)
 static bool pass_job(struct connection *conn, void *argument)
 {
     const struct pass_request *request = argument;
+    double start = clock_seconds();
     if (!pass_run(conn, request))
         return false;
-    /* The traced message comes next. */
-    if (request->first)
+    if (request->first) {
+        conn->setup.first_iteration = clock_seconds() - start;
+        /* The traced message comes next. */
         start_trace(conn);
+    }
     return true;
 }
 
@@ -325,6 +341,20 @@ static bool compare_job(struct connection *conn, void *report)
 bool engine_compare(struct engine *engine, struct path_report *report, struct error *error)
 {
     return threads_run(engine->current->threads, compare_job, report, error);
+}
+
+struct setup_times engine_setup_times(const struct engine *engine)
+{
+    struct setup_times slowest = {.context = engine->context_seconds};
+    for (unsigned i = 0; engine->current->threads && i < spec_connections(&engine->run->spec);
+         i++) {
+        const struct setup_times *own = &engine->current->connections[i]->setup;
+        slowest.allocation = fmax(slowest.allocation, own->allocation);
+        slowest.registration = fmax(slowest.registration, own->registration);
+        slowest.connection = fmax(slowest.connection, own->connection);
+        slowest.first_iteration = fmax(slowest.first_iteration, own->first_iteration);
+    }
+    return slowest;
 }
 
 struct engine_location engine_location(const struct engine *engine)

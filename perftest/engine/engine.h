@@ -67,6 +67,8 @@ bool engine_poison(struct engine *engine, struct error *error);
 bool engine_send_pattern(struct engine *engine, struct error *error);
 bool engine_compare(struct engine *engine, struct path_report *report, struct error *error);
 
+/* So far. Not after a failed pass, when threads may still be at work. */
+struct setup_times engine_setup_times(const struct engine *engine);
 struct engine_location engine_location(const struct engine *engine);
 
 #endif

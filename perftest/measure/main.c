@@ -64,6 +64,7 @@ static bool prepare(struct error *error)
     bool prepared = engine_prepare(state.engine, state.current,
                                    own->can_reuse && state.peer->can_reuse, own->threads, error);
     own->thread_count = prepared ? state.current->spec.threads : 0;
+    own->setup = engine_setup_times(state.engine);
     configuration_add_file_settings(&own->side.settings);
     return prepared;
 }
@@ -73,7 +74,10 @@ static bool connect_endpoints(struct error *error)
     if (state.peer->thread_count != state.current->spec.threads)
         return fail(error, STATUS_BROKEN, "the peer sent no UCX address");
     state.own->oversubscribed = placement_is_oversubscribed(&state.placement);
-    return engine_connect(state.engine, state.peer->threads, state.own->oversubscribed, error);
+    bool connected =
+        engine_connect(state.engine, state.peer->threads, state.own->oversubscribed, error);
+    state.own->setup = engine_setup_times(state.engine);
+    return connected;
 }
 
 static bool pass(struct error *error)
@@ -88,6 +92,7 @@ static bool pass(struct error *error)
 
 static bool trace(struct error *error)
 {
+    state.own->setup = engine_setup_times(state.engine);
     return engine_trace(state.engine, error);
 }
 

@@ -6,6 +6,7 @@
 #define PERFTEST_MODEL_PHASES_H
 
 #include "model/path.h"
+#include "model/setup_times.h"
 #include "model/side_description.h"
 
 enum phase {
@@ -85,6 +86,7 @@ struct side_report {
     uint64_t ticks;      /* of the last pass, from the first thread's start to the last one's end */
     double seconds;      /* the same, which is how the peer hears of it */
     bool short_of_locked_memory;
+    struct setup_times setup;
     struct path_report path;
     struct cpu_set nearer_cpus;   /* if it ran far from its device */
     struct gpu_choice target_gpu; /* of a copy's receive buffer */

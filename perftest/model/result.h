@@ -5,6 +5,7 @@
 #include "model/histogram.h"
 #include "model/path.h"
 #include "model/readings.h"
+#include "model/setup_times.h"
 #include "model/side_description.h"
 #include "model/spec.h"
 
@@ -59,6 +60,7 @@ struct result {
     bool same_machine, oversubscribed;
     struct path path;
     const struct side_description *sides[2]; /* by role; they last until the next case */
+    struct setup_times setup[2];             /* by role; complete once case_open() has returned */
     bool has_readings[2]; /* by role; those of a peer that has gone are missing */
     struct readings readings[2];
     double longest_stall; /* seconds; 0 if no timed run was seen */

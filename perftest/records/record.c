@@ -200,6 +200,17 @@ static void add_readings(json_t *side, const struct readings *readings)
     field_set_number(side, "cpu_utilization", readings->cpu_utilization);
 }
 
+static json_t *describe_setup(const struct setup_times *setup)
+{
+    json_t *object = json_object();
+    field_set_number(object, "context", setup->context * MICROSECONDS);
+    field_set_number(object, "allocation", setup->allocation * MICROSECONDS);
+    field_set_number(object, "registration", setup->registration * MICROSECONDS);
+    field_set_number(object, "connection", setup->connection * MICROSECONDS);
+    field_set_number(object, "first_iteration", setup->first_iteration * MICROSECONDS);
+    return object;
+}
+
 static json_t *describe_side(const struct result *result, enum role role)
 {
     const struct side_description *side = result->sides[role];
@@ -226,6 +237,7 @@ static json_t *describe_side(const struct result *result, enum role role)
                         side->gpu == OPTION_UNSET ? json_null() : fields_string(side->pci));
     field_set_text(object, "ucx_version", side->ucx_version);
     json_object_set_new(object, "ucx_env", settings);
+    json_object_set_new(object, "setup_us", describe_setup(&result->setup[role]));
     if (result->has_readings[role])
         add_readings(object, &result->readings[role]);
     return object;

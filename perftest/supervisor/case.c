@@ -169,6 +169,8 @@ struct open_case *case_open(struct side *side, struct result *result)
     if (discover(run) && run_phase(run, PHASE_PLACE) && run_phase(run, PHASE_PREPARE) &&
         connect_sides(run) && run_pass(run, &run->calibration.pass) && trace_path(run))
         calibration_advance(&run->calibration, side->reports[ROLE_CLIENT]->seconds);
+    for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
+        result->setup[role] = side->reports[role]->setup;
     return run;
 }
 
