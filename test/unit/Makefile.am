@@ -14,6 +14,7 @@ check_PROGRAMS += \
     test/unit/test_ceiling \
     test/unit/test_compat \
     test/unit/test_histogram \
+    test/unit/test_hostlist \
     test/unit/test_calibrate \
     test/unit/test_path \
     test/unit/test_payload \
@@ -22,6 +23,7 @@ check_PROGRAMS += \
     test/unit/test_printout \
     test/unit/test_reader \
     test/unit/test_schedule \
+    test/unit/test_slurm_topology \
     test/unit/test_spec \
     test/unit/test_statistics \
     test/unit/test_table \

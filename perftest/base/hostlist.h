@@ -1,0 +1,20 @@
+/* Lists of hosts as Slurm writes them, such as gpu[01-16,20],login1. */
+#ifndef PERFTEST_BASE_HOSTLIST_H
+#define PERFTEST_BASE_HOSTLIST_H
+
+#include "base/error.h"
+#include "base/names.h"
+
+/* The most names in one list, and the most bytes in a name. */
+#define HOSTLIST_MAX 262144
+#define HOSTLIST_NAME_MAX 255
+
+/* Adds the names to `hosts`, in order. Commas or white space part the items, and there must be
+ * one. After a failure, `hosts` may have some of them. */
+bool hostlist_expand(const char *text, struct names *hosts, struct error *error);
+/* Writes them sorted and in ranges. The text ends in "..." if it does not fit. */
+void hostlist_compress(const struct names *hosts, char *text, size_t size);
+/* True if they are equal, or if one is the other's part before the first dot. */
+bool hostlist_same_host(const char *a, const char *b);
+
+#endif
