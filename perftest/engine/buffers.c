@@ -67,9 +67,9 @@ static struct buffer wanted_buffer(const struct connection *conn, enum direction
         .memory = *memory,
         .size = shape_buffer_size(spec, direction),
         .numa_node = spec->numa_node[conn->run->role],
-        .from_ucx =
-            conn->backend->map && (spec->allocator == ALLOCATOR_UCX ||
-                                   (spec->allocator == ALLOCATOR_AUTO && is_plain_host(memory))),
+        .from_ucx = conn->backend->map && !test_is(spec->test, ONLY(MEM_REG)) &&
+                    (spec->allocator == ALLOCATOR_UCX ||
+                     (spec->allocator == ALLOCATOR_AUTO && is_plain_host(memory))),
         .nonblocking = spec->nonblocking_map,
     };
 }
@@ -103,13 +103,13 @@ static bool map(struct connection *conn, enum direction direction)
     return mapped;
 }
 
-static bool provide(struct connection *conn, enum direction direction)
+static bool provide(struct connection *conn, enum direction direction, bool registers)
 {
     struct buffer *buffer = &conn->buffers[direction];
     *buffer = wanted_buffer(conn, direction);
     if (buffer->from_ucx ? !check_ucx_can_allocate(conn, &buffer->memory) : !allocate(conn, buffer))
         return false;
-    if ((!conn->backend->map || map(conn, direction)) && fill(conn, buffer))
+    if ((!registers || map(conn, direction)) && fill(conn, buffer))
         return true;
     release(conn, direction);
     return false;
@@ -128,7 +128,16 @@ bool buffers_provide(struct connection *conn)
     }
     for (int direction = SEND; direction <= RECEIVE; direction++)
         if (conn->run->memory[direction].module && !conn->buffers[direction].address &&
-            !provide(conn, direction))
+            !provide(conn, direction, conn->backend->map != NULL))
             return false;
     return true;
+}
+
+bool buffers_renew(struct connection *conn, enum direction direction, bool registers)
+{
+    struct setup_times of_case = conn->setup;
+    release(conn, direction);
+    bool provided = provide(conn, direction, registers);
+    conn->setup = of_case;
+    return provided;
 }

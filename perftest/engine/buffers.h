@@ -5,6 +5,8 @@
 #include "engine/connection.h"
 
 bool buffers_provide(struct connection *conn);
+/* Frees a buffer and allocates another. One that UCX allocates must be registered. */
+bool buffers_renew(struct connection *conn, enum direction direction, bool registers);
 void buffers_release(struct connection *conn);
 
 #endif

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CONTEXT_KINDS_MAX 8
+#define CONTEXT_KINDS_MAX 12
 
 /* A backend's context, with its threads, workers and endpoints. */
 struct cached_context {

@@ -123,11 +123,6 @@ static bool expect_word(struct connection *conn, enum direction direction, uint6
                             direction == SEND ? "fetched value" : "target", expected, found));
 }
 
-static bool is_wanted(const struct connection *conn)
-{
-    return conn->spec->verify_all || !conn->spec->no_verify;
-}
-
 /* Each buffer has the next sequence number. Poisoning puts the number back afterwards, since the
  * comparison must expect the same patterns. */
 static bool for_each_buffer(struct connection *conn, enum direction data,
@@ -151,7 +146,7 @@ bool verify_poison(struct connection *conn)
 {
     const struct test *test = conn->spec->test;
     connection_rewind(conn);
-    if (!is_wanted(conn))
+    if (!spec_checks_payload(conn->spec))
         return true;
     /* An atomic ping-pong checks its counter in every round trip anyway. */
     if (test_is(test, ALL_ATOMIC))
@@ -166,8 +161,8 @@ bool verify_poison(struct connection *conn)
 static bool sends_atomic_steps(const struct connection *conn)
 {
     const struct test *test = conn->spec->test;
-    return is_wanted(conn) && test_is(test, ALL_ATOMIC) && test_has_passive_target(test) &&
-           connection_sends(conn);
+    return spec_checks_payload(conn->spec) && test_is(test, ALL_ATOMIC) &&
+           test_has_passive_target(test) && connection_sends(conn);
 }
 
 unsigned verify_step_count(const struct connection *conn)
@@ -193,7 +188,7 @@ bool verify_after_step(struct connection *conn, unsigned step)
 bool verify_compare(struct connection *conn)
 {
     const struct test *test = conn->spec->test;
-    if (!is_wanted(conn) || conn->spec->verify_all)
+    if (!spec_checks_payload(conn->spec) || conn->spec->verify_all)
         return true;
     if (!test_is(test, ALL_ATOMIC))
         return for_each_buffer(conn, RECEIVE, compare);

@@ -189,6 +189,13 @@ void path_find(const struct spec *spec, const bool on_gpu[2], uint64_t messages,
         return;
     }
     bool has_gpu = on_gpu[SEND] || on_gpu[RECEIVE];
+    /* It has no payload, so its path is the transports that the memory is registered for. */
+    if (test_is(spec->test, ONLY(MEM_REG))) {
+        TEXT_COPY(path->protocol, client->protocol);
+        path->transports[ROLE_CLIENT] = client->described;
+        path->staging = has_gpu ? STAGING_UNKNOWN : STAGING_DIRECT;
+        return;
+    }
     bool bounced = has_gpu && (client->bounced || reports[ROLE_SERVER].bounced);
     struct carriers carriers = {0};
     follow_payload(spec, messages, reports, &carriers);

@@ -49,7 +49,8 @@ static bool check_size(const struct spec *spec, struct error *error)
     if (test_is(test, ALL_ATOMIC) && size != 4 && size != 8)
         return fail(error, STATUS_UNSUPPORTED, "%s takes -s 4 or -s 8, not %" PRIu64, test->name,
                     size);
-    if (test_is(test, ONLY(PUT) | ONLY(GET) | ONLY(STREAM) | ONLY(COPY)) && size == 0)
+    if (test_is(test, ONLY(PUT) | ONLY(GET) | ONLY(STREAM) | ONLY(COPY) | ALL_COMPOUND) &&
+        size == 0)
         return fail(error, STATUS_UNSUPPORTED, "%s needs -s 1 or more", test->name);
     return true;
 }
@@ -61,6 +62,8 @@ bool spec_check_fit(const struct spec *spec, struct error *error)
         text_equal(spec->memory[RECEIVE], HOST_MEMORY))
         return fail(error, STATUS_UNSUPPORTED,
                     "%s needs a GPU at one end or both, as in -m rocm or -m host,cuda", test->name);
+    if (test_is(test, ALL_COMPOUND) && (spec->verify_all || spec->buffers > 1))
+        return fail(error, STATUS_UNSUPPORTED, "%s takes neither -V nor --buffers", test->name);
     if (spec->verify_all && test_has_passive_target(test))
         return fail(error, STATUS_UNSUPPORTED,
                     "-V cannot check every operation of %s, since each overwrites the last; "
@@ -82,14 +85,14 @@ bool spec_check_fit(const struct spec *spec, struct error *error)
 bool spec_measures_bandwidth(const struct spec *spec)
 {
     const struct test *test = spec->test;
-    return !test_is(test, ALL_ATOMIC) && spec->size.total > 0 &&
+    return !test_is(test, ALL_ATOMIC | ALL_SETUP) && spec->size.total > 0 &&
            (test->pattern == PATTERN_STREAM ||
             (test->pattern == PATTERN_ROUND_TRIP && spec->size.total >= 64 * KIB));
 }
 
 uint64_t spec_window(const struct spec *spec)
 {
-    return spec->window ? spec->window : spec->test->window;
+    return spec->window && !test_is(spec->test, ALL_SETUP) ? spec->window : spec->test->window;
 }
 
 uint64_t spec_header_size(const struct spec *spec)
@@ -97,6 +100,11 @@ uint64_t spec_header_size(const struct spec *spec)
     if (spec->header != OPTION_UNSET)
         return spec->header;
     return test_backend(spec->test)->default_header;
+}
+
+bool spec_checks_payload(const struct spec *spec)
+{
+    return (spec->verify_all || !spec->no_verify) && !test_is(spec->test, ONLY(MEM_REG));
 }
 
 uint64_t spec_checked_messages(const struct spec *spec)
@@ -135,6 +143,8 @@ bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction di
 {
     if (test_copies_locally(spec->test))
         return role == ROLE_CLIENT;
+    if (test_is(spec->test, ONLY(MEM_REG)))
+        return role == ROLE_CLIENT && direction == SEND;
     if (spec->loopback || spec->bidirectional || spec->test->pattern == PATTERN_PING_PONG)
         return true;
     return direction == (role == ROLE_CLIENT ? SEND : RECEIVE);
@@ -142,7 +152,7 @@ bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction di
 
 bool spec_is_scattered(const struct spec *spec, enum direction direction)
 {
-    if (test_copies_locally(spec->test))
+    if (test_copies_locally(spec->test) || test_is(spec->test, ALL_COMPOUND))
         return false;
     /* The remote end of a put or get is always contiguous. */
     if (!test_backend(spec->test)->has_uct_layouts)

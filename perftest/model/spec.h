@@ -148,6 +148,7 @@ bool spec_check_fit(const struct spec *spec, struct error *error);
 bool spec_measures_bandwidth(const struct spec *spec);
 uint64_t spec_window(const struct spec *spec);
 uint64_t spec_header_size(const struct spec *spec);
+bool spec_checks_payload(const struct spec *spec);
 /* How many messages follow the timed run, for the payload check. */
 uint64_t spec_checked_messages(const struct spec *spec);
 double spec_setup_timeout(const struct spec *spec);

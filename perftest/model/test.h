@@ -42,6 +42,8 @@ enum operation {
     OPERATION_SWAP,
     OPERATION_CSWAP,
     OPERATION_COPY,
+    OPERATION_MEM_REG,
+    OPERATION_WIREUP,
 };
 
 /* Sets of operations, and of backends. */
@@ -49,12 +51,17 @@ enum operation {
 #define ALL_TAG (ONLY(TAG) | ONLY(TAG_SYNC))
 #define ALL_ATOMIC (ONLY(ADD) | ONLY(FADD) | ONLY(SWAP) | ONLY(CSWAP))
 #define ALL_ONE_SIDED (ONLY(PUT) | ONLY(GET) | ALL_ATOMIC)
+/* An iteration of these starts with untimed work, which makes UCX forget the one before. */
+#define ALL_SETUP (ONLY(MEM_REG) | ONLY(WIREUP))
+/* An iteration of these is many calls. Each is timed alone, and by default they run by the clock.
+ */
+#define ALL_COMPOUND ALL_SETUP
 #define OVER(name) (1U << BACKEND_##name)
 #define OVER_UCX (OVER(UCT) | OVER(UCP))
 
 enum pattern {
     PATTERN_PING_PONG,  /* each side answers the other's message */
-    PATTERN_ROUND_TRIP, /* a stream of fetches or copies, by default one at a time */
+    PATTERN_ROUND_TRIP, /* the client awaits the end of each, by default before the next */
     PATTERN_STREAM,     /* a stream of operations, judged by its rate */
 };
 
@@ -96,7 +103,7 @@ static inline bool test_measures_latency(const struct test *test)
 /* Whether only the client posts operations, while the server at most makes progress. */
 static inline bool test_has_passive_target(const struct test *test)
 {
-    return test_is(test, ALL_ONE_SIDED) && test->pattern != PATTERN_PING_PONG;
+    return test_is(test, ALL_ONE_SIDED | ONLY(MEM_REG)) && test->pattern != PATTERN_PING_PONG;
 }
 
 #endif

@@ -31,7 +31,8 @@ static const struct option_row rows[] = {
              "cuda, cuda-managed, cuda-pinned, or another module's"},
     {"iterations", 'n', "COUNT", &value_iterations, CASE(length), "1000000", .max = 1e18,
      .flags = OPTION_KEEPS_CONTEXT | OPTION_CONDITION,
-     .help = "number of timed iterations, as in 5000, 10k or 1e6; 0 runs until interrupted"},
+     .help = "number of timed iterations, as in 5000, 10k or 1e6; 0 runs until interrupted. "
+             "Without it, set-up tests run for 2 s"},
     {"duration", 0, "TIME", &value_run_time, CASE(length), .min = 1e-3, .max = YEAR,
      .flags = OPTION_KEEPS_CONTEXT | OPTION_CONDITION,
      .help = "run for this long, as in 2s, in place of -n"},
@@ -39,6 +40,7 @@ static const struct option_row rows[] = {
      .flags = OPTION_KEEPS_CONTEXT | OPTION_CONDITION,
      .help = "number of untimed iterations first, cut off after about 0.1 s"},
     {"window", 'O', "COUNT", &value_count, CASE(window), "0", .max = 65536,
+     .operations = ~ALL_SETUP,
      .flags = OPTION_KEEPS_CONTEXT | OPTION_KEYED_APART,
      .help = "most operations in flight; 0 is the test's own"},
     {"layout", 'D', "LAYOUT[,LAYOUT]", &value_layout, CASE(layout),
@@ -102,7 +104,7 @@ static const struct option_row rows[] = {
              "two sides; none leaves the binding alone. Without it, each side runs near its GPU "
              "or NIC"},
     {"alloc", 0, "WHO", &value_choice, CASE(allocator), "auto", CHOICES("auto", "ucx", "module"),
-     .backends = OVER_UCX,
+     .backends = OVER_UCX, .operations = ~ONLY(MEM_REG),
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "who allocates the buffers: ucx (the default for host memory), or the module (the "
              "default for the rest)"},
@@ -128,13 +130,13 @@ static const struct option_row rows[] = {
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "copy eager active messages to the receive buffer"},
     {"preregistered", 'z', NULL, &value_flag, CASE(preregistered),
-     .backends = OVER(UCP), .operations = ~ALL_ATOMIC,
+     .backends = OVER(UCP), .operations = ~(ALL_ATOMIC | ONLY(MEM_REG)),
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "pass the buffer's registration to each operation"},
     {"wakeup", 'I', NULL, &value_flag, CASE(wakeup), .backends = OVER(UCP),
      .help = "create the context with the wake-up feature"},
     {"wait-mode", 'E', "MODE", &value_choice, CASE(wait_mode), "poll", CHOICES("poll", "sleep"),
-     .backends = OVER(UCP),
+     .backends = OVER(UCP), .operations = ~ALL_SETUP,
      .help = "poll, or sleep until UCX has an event (implies -I; at most 100 ms at a time)"},
 
     {"transport", 'x', "NAME", &value_word, CASE(transport), .backends = OVER(UCT),

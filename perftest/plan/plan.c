@@ -8,12 +8,20 @@
 
 /* Long enough to time, and short enough that twenty sizes take a few seconds. */
 #define SWEEP_SECONDS 0.1
+/* For the tests in which the default number of iterations could take hours. */
+#define COMPOUND_SECONDS 2
+
+static bool sets_length(const struct arguments *arguments)
+{
+    return arguments_have(arguments, "iterations") || arguments_have(arguments, "duration");
+}
 
 void plan_case(const struct plan *plan, size_t index, struct planned_case *planned)
 {
     const struct sweep *sweep = &plan->settings->sweep;
     struct spec *spec = &planned->spec;
     size_t period = plan->case_count;
+    bool has_length = plan->has_length;
     *spec = plan->base;
     planned->parts.count = plan->titles.count;
     for (size_t i = 0; i < plan->settings->batch_files.count; i++) {
@@ -25,7 +33,10 @@ void plan_case(const struct plan *plan, size_t index, struct planned_case *plann
                           &checked_on_loading);
         planned->lines[i] = line;
         planned->parts.parts[i] = line->name;
+        has_length |= sets_length(&line->arguments);
     }
+    if (!has_length && spec->test && test_is(spec->test, ALL_COMPOUND))
+        spec->length = (struct run_length){.seconds = COMPOUND_SECONDS};
     if (sweep->count > 0) {
         spec->size.total = spec->size.pieces[0] = sweep->sizes[index % sweep->count];
         spec->size.piece_count = 1;
@@ -77,6 +88,7 @@ bool plan_build(const struct settings *settings, const struct arguments *given,
     plan->settings = settings;
     plan->check_names = check_names;
     plan->base = settings->spec;
+    plan->has_length = sets_length(given) || settings->sweep.count > 0;
     double count = 1;
     for (size_t i = 0; i < settings->batch_files.count; i++) {
         if (!batch_load(settings->batch_files.items[i], &plan->batches[i], error))
@@ -90,7 +102,7 @@ bool plan_build(const struct settings *settings, const struct arguments *given,
     if (settings->sweep.count > 0) {
         if (arguments_have(given, "size"))
             return fail(error, STATUS_USAGE, "-s and --sizes both set the size; leave one out");
-        if (!arguments_have(given, "iterations") && !arguments_have(given, "duration"))
+        if (!sets_length(given))
             plan->base.length = (struct run_length){.seconds = SWEEP_SECONDS};
         plan->titles.parts[plan->titles.count++] = "size";
         count *= (double)settings->sweep.count;

@@ -16,6 +16,7 @@ struct plan {
     const struct settings *settings;
     name_check *check_names;
     struct spec base;
+    bool has_length; /* the command line gives one, or a sweep does */
     struct batch batches[TEXT_LIST_MAX];
     struct name_parts titles;
     size_t case_count;

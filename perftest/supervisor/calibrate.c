@@ -51,7 +51,8 @@ static uint64_t warmup_iterations(const struct calibration *calibration, double 
 static uint64_t choose_per_sample(const struct calibration *calibration, double last_seconds)
 {
     const struct spec *spec = calibration->spec;
-    if (spec->test->pattern == PATTERN_PING_PONG || spec->verify_all)
+    if (spec->test->pattern == PATTERN_PING_PONG || spec->verify_all ||
+        test_is(spec->test, ALL_COMPOUND))
         return 1;
     double each = last_seconds / (double)calibration->pass.iterations;
     if (calibration->pass.iterations < LEAST_ITERATIONS)

@@ -21,6 +21,7 @@ struct open_case {
     struct progress progress;
     struct observations seen;
     double seconds[2]; /* that each side's timed passes took */
+    double elapsed;    /* in the last pass, with its agreement */
 };
 
 /* What the client tells the server to do next. */
@@ -106,11 +107,14 @@ static bool run_pass(struct open_case *run, const struct pass_request *pass)
     if (pass->timed && !side->monitor)
         side->monitor = monitor_start(side);
     if (pass->timed && side->role == ROLE_CLIENT && !side->progress) {
-        run->result->per_sample = pass->per_sample;
+        run->result->per_sample =
+            test_is(run->result->spec->test, ALL_COMPOUND) ? 1 : pass->per_sample;
         progress_start(&run->progress, side->child->mailbox->counters, run->result);
         side->progress = &run->progress;
     }
+    double start = clock_seconds();
     run_phase(run, PHASE_PASS);
+    run->elapsed = clock_seconds() - start;
     for (int role = ROLE_CLIENT; pass->timed && role <= ROLE_SERVER; role++)
         run->seconds[role] +=
             side->reports[spec_is_one_process(run->result->spec) ? ROLE_CLIENT : role]->seconds;
@@ -168,7 +172,7 @@ struct open_case *case_open(struct side *side, struct result *result)
     calibration_start(&run->calibration, spec);
     if (discover(run) && run_phase(run, PHASE_PLACE) && run_phase(run, PHASE_PREPARE) &&
         connect_sides(run) && run_pass(run, &run->calibration.pass) && trace_path(run))
-        calibration_advance(&run->calibration, side->reports[ROLE_CLIENT]->seconds);
+        calibration_advance(&run->calibration, case_pass_cost(run));
     for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++)
         result->setup[role] = side->reports[role]->setup;
     return run;
@@ -197,6 +201,12 @@ bool case_pass(struct open_case *run, const struct pass_request *pass, double *s
     bool passed = take_step(run, &(struct step){STEP_PASS, *pass});
     *seconds = run->side->reports[ROLE_CLIENT]->seconds;
     return passed;
+}
+
+double case_pass_cost(const struct open_case *run)
+{
+    return test_is(run->result->spec->test, ALL_SETUP) ? run->elapsed
+                                                       : run->side->reports[ROLE_CLIENT]->seconds;
 }
 
 bool case_sleep(struct open_case *run)
@@ -265,7 +275,7 @@ static bool check_payload(struct open_case *run)
         !run_phase(run, PHASE_COMPARE))
         return false;
     find_path(run, spec_checked_messages(result->spec), &last);
-    result->verified = result->spec->verify_all || !result->spec->no_verify;
+    result->verified = spec_checks_payload(result->spec);
     run->seen.path_changed = path_merge(&result->path, &last);
     return true;
 }
@@ -308,7 +318,7 @@ void case_run(struct side *side, struct result *result)
     struct calibration *calibration = &run->calibration;
     for (double seconds;
          calibration->pass.iterations > 0 && case_pass(run, &calibration->pass, &seconds);)
-        calibration_advance(calibration, seconds);
+        calibration_advance(calibration, case_pass_cost(run));
     case_close(run);
 }
 

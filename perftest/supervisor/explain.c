@@ -57,7 +57,7 @@ static bool can_explain(const struct result *result)
     const struct test *test = result->spec->test;
     if (!result->measured || result->interrupted)
         return false;
-    if (test_backend(test)->has_contrasts && !test_is(test, ALL_ATOMIC))
+    if (test_backend(test)->has_contrasts && !test_is(test, ALL_ATOMIC | ALL_COMPOUND))
         return true;
     log_note("--explain is for UCP's messages, puts and gets, and has nothing to say of %s",
              test->name);

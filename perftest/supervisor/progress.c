@@ -152,8 +152,9 @@ void progress_conclude(struct progress *progress, double seconds)
 {
     struct result *result = progress->result;
     struct reading end = read_counters(progress, ALL_THREADS);
-    /* Only one direction is in view here. */
-    if (end.time >= SERIES_SECONDS && !result->spec->bidirectional)
+    /* Only one direction is in view here. A set-up test's clock stands still most of the time. */
+    if (end.time >= SERIES_SECONDS && !result->spec->bidirectional &&
+        !test_is(result->spec->test, ALL_SETUP))
         make_series(progress, end);
     if (seconds > 0)
         end.seconds = seconds;

@@ -11,6 +11,8 @@
 #define LARGE_MESSAGE (64 * KIB)
 /* A few ticks of the scheduler: one interruption would show in the figure. */
 #define SHORT_RUN_SECONDS 0.01
+/* A set-up test spreads its short samples over a longer time, so there their number counts. */
+#define FEW_SETUPS 100
 #define MARKED_SHIFT 1.25
 #define MARKED_WAITING 0.1
 #define MARKED_PAUSE 0.02
@@ -41,7 +43,8 @@ void warnings_from_spec(struct result *result)
     if (acting.thread_mode != spec->thread_mode)
         result_warn(result, "thread-mode", "-M/--thread-mode does not apply to %s, and is ignored",
                     spec->test->name);
-    if (spec->verify_all && !test_has_passive_target(spec->test))
+    if (spec->verify_all && !test_has_passive_target(spec->test) &&
+        !test_is(spec->test, ALL_COMPOUND))
         result_warn(
             result, "verify-all",
             "with -V the figures include writing and checking every message, one at a time");
@@ -163,10 +166,22 @@ static void check_directions(struct result *result)
                     units_seconds(out).text, units_seconds(in).text);
 }
 
+static void check_registration(struct result *result)
+{
+    const struct transports *used = &result->path.transports[ROLE_CLIENT];
+    if (test_is(result->spec->test, ONLY(MEM_REG)) &&
+        transports_count_among(used, "self,tcp,cma") == used->count)
+        result_warn(result, "unregistered",
+                    "no transport here pins or exports %s memory, so the figures are only those of "
+                    "UCX's bookkeeping",
+                    result->spec->memory[SEND]);
+}
+
 void warnings_from_path(struct result *result, const struct observations *seen)
 {
     check_staging(result);
     check_gpu_path(result, seen);
+    check_registration(result);
     check_places(result, seen);
     check_error_handling(result, seen);
 }
@@ -229,7 +244,9 @@ void warnings_from_run(struct result *result, const struct observations *seen)
     }
     check_distance(result, seen);
     check_locked_memory(result, seen);
-    if (seconds < SHORT_RUN_SECONDS)
+    bool is_spread =
+        test_is(result->spec->test, ALL_SETUP) && result->row.overall.iterations >= FEW_SETUPS;
+    if (seconds < SHORT_RUN_SECONDS && !is_spread)
         result_warn(result, "short",
                     "the run took only %s, which is too short to mean much; raise -n, or use "
                     "--duration",

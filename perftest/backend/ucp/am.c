@@ -3,9 +3,6 @@
 #include "base/alloc.h"
 #include "engine/loops.h"
 
-#define AM_MESSAGE 0
-#define AM_SIGNAL 1
-
 static inline bool message_send(struct connection *conn, const struct outgoing *out)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
@@ -70,46 +67,39 @@ static ucs_status_t on_signal(void *argument, const void *header, size_t header_
     return UCS_OK;
 }
 
+bool ucp_backend_set_am_handler(struct ucp_connection *self, ucp_worker_h worker, enum am_id id,
+                                ucp_am_recv_callback_t handler)
+{
+    ucp_am_handler_param_t parameters = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                      UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
+        .id = id,
+        .flags = UCP_AM_FLAG_WHOLE_MSG,
+        .cb = handler,
+        .arg = self,
+    };
+    return ucp_backend_check(&self->conn, ucp_worker_set_am_recv_handler(worker, &parameters),
+                             "set a message handler");
+}
+
 bool ucp_backend_set_am_handlers(struct ucp_connection *self)
 {
-    static const ucp_am_recv_callback_t handlers[] = {
-        [AM_MESSAGE] = on_message, [AM_SIGNAL] = on_signal};
-    for (unsigned id = 0; id < COUNT_OF(handlers); id++) {
-        ucp_am_handler_param_t parameters = {
-            .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                          UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
-            .id = id,
-            .flags = UCP_AM_FLAG_WHOLE_MSG,
-            .cb = handlers[id],
-            .arg = self,
-        };
-        ucs_status_t status = ucp_worker_set_am_recv_handler(self->worker, &parameters);
-        if (status != UCS_OK)
-            return connection_fail(&self->conn, STATUS_BROKEN,
-                                   "UCX cannot set a message handler: %s",
-                                   ucs_status_string(status));
-    }
-    return true;
+    return ucp_backend_set_am_handler(self, self->worker, AM_MESSAGE, on_message) &&
+           ucp_backend_set_am_handler(self, self->worker, AM_SIGNAL, on_signal);
 }
 
-static bool message_signal(struct connection *conn)
+bool ucp_backend_signal(struct connection *conn)
 {
-    ucp_request_param_t parameters = requests_parameters(conn);
-    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
-    return track(conn,
-                 ucp_am_send_nbx(ucp_connection_of(conn)->endpoint, AM_SIGNAL, NULL, 0, NULL, 0,
-                                 &parameters),
-                 &conn->send_credits);
+    return requests_send_eager(conn, ucp_connection_of(conn)->endpoint, AM_SIGNAL, NULL, 0);
 }
 
-static bool message_await_signal(struct connection *conn)
+bool ucp_backend_await_signal(struct connection *conn)
 {
     return connection_take(conn, &conn->signals, ucp_backend_progress);
 }
 
-DEFINE_OPERATIONS(message, message_send, message_expect, wait_recv, wait_send, message_signal,
-                  message_await_signal, .moves_target = true)
+DEFINE_OPERATIONS(message, message_send, message_expect, wait_recv, wait_send, ucp_backend_signal,
+                  ucp_backend_await_signal, .moves_target = true)
 
 const struct operations *ucp_backend_choose_am(struct ucp_connection *self)
 {

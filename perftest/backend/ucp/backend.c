@@ -16,7 +16,7 @@
 /* Bounds each sleep, so that a lost wake-up delays the run and does not hang it. */
 #define SLEEP_MILLISECONDS 100
 
-static bool check(struct connection *conn, ucs_status_t status, const char *action)
+bool ucp_backend_check(struct connection *conn, ucs_status_t status, const char *action)
 {
     return status == UCS_OK || connection_fail(conn, STATUS_BROKEN, "UCX cannot %s: %s", action,
                                                ucs_status_string(status));
@@ -32,28 +32,37 @@ static void close_context(void *context)
     ucp_cleanup(context);
 }
 
-static bool open_connection(struct connection *conn, void *context)
+bool ucp_backend_create_worker(struct ucp_connection *self, ucp_worker_h *created)
 {
     static const ucs_thread_mode_t modes[] = {
         [THREAD_MODE_SINGLE] = UCS_THREAD_MODE_SINGLE,
         [THREAD_MODE_SERIALIZED] = UCS_THREAD_MODE_SERIALIZED,
         [THREAD_MODE_MULTI] = UCS_THREAD_MODE_MULTI,
     };
-    struct ucp_connection *self = ucp_connection_of(conn);
+    struct connection *conn = &self->conn;
     ucp_worker_params_t parameters = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                       .thread_mode = modes[conn->spec->thread_mode]};
     ucp_worker_attr_t granted = {.field_mask = UCP_WORKER_ATTR_FIELD_THREAD_MODE};
     ucp_worker_h worker;
-    self->context = context;
-    if (!check(conn, ucp_worker_create(context, &parameters, &worker), "create a worker"))
+    if (!ucp_backend_check(conn, ucp_worker_create(self->context, &parameters, &worker),
+                           "create a worker"))
         return false;
-    self->worker = worker;
-    if (!check(conn, ucp_worker_query(worker, &granted), "query a worker"))
+    *created = worker;
+    if (!ucp_backend_check(conn, ucp_worker_query(worker, &granted), "query a worker"))
         return false;
     if (granted.thread_mode < parameters.thread_mode)
         return connection_fail(conn, STATUS_UNAVAILABLE,
                                "this UCX was built without thread support, which -M needs");
-    return !test_is(conn->spec->test, ONLY(AM)) || ucp_backend_set_am_handlers(self);
+    return true;
+}
+
+static bool open_connection(struct connection *conn, void *context)
+{
+    struct ucp_connection *self = ucp_connection_of(conn);
+    self->context = context;
+    return ucp_backend_create_worker(self, &self->worker) &&
+           (!(feature_set_of(conn->spec)->features & UCP_FEATURE_AM) ||
+            ucp_backend_set_am_handlers(self));
 }
 
 static void close_connection(struct connection *conn)
@@ -72,7 +81,7 @@ static bool check_caps(struct connection *conn)
     if (!ucp_backend_check_caps(self))
         return false;
     conn->operations = feature_set_of(conn->spec)->choose(self);
-    return true;
+    return !conn->failed;
 }
 
 static bool map(struct connection *conn, enum direction direction)
@@ -123,11 +132,24 @@ static bool pack_key(struct ucp_connection *self, struct packed *packed)
 {
     void *key;
     size_t size;
-    if (!check(&self->conn, ucp_rkey_pack(self->context, self->registrations[RECEIVE], &key, &size),
-               "pack a memory key"))
+    if (!ucp_backend_check(&self->conn,
+                           ucp_rkey_pack(self->context, self->registrations[RECEIVE], &key, &size),
+                           "pack a memory key"))
         return false;
     bool kept = keep_packed(&self->conn, packed, key, size);
     ucp_rkey_buffer_release(key);
+    return kept;
+}
+
+bool ucp_backend_pack_worker(struct connection *conn, ucp_worker_h worker, struct packed *packed)
+{
+    ucp_address_t *address;
+    size_t size;
+    if (!ucp_backend_check(conn, ucp_worker_get_address(worker, &address, &size),
+                           "give its address"))
+        return false;
+    bool kept = keep_packed(conn, packed, address, size);
+    ucp_worker_release_address(worker, address);
     return kept;
 }
 
@@ -139,15 +161,9 @@ static bool pack_address(struct connection *conn, struct thread_address *own)
     if (connection_receives(conn))
         set_buffer(self, RECEIVE);
     requests_set_parameters(self);
-
-    ucp_address_t *address;
-    size_t size;
-    if (!check(conn, ucp_worker_get_address(self->worker, &address, &size), "give its address"))
-        return false;
-    bool kept = keep_packed(conn, &own->address, address, size);
-    ucp_worker_release_address(self->worker, address);
-    return kept && (!test_is(conn->spec->test, ALL_ONE_SIDED) || !connection_receives(conn) ||
-                    pack_key(self, &own->key));
+    return ucp_backend_pack_worker(conn, self->worker, &own->address) &&
+           (!test_is(conn->spec->test, ALL_ONE_SIDED) || !connection_receives(conn) ||
+            pack_key(self, &own->key));
 }
 
 static void on_endpoint_error(void *conn, ucp_ep_h endpoint, ucs_status_t status)
@@ -156,28 +172,28 @@ static void on_endpoint_error(void *conn, ucp_ep_h endpoint, ucs_status_t status
     connection_set_error(conn, STATUS_BROKEN, "the endpoint failed: %s", ucs_status_string(status));
 }
 
-static bool create_endpoint(struct ucp_connection *self, const struct thread_address *peer)
+bool ucp_backend_create_endpoint(struct connection *conn, ucp_worker_h worker,
+                                 const struct packed *address, ucp_ep_h *endpoint)
 {
     const ucp_err_handling_mode_t modes[] = {
         [ERROR_MODE_NONE] = UCP_ERR_HANDLING_MODE_NONE,
         [ERROR_MODE_PEER] = UCP_ERR_HANDLING_MODE_PEER,
         [ERROR_MODE_FAILOVER] = compat_failover_mode(),
     };
-    struct connection *conn = &self->conn;
-    if (peer->address.size == 0)
+    if (address->size == 0)
         return connection_fail(conn, STATUS_BROKEN, "the peer sent no UCX address");
     /* The handler is set even in mode NONE: UCX then keeps the transports that lack error handling,
      * but does not abort when the peer dies. */
     ucp_ep_params_t parameters = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       UCP_EP_PARAM_FIELD_ERR_HANDLER,
-        .address = (const ucp_address_t *)peer->address.bytes,
+        .address = (const ucp_address_t *)address->bytes,
         .err_mode = modes[conn->spec->error_mode],
         .err_handler = {on_endpoint_error, conn},
     };
-    ucs_status_t status = ucp_ep_create(self->worker, &parameters, &self->endpoint);
+    ucs_status_t status = ucp_ep_create(worker, &parameters, endpoint);
     if (status != UCS_ERR_UNREACHABLE)
-        return check(conn, status, "create an endpoint");
+        return ucp_backend_check(conn, status, "create an endpoint");
     return connection_fail(
         conn, STATUS_UNAVAILABLE, "no transport %sreaches the other side%s",
         conn->spec->error_mode ? "with error handling " : "",
@@ -188,7 +204,8 @@ static bool connect_endpoint(struct connection *conn, const struct thread_addres
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     const struct test *test = conn->spec->test;
-    if (!self->endpoint && !create_endpoint(self, peer))
+    if (!self->endpoint &&
+        !ucp_backend_create_endpoint(conn, self->worker, &peer->address, &self->endpoint))
         return false;
     conn->outgoing.endpoint = self->endpoint;
     if (!ucp_backend_check_endpoint(self))
@@ -201,7 +218,7 @@ static bool connect_endpoint(struct connection *conn, const struct thread_addres
     ucp_rkey_h unpacked = NULL;
     ucs_status_t status = ucp_ep_rkey_unpack(self->endpoint, peer->key.bytes, &unpacked);
     conn->outgoing.key.handle = unpacked;
-    return check(conn, status, "use the peer's memory key");
+    return ucp_backend_check(conn, status, "use the peer's memory key");
 }
 
 static void end_case(struct connection *conn)
@@ -210,6 +227,7 @@ static void end_case(struct connection *conn)
     if (conn->outgoing.key.handle)
         ucp_rkey_destroy(conn->outgoing.key.handle);
     requests_forget_watched(self);
+    ucp_backend_end_wireup(self);
     free(self->lists[SEND]);
     free(self->lists[RECEIVE]);
     free(self->header);
@@ -226,8 +244,9 @@ static bool idle(struct connection *conn)
         return false;
     struct pollfd watched[] = {{-1, POLLIN, 0}, {conn->wakeup_fd, POLLIN, 0}};
     ucs_status_t status = ucp_worker_arm(worker);
-    if (status == UCS_ERR_BUSY || !check(conn, status, "arm the worker") ||
-        !check(conn, ucp_worker_get_efd(worker, &watched[0].fd), "give an event descriptor"))
+    if (status == UCS_ERR_BUSY || !ucp_backend_check(conn, status, "arm the worker") ||
+        !ucp_backend_check(conn, ucp_worker_get_efd(worker, &watched[0].fd),
+                           "give an event descriptor"))
         return false;
     poll(watched, COUNT_OF(watched), SLEEP_MILLISECONDS);
     if (watched[1].revents)

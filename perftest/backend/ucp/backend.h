@@ -8,6 +8,15 @@
 
 #define REQUEST_INFO_MAX 512
 
+/* What `-t wireup` makes anew for each iteration, beside the connection's own worker. */
+struct wireup {
+    ucp_worker_h worker;
+    bool is_retired;   /* the peer may destroy its end, so this one gets no more progress */
+    int64_t arrivals;  /* messages and replies on that worker */
+    int64_t addresses; /* that have come from the peer */
+    struct packed address;
+};
+
 struct ucp_connection {
     struct connection conn;
     ucp_worker_h worker;
@@ -28,6 +37,7 @@ struct ucp_connection {
     void *watched_request;
     char request_info[REQUEST_INFO_MAX]; /* as it was when it started */
     char signal_bytes[2];                /* by direction */
+    struct wireup *wireup;
 };
 
 /* Operations that can share a context. */
@@ -38,7 +48,7 @@ struct feature_set {
     const struct operations *(*choose)(struct ucp_connection *self);
 };
 
-#define FEATURE_SET_COUNT 6
+#define FEATURE_SET_COUNT 8
 extern const struct feature_set feature_sets[FEATURE_SET_COUNT];
 const struct feature_set *feature_set_of(const struct spec *spec);
 
@@ -51,6 +61,13 @@ static inline unsigned ucp_backend_progress(struct connection *conn)
 {
     return ucp_worker_progress(ucp_connection_of(conn)->worker);
 }
+
+/* backend.c. These fail the connection; `action` follows "UCX cannot". */
+bool ucp_backend_check(struct connection *conn, ucs_status_t status, const char *action);
+bool ucp_backend_create_worker(struct ucp_connection *self, ucp_worker_h *created);
+bool ucp_backend_pack_worker(struct connection *conn, ucp_worker_h worker, struct packed *packed);
+bool ucp_backend_create_endpoint(struct connection *conn, ucp_worker_h worker,
+                                 const struct packed *address, ucp_ep_h *endpoint);
 
 /* context.c */
 bool ucp_backend_open(const struct engine_case *run, void **context, struct error *error);
@@ -66,8 +83,23 @@ const struct operations *ucp_backend_choose_tag(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_stream(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_am(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_rma(struct ucp_connection *self);
-bool ucp_backend_set_am_handlers(struct ucp_connection *self);
+const struct operations *ucp_backend_choose_mem_reg(struct ucp_connection *self);
+const struct operations *ucp_backend_choose_wireup(struct ucp_connection *self);
+void ucp_backend_end_wireup(struct ucp_connection *self);
 bool ucp_backend_flush(struct connection *conn);
+
+/* am.c */
+enum am_id {
+    AM_MESSAGE,
+    AM_SIGNAL,
+    AM_ADDRESS,
+};
+bool ucp_backend_set_am_handler(struct ucp_connection *self, ucp_worker_h worker, enum am_id id,
+                                ucp_am_recv_callback_t handler);
+/* For messages and signals, on the connection's own worker. */
+bool ucp_backend_set_am_handlers(struct ucp_connection *self);
+bool ucp_backend_signal(struct connection *conn);
+bool ucp_backend_await_signal(struct connection *conn);
 
 /* path.c */
 void ucp_backend_describe_request(void *request, char info[REQUEST_INFO_MAX]);

@@ -1,6 +1,7 @@
 /* What UCP says about an endpoint, and about the send that was watched. */
 #include "backend/ucp/printout.h"
 #include "backend/ucp/requests.h"
+#include "backend/ucx/memory_domains.h"
 #include "backend/ucx/trace.h"
 #include "base/alloc.h"
 #include "base/text.h"
@@ -20,7 +21,7 @@ static char *print_info(const struct ucp_connection *self, enum subject subject)
     size_t size;
     FILE *stream = alloc_stream(&text, &size);
     if (subject == SUBJECT_ENDPOINT)
-        ucp_ep_print_info(self->endpoint, stream);
+        ucp_ep_print_info(self->conn.outgoing.endpoint, stream);
     else
         ucp_context_print_info(self->context, stream);
     alloc_stream_close(stream);
@@ -90,6 +91,12 @@ static void describe_send(const struct ucp_connection *self, const char *endpoin
         TEXT_COPY(report->protocol, "eager");
 }
 
+static void describe_registration(const struct connection *conn, struct path_report *report)
+{
+    TEXT_COPY(report->protocol, "registration");
+    trace_list_registering(domains_memory_type(&conn->run->memory[SEND]), &report->described);
+}
+
 void ucp_backend_report_path(struct connection *conn, struct path_report *report)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
@@ -97,7 +104,9 @@ void ucp_backend_report_path(struct connection *conn, struct path_report *report
          *context = print_info(self, SUBJECT_CONTEXT);
     trace_stop(report);
     printout_lanes(endpoint, NULL, &report->lanes);
-    if (connection_sends(conn))
+    if (connection_sends(conn) && test_is(conn->spec->test, ONLY(MEM_REG)))
+        describe_registration(conn, report);
+    else if (connection_sends(conn))
         describe_send(self, endpoint, report);
     report->has_shared_memory = strstr(context, " sysv/") || strstr(context, " posix/");
     requests_forget_watched(self);

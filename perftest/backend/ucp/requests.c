@@ -80,12 +80,33 @@ ucp_request_param_t requests_parameters(struct connection *conn)
     };
 }
 
+/* Unlike on_sent(), it cannot take its request for the watched one, which may be yet to come. */
+static void on_eager_sent(void *request, ucs_status_t status, void *argument)
+{
+    struct connection *conn = argument;
+    conn->send_credits++;
+    if (status != UCS_OK)
+        requests_fail(conn, status);
+    ucp_request_free(request);
+}
+
+bool requests_send_eager(struct connection *conn, ucp_ep_h endpoint, enum am_id id,
+                         const void *bytes, size_t size)
+{
+    ucp_request_param_t parameters = requests_parameters(conn);
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
+    parameters.cb.send = on_eager_sent;
+    return track(conn, ucp_am_send_nbx(endpoint, id, NULL, 0, bytes, size, &parameters),
+                 &conn->send_credits);
+}
+
 /* No memory type is passed, so that the time includes UCX's detection of it, as in applications. */
 static ucp_request_param_t common_parameters(struct ucp_connection *self, enum direction direction)
 {
     const struct spec *spec = self->conn.spec;
     ucp_request_param_t parameters = requests_parameters(&self->conn);
-    if (spec->test->pattern != PATTERN_PING_PONG)
+    if (spec->test->pattern != PATTERN_PING_PONG && !test_is(spec->test, ALL_SETUP))
         parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_MULTI_SEND;
     if (spec_is_scattered(spec, direction) || test_is(spec->test, ALL_ATOMIC)) {
         parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;

@@ -15,6 +15,9 @@ void requests_forget_watched(struct ucp_connection *self);
 
 /* For a send that takes nothing from the case, such as a signal. */
 ucp_request_param_t requests_parameters(struct connection *conn);
+/* An active message of our own, outside the payload. It takes a credit as a send does. */
+bool requests_send_eager(struct connection *conn, ucp_ep_h endpoint, enum am_id id,
+                         const void *bytes, size_t size);
 /* Sets the parameters of the case's sends and receives, once the buffers are registered. */
 void requests_set_parameters(struct ucp_connection *self);
 

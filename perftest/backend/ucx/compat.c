@@ -94,6 +94,18 @@ bool compat_takes_dmabuf(const uct_md_attr_t *attributes)
     return attributes->cap.flags & UCS_BIT(10);
 }
 
+/* The call is public, but in libucm, which UCX links and we do not. */
+bool compat_forget_registrations(void *address, size_t size, struct error *error)
+{
+    typedef void announce(void *, size_t);
+    announce *unmapped = (announce *)dlsym(RTLD_DEFAULT, "ucm_vm_munmap");
+    if (!unmapped)
+        return fail(error, STATUS_UNAVAILABLE, "UCX %s cannot be made to forget a registration",
+                    ucx_version());
+    unmapped(address, size);
+    return true;
+}
+
 bool compat_has_failover(void)
 {
     return ucx_is_at_least(1, 22) || (HAVE_DECL_UCP_ERR_HANDLING_MODE_FAILOVER &&

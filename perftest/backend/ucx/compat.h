@@ -48,6 +48,9 @@ bool compat_pack_key(const char *transport, uct_md_h md, uct_mem_h registration,
 
 bool compat_takes_dmabuf(const uct_md_attr_t *attributes);
 
+/* Drops a range from every registration cache, as if it had been unmapped. */
+bool compat_forget_registrations(void *address, size_t size, struct error *error);
+
 bool compat_has_failover(void);
 ucp_err_handling_mode_t compat_failover_mode(void);
 /* Whether the newer protocols take a list of pieces in a put or get. */

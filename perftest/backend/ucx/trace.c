@@ -231,3 +231,21 @@ bool trace_query_interface(const char *name, uct_iface_attr_t *iface_attr, uct_m
                    uct_md_query(traced->domain, domain) == UCS_OK;
     return false;
 }
+
+void trace_list_registering(ucs_memory_type_t type, struct transports *transports)
+{
+    for (struct traced *traced = NULL; (traced = next_own(traced));) {
+        uct_md_attr_t domain;
+        if (uct_md_query(traced->domain, &domain) == UCS_OK && domain.cap.flags & UCT_MD_FLAG_REG &&
+            domain.cap.reg_mem_types & UCS_BIT(type))
+            transports_add(transports, traced->name);
+    }
+}
+
+bool trace_is_running(void)
+{
+    for (struct traced *traced = NULL; (traced = next_own(traced));)
+        if (traced->conn)
+            return true;
+    return false;
+}

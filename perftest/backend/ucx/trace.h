@@ -21,4 +21,9 @@ void trace_stop(struct path_report *report);
 /* `name` is a transport's, with or without its device. Returns false if there is none such. */
 bool trace_query_interface(const char *name, uct_iface_attr_t *iface_attr, uct_md_attr_t *domain);
 
+/* The calling thread's interfaces whose memory domains can register memory of that type. */
+void trace_list_registering(ucs_memory_type_t type, struct transports *transports);
+/* Whether a trace has started on the calling thread, and not stopped. */
+bool trace_is_running(void);
+
 #endif
