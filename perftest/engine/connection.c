@@ -55,6 +55,7 @@ void connection_begin_case(struct connection *conn, const struct engine_case *ru
     histogram_clear(&conn->counters->samples);
     histogram_clear(&conn->untimed.samples);
     conn->counters->iterations = conn->counters->ticks = 0;
+    conn->counters->transfer_ticks = conn->counters->post_ticks = 0;
 }
 
 void connection_set_oversubscribed(struct connection *conn, bool oversubscribed)

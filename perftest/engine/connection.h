@@ -6,6 +6,7 @@
 #include "memory/payload.h"
 
 struct connection;
+struct transfers;
 
 struct pass {
     uint64_t iterations;
@@ -103,7 +104,8 @@ struct connection {
     uint64_t pass_start, pass_ticks;
     uint64_t sequence[2]; /* of checked messages, by direction */
     uint64_t remote_first, remote_step;
-    struct setup_times setup; /* without the context, which is not the thread's */
+    struct transfers *transfers; /* of blocks, on the side that posts them */
+    struct setup_times setup;    /* without the context, which is not the thread's */
     struct buffer buffers[2];
     struct shape shapes[2];
     struct buffer_ring rings[2];

@@ -8,6 +8,7 @@
 #include "engine/pass.h"
 #include "engine/rma_poll.h"
 #include "engine/threads.h"
+#include "engine/transfers.h"
 #include "engine/verify.h"
 #include "options/settings.h"
 
@@ -64,10 +65,16 @@ bool engine_can_reuse(const struct engine *engine, const struct engine_case *nex
            same_device(&context->origin.memory[RECEIVE], &next->memory[RECEIVE]);
 }
 
+static void end_case(struct connection *conn)
+{
+    conn->backend->end_case(conn);
+    transfers_end_case(conn);
+}
+
 static bool release_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    conn->backend->end_case(conn);
+    end_case(conn);
     buffers_release(conn);
     return true;
 }
@@ -141,7 +148,7 @@ static bool prepare_job(struct connection *conn, void *argument)
     const struct spec *spec = &engine->run->spec;
     struct thread_address *address = &engine->addresses[conn->index];
     address->buffer = address->address.size = address->device.size = address->key.size = 0;
-    conn->backend->end_case(conn);
+    end_case(conn);
     if (!begin_case(conn, engine) || !conn->backend->check_caps(conn) || !buffers_provide(conn) ||
         !rma_poll_begin_case(conn) || !conn->backend->pack_address(conn, address))
         return false;
@@ -194,6 +201,7 @@ static bool connect_job(struct connection *conn, void *argument)
             return false;
         conn->setup.connection = clock_seconds() - start;
     }
+    transfers_begin_case(conn);
     conn->between_jobs = BETWEEN_JOBS_POLL;
     return true;
 }
@@ -334,7 +342,7 @@ static bool compare_job(struct connection *conn, void *report)
 {
     conn->between_jobs = BETWEEN_JOBS_SLEEP;
     report_job(conn, report);
-    conn->backend->end_case(conn);
+    end_case(conn);
     return !conn->failed && verify_compare(conn);
 }
 

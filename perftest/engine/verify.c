@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "engine/backend.h"
+#include "engine/verify_blocks.h"
 
 #include <inttypes.h>
 
@@ -148,6 +149,8 @@ bool verify_poison(struct connection *conn)
     connection_rewind(conn);
     if (!spec_checks_payload(conn->spec))
         return true;
+    if (test_is(test, ALL_BLOCKS))
+        return verify_blocks_poison(conn);
     /* An atomic ping-pong checks its counter in every round trip anyway. */
     if (test_is(test, ALL_ATOMIC))
         return !test_has_passive_target(test) || !connection_receives(conn) ||
@@ -190,6 +193,8 @@ bool verify_compare(struct connection *conn)
     const struct test *test = conn->spec->test;
     if (!spec_checks_payload(conn->spec) || conn->spec->verify_all)
         return true;
+    if (test_is(test, ALL_BLOCKS))
+        return verify_blocks_compare(conn);
     if (!test_is(test, ALL_ATOMIC))
         return for_each_buffer(conn, RECEIVE, compare);
     return !test_has_passive_target(test) || !connection_receives(conn) ||

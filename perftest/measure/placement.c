@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "measure/gpus.h"
 #include "memory/payload.h"
+#include "model/blocks.h"
 #include "place/binding.h"
 
 #include <sched.h>
@@ -166,6 +167,8 @@ static bool claim_memory(struct placement *placement, struct error *error)
         if (spec_is_scattered(spec, direction))
             host += threads * (double)(spec->buffers * spec->size.piece_count * BYTES_PER_PIECE);
     }
+    if (test_is(spec->test, ALL_BLOCKS))
+        host += threads * block_layout_overhead(spec, run->role);
     placement->own->host_bytes = to_bytes(host);
     placement->available_bytes = machine_available_memory() + placement->held_bytes;
     uint64_t all = to_bytes(host + device), limit = placement->options->max_memory;

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define CHUNK_SIZE (256 * KIB)
 #define CACHE_LINE 64
 /* An atomic's argument and its reply. */
 #define ATOMIC_SPAN 16
@@ -19,6 +18,8 @@ struct shape shape_of(const struct spec *spec, enum direction direction)
         shape.span += i + 1 < shape.piece_count ? shape_advance(&shape, i) : shape.pieces[i];
     if (test_is(spec->test, ALL_ATOMIC))
         shape.span = ATOMIC_SPAN;
+    if (test_is(spec->test, ALL_BLOCKS))
+        shape.span = spec_pool_size(spec);
     shape.step = shape.span ? (shape.span + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE : CACHE_LINE;
     return shape;
 }
@@ -57,7 +58,7 @@ uint64_t payload_seed(enum role sender, unsigned thread, uint64_t sequence)
 
 /* The pattern is made in 8-byte words, so a chunk that starts inside a word needs extra room. */
 struct chunk {
-    uint64_t words[CHUNK_SIZE / 8 + 2];
+    uint64_t words[PAYLOAD_CHUNK_SIZE / 8 + 2];
 };
 
 /* Little-endian on every machine, since the two sides may differ. */
@@ -68,6 +69,12 @@ static const unsigned char *generate(struct chunk *chunk, uint64_t seed, uint64_
     for (size_t i = 0; i <= (offset % 8 + size) / 8; i++)
         chunk->words[i] = htole64(scramble(first + i) ^ inversion);
     return (const unsigned char *)chunk->words + offset % 8;
+}
+
+void payload_generate(void *bytes, uint64_t seed, uint64_t inversion, uint64_t offset, size_t size)
+{
+    struct chunk chunk;
+    memcpy(bytes, generate(&chunk, seed, inversion, offset, size), size);
 }
 
 /* One stretch of the message that is also contiguous in memory. */
@@ -93,7 +100,7 @@ static bool next_stretch(const struct payload *payload, uint64_t end, struct str
     uint64_t inside = stretch->offset - stretch->piece_offset;
     uint64_t size = shape->pieces[stretch->piece] - inside;
     size = size < end - stretch->offset ? size : end - stretch->offset;
-    stretch->size = size < CHUNK_SIZE ? size : CHUNK_SIZE;
+    stretch->size = size < PAYLOAD_CHUNK_SIZE ? size : PAYLOAD_CHUNK_SIZE;
     stretch->address = payload->address + stretch->piece_start + inside;
     counter_add(&payload->counters->activity, 1);
     return true;
@@ -125,7 +132,7 @@ bool payload_poison(const struct payload *payload, uint64_t seed, struct error *
 bool payload_compare(const struct payload *payload, uint64_t seed, struct error *error)
 {
     struct chunk chunk;
-    unsigned char found[CHUNK_SIZE];
+    unsigned char found[PAYLOAD_CHUNK_SIZE];
     if (!memory_bind_thread(payload->memory, error))
         return false;
     for (struct stretch at = {0}; next_stretch(payload, payload->length, &at);) {

@@ -6,6 +6,9 @@
 #include "model/counters.h"
 #include "model/spec.h"
 
+/* Memory is read and written in parts of at most this size. */
+#define PAYLOAD_CHUNK_SIZE (256 * KIB)
+
 /* Where a message's bytes lie. It points into the spec that it was made from. */
 struct shape {
     const uint64_t *pieces;
@@ -34,6 +37,10 @@ struct payload {
 
 /* Different for every side, thread and message. */
 uint64_t payload_seed(enum role sender, unsigned thread, uint64_t sequence);
+
+/* At most a chunk of the pattern, from its byte `offset` on. An `inversion` of all ones gives the
+ * poison for it, and 0 the pattern itself. */
+void payload_generate(void *bytes, uint64_t seed, uint64_t inversion, uint64_t offset, size_t size);
 
 /* These three bind the thread to the payload's GPU, since the two ends of a copy are on two. */
 bool payload_write(const struct payload *payload, uint64_t seed, struct error *error);

@@ -14,7 +14,9 @@ struct counters {
     _Alignas(128) _Atomic uint64_t iterations;
     _Atomic uint64_t ticks;    /* spent on those iterations */
     _Atomic uint64_t activity; /* grows with any other sign of life, and is never reset */
-    struct histogram samples;  /* ticks for each sample of iterations */
+    /* Of block transfers, which may overlap: the sum of their own times, and of their posting. */
+    _Atomic uint64_t transfer_ticks, post_ticks;
+    struct histogram samples; /* ticks for each sample of iterations */
     _Atomic uint64_t
         memlock_failures; /* of the whole process in this case; in the first counters */
 };

@@ -62,7 +62,7 @@ static void follow_direction(const struct spec *spec, uint64_t messages,
                              struct carriers *carriers)
 {
     enum role to = spec->loopback ? from : !from;
-    double size = spec->size.total ? (double)spec->size.total : 1, count = (double)messages;
+    double size = spec->size.total ? (double)spec_message_bytes(spec) : 1, count = (double)messages;
     const char *protocol = reports[ROLE_CLIENT].protocol;
     bool is_mapped = strstr(protocol, "mapped") || strstr(protocol, "attached");
     if (bytes_in(&reports[from], WRITES) + bytes_in(&reports[to], READS) >= count * size) {
@@ -83,7 +83,7 @@ static void follow_direction(const struct spec *spec, uint64_t messages,
 static void follow_payload(const struct spec *spec, uint64_t messages,
                            const struct path_report reports[2], struct carriers *carriers)
 {
-    bool fetches = test_is(spec->test, ONLY(GET)) && !spec->loopback;
+    bool fetches = test_is(spec->test, ALL_GET) && !spec->loopback;
     carriers->complete = true;
     for (int role = ROLE_CLIENT; role <= (spec->loopback ? ROLE_CLIENT : ROLE_SERVER); role++)
         if (spec_uses_buffer(spec, role, SEND))

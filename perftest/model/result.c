@@ -79,7 +79,7 @@ struct figures figures_of(const struct spec *spec, unsigned threads, double iter
     if (messages > 0 && seconds > 0) {
         figures.latency = seconds / messages;
         figures.messages_per_second = threads * messages / seconds;
-        figures.bytes_per_second = figures.messages_per_second * (double)spec->size.total;
+        figures.bytes_per_second = figures.messages_per_second * (double)spec_message_bytes(spec);
     }
     return figures;
 }

@@ -52,6 +52,7 @@ struct result {
     bool verified;
     struct row row;
     struct figures directions[2]; /* by sending role; only if bidirectional */
+    double post_seconds;          /* that posting a block transfer took, on average */
     uint64_t per_sample;
     struct histogram histogram;
     double latency_per_tick; /* turns the histogram's values into seconds per message */

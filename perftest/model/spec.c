@@ -8,12 +8,30 @@
 
 /* ucp_init() alone takes up to half a minute on a node with many GPUs and NICs. */
 #define SETUP_SECONDS 120
+/* The two pools together are then beyond the caches of a CPU's core and of a GPU. */
+#define LEAST_DEFAULT_POOL (256 * MIB)
 
 const char *const standard_memory_types[] = {
     HOST_MEMORY, "rocm", "rocm-managed", "rocm-pinned", "cuda", "cuda-managed", "cuda-pinned", NULL,
 };
 const char *const role_names[] = {"client", "server"};
 const char *const uct_layout_names[] = {"short", "shortiov", "bcopy", "zcopy", NULL};
+
+static bool check_pool(const struct spec *spec, struct error *error)
+{
+    if (spec->size.total > SPEC_SIZE_MAX / spec->blocks)
+        return fail(error, STATUS_USAGE, "a transfer has at most %s; lower --blocks or -s",
+                    units_size(SPEC_SIZE_MAX).text);
+    bool is_strided = spec->order == ORDER_STRIDED;
+    uint64_t needed = (is_strided ? 2 : 1) * spec_message_bytes(spec);
+    return needed <= spec_pool_size(spec) ||
+           fail(error, STATUS_USAGE,
+                "%" PRIu64 " blocks of %s%s do not fit a pool of %s; give --pool %" PRIu64
+                " or more",
+                spec->blocks, units_size(spec->size.total).text,
+                is_strided ? ", with a gap after each," : "", units_size(spec_pool_size(spec)).text,
+                needed);
+}
 
 bool spec_validate(const struct spec *spec, struct error *error)
 {
@@ -39,7 +57,7 @@ bool spec_validate(const struct spec *spec, struct error *error)
     if (spec_connections(spec) > SPEC_THREADS_MAX)
         return fail(error, STATUS_USAGE, "%s has a thread for each direction, so -T is at most %d",
                     spec->test->name, SPEC_THREADS_MAX / 2);
-    return true;
+    return !test_is(spec->test, ALL_BLOCKS) || check_pool(spec, error);
 }
 
 static bool check_size(const struct spec *spec, struct error *error)
@@ -87,7 +105,20 @@ bool spec_measures_bandwidth(const struct spec *spec)
     const struct test *test = spec->test;
     return !test_is(test, ALL_ATOMIC | ALL_SETUP) && spec->size.total > 0 &&
            (test->pattern == PATTERN_STREAM ||
-            (test->pattern == PATTERN_ROUND_TRIP && spec->size.total >= 64 * KIB));
+            (test->pattern == PATTERN_ROUND_TRIP && spec_message_bytes(spec) >= 64 * KIB));
+}
+
+uint64_t spec_message_bytes(const struct spec *spec)
+{
+    return spec->size.total * (test_is(spec->test, ALL_BLOCKS) ? spec->blocks : 1);
+}
+
+uint64_t spec_pool_size(const struct spec *spec)
+{
+    double in_flight = (double)spec_window(spec) * (double)spec_message_bytes(spec);
+    return spec->pool != OPTION_UNSET
+               ? spec->pool
+               : (uint64_t)fmin(fmax(2 * in_flight, LEAST_DEFAULT_POOL), 2 * SPEC_SIZE_MAX);
 }
 
 uint64_t spec_window(const struct spec *spec)

@@ -18,6 +18,7 @@
 #define SPEC_PIECES_MAX 1024
 #define CLUSTER_RANKS_MAX 16384
 #define SPEC_THREADS_MAX 256
+#define SPEC_BLOCKS_MAX 100000000
 #define SPEC_SIZE_MAX (1024 * TIB)
 
 /* A process that talks to itself is a client. */
@@ -61,6 +62,11 @@ enum async_mode {
     ASYNC_THREAD_SPINLOCK,
     ASYNC_THREAD_MUTEX,
     ASYNC_SIGNAL
+};
+enum block_order {
+    ORDER_RANDOM,
+    ORDER_STRIDED,
+    ORDER_CONTIGUOUS
 };
 enum allocator {
     ALLOCATOR_AUTO,
@@ -125,6 +131,8 @@ struct spec {
     uint64_t threads;
     uint64_t flow_control;
     uint64_t buffers;
+    uint64_t blocks;
+    uint64_t pool;                 /* or OPTION_UNSET */
     uint64_t gpu[2], numa_node[2]; /* by role; or OPTION_UNSET */
     double percentile;
     double timeout;
@@ -132,9 +140,9 @@ struct spec {
     char memory[2][OPTION_WORD_SIZE]; /* by direction */
     char transport[OPTION_WORD_SIZE], device[OPTION_WORD_SIZE];
     struct layout layout;
-    int thread_mode, stream_mode, wait_mode, error_mode, async_mode, allocator;
+    int thread_mode, stream_mode, wait_mode, error_mode, async_mode, allocator, order;
     bool loopback, one_sided, nonblocking_map, wildcard, probe, wakeup, am_copy, preregistered;
-    bool verify_all, no_verify, bidirectional;
+    bool verify_all, no_verify, bidirectional, sgl;
     struct limits limits;
 };
 
@@ -146,6 +154,10 @@ bool spec_check_fit(const struct spec *spec, struct error *error);
 
 /* Whether the figure to judge it by is its bandwidth. That is so for large gets as well. */
 bool spec_measures_bandwidth(const struct spec *spec);
+/* The payload of one message, which in a block transfer is all of its blocks. */
+uint64_t spec_message_bytes(const struct spec *spec);
+/* The size of each side's pool of blocks. */
+uint64_t spec_pool_size(const struct spec *spec);
 uint64_t spec_window(const struct spec *spec);
 uint64_t spec_header_size(const struct spec *spec);
 bool spec_checks_payload(const struct spec *spec);

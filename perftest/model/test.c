@@ -42,6 +42,8 @@ const struct test tests[] = {
     {"stream_lat",   BACKEND_UCP, OPERATION_STREAM,   PATTERN_PING_PONG,  1,  "stream latency"},
     {"ucp_am_lat",   BACKEND_UCP, OPERATION_AM,       PATTERN_PING_PONG,  1,  "am latency"},
     {"ucp_am_bw",    BACKEND_UCP, OPERATION_AM,       PATTERN_STREAM,     32, "am bandwidth / message rate"},
+    {"ucp_put_blocks", BACKEND_UCP, OPERATION_PUT_BLOCKS, PATTERN_ROUND_TRIP, 1, "block transfer by put"},
+    {"ucp_get_blocks", BACKEND_UCP, OPERATION_GET_BLOCKS, PATTERN_ROUND_TRIP, 1, "block transfer by get"},
     {"mem_reg",      BACKEND_UCP, OPERATION_MEM_REG,  PATTERN_ROUND_TRIP, 1,  "memory registration time"},
     {"wireup",       BACKEND_UCP, OPERATION_WIREUP,   PATTERN_ROUND_TRIP, 1,  "time from a new endpoint to its first reply"},
     {"copy_lat",     BACKEND_COPY, OPERATION_COPY,    PATTERN_ROUND_TRIP, 1,  "asynchronous copy latency"},

@@ -42,6 +42,8 @@ enum operation {
     OPERATION_SWAP,
     OPERATION_CSWAP,
     OPERATION_COPY,
+    OPERATION_PUT_BLOCKS,
+    OPERATION_GET_BLOCKS,
     OPERATION_MEM_REG,
     OPERATION_WIREUP,
 };
@@ -50,12 +52,14 @@ enum operation {
 #define ONLY(name) (1U << OPERATION_##name)
 #define ALL_TAG (ONLY(TAG) | ONLY(TAG_SYNC))
 #define ALL_ATOMIC (ONLY(ADD) | ONLY(FADD) | ONLY(SWAP) | ONLY(CSWAP))
-#define ALL_ONE_SIDED (ONLY(PUT) | ONLY(GET) | ALL_ATOMIC)
+#define ALL_BLOCKS (ONLY(PUT_BLOCKS) | ONLY(GET_BLOCKS))
+#define ALL_GET (ONLY(GET) | ONLY(GET_BLOCKS))
+#define ALL_ONE_SIDED (ONLY(PUT) | ONLY(GET) | ALL_ATOMIC | ALL_BLOCKS)
 /* An iteration of these starts with untimed work, which makes UCX forget the one before. */
 #define ALL_SETUP (ONLY(MEM_REG) | ONLY(WIREUP))
 /* An iteration of these is many calls. Each is timed alone, and by default they run by the clock.
  */
-#define ALL_COMPOUND ALL_SETUP
+#define ALL_COMPOUND (ALL_BLOCKS | ALL_SETUP)
 #define OVER(name) (1U << BACKEND_##name)
 #define OVER_UCX (OVER(UCT) | OVER(UCP))
 
@@ -103,7 +107,8 @@ static inline bool test_measures_latency(const struct test *test)
 /* Whether only the client posts operations, while the server at most makes progress. */
 static inline bool test_has_passive_target(const struct test *test)
 {
-    return test_is(test, ALL_ONE_SIDED | ONLY(MEM_REG)) && test->pattern != PATTERN_PING_PONG;
+    return test_is(test, (ALL_ONE_SIDED & ~ALL_BLOCKS) | ONLY(MEM_REG)) &&
+           test->pattern != PATTERN_PING_PONG;
 }
 
 #endif

@@ -49,6 +49,8 @@ void table_make_banner(const struct spec *spec, const struct sweep *sweep, struc
     } else {
         add_number(banner, "Message size:", sweep->count ? sweep->sizes[0] : spec->size.total);
     }
+    if (test_is(spec->test, ALL_BLOCKS))
+        add_number(banner, "Blocks:", spec->blocks);
     add_number(banner, "Window size:", spec_window(spec));
     if (test_is(spec->test, ONLY(AM)) && !backend->has_uct_layouts)
         add_number(banner, "AM header size:", spec_header_size(spec));

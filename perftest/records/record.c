@@ -99,12 +99,25 @@ static json_t *describe_histogram(const struct result *result)
                      "counts", counts);
 }
 
+static void add_block_figures(json_t *record, const struct result *result)
+{
+    const struct spec *spec = result->spec;
+    const struct figures *whole = &result->row.overall;
+    field_set_number(record, "post_us", result->post_seconds * MICROSECONDS);
+    field_set_number(record, "block_us",
+                     (double)spec->threads / whole->messages_per_second / (double)spec->blocks *
+                         MICROSECONDS);
+    field_set_count(record, "pool_bytes", spec_pool_size(spec));
+}
+
 static void add_figures(json_t *record, const struct result *result)
 {
     static const char *const direction_keys[] = {"client_to_server", "server_to_client"};
     field_set_count(record, "iterations", result->row.overall.iterations);
     set_rates(record, &result->row.overall);
     json_object_set_new(record, "latency_us", describe_latency(result));
+    if (test_is(result->spec->test, ALL_BLOCKS))
+        add_block_figures(record, result);
     if (result->spec->bidirectional && !result->interrupted) {
         json_t *directions = json_object();
         for (int role = ROLE_CLIENT; role <= ROLE_SERVER; role++) {

@@ -155,7 +155,7 @@ static void read_ceiling(struct monitor *monitor, bool under_load)
             monitor->rails[i].nic = again;
     }
     monitor->path.gpu_under_load =
-        under_load && monitor->side->result->spec->size.total >= LOADING_MESSAGE;
+        under_load && spec_message_bytes(monitor->side->result->spec) >= LOADING_MESSAGE;
     ceiling_find(&monitor->path, &ceiling);
     if (ceiling.bytes_per_second > monitor->ceiling.bytes_per_second)
         monitor->ceiling = ceiling;

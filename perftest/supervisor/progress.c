@@ -27,13 +27,27 @@ static struct reading read_counters(const struct progress *progress, int thread)
 {
     unsigned first = thread == ALL_THREADS ? 0 : (unsigned)thread;
     unsigned count = thread == ALL_THREADS ? (unsigned)progress->result->spec->threads : 1;
-    double iterations = 0, ticks = 0;
+    double iterations = 0, ticks = 0, transfer_ticks = 0, post_ticks = 0;
     for (unsigned i = first; i < first + count; i++) {
         iterations += (double)counter_read(&progress->counters[i].iterations);
         ticks = fmax(ticks, (double)counter_read(&progress->counters[i].ticks));
+        transfer_ticks += (double)counter_read(&progress->counters[i].transfer_ticks);
+        post_ticks += (double)counter_read(&progress->counters[i].post_ticks);
     }
-    return (struct reading){iterations / count, ticks * clock_seconds_per_tick(),
-                            clock_seconds() - progress->started};
+    double tick = clock_seconds_per_tick();
+    return (struct reading){iterations / count, ticks * tick, clock_seconds() - progress->started,
+                            transfer_ticks * tick / count, post_ticks * tick / count};
+}
+
+static struct figures figures_between(const struct spec *spec, unsigned threads,
+                                      struct reading before, struct reading now)
+{
+    double iterations = now.iterations - before.iterations;
+    struct figures figures = figures_of(spec, threads, iterations, now.seconds - before.seconds);
+    /* Transfers that are in flight together each take longer than their share of the time. */
+    if (test_is(spec->test, ALL_BLOCKS) && iterations > 0)
+        figures.latency = (now.transfer_seconds - before.transfer_seconds) / iterations;
+    return figures;
 }
 
 /* The threads go on counting meanwhile, which at worst leaves out their latest samples. */
@@ -56,9 +70,8 @@ static struct row make_row(struct progress *progress, int thread, struct reading
     gather_histogram(progress, thread);
     struct row row = {
         .percentile = result_percentile(progress->result, spec->percentile),
-        .recent = figures_of(spec, threads, now.iterations - shown->iterations,
-                             now.seconds - shown->seconds),
-        .overall = figures_of(spec, threads, now.iterations, now.seconds),
+        .recent = figures_between(spec, threads, *shown, now),
+        .overall = figures_between(spec, threads, (struct reading){0}, now),
     };
     if (row.recent.messages_per_second == 0)
         row.recent = row.overall;
@@ -117,13 +130,14 @@ bool progress_tick(struct progress *progress, const struct observer *observer, s
 static double mean_latency_of_threads(const struct progress *progress)
 {
     const struct spec *spec = progress->result->spec;
-    double seconds = 0, iterations = 0;
+    struct reading sum = {0};
     for (int thread = 0; thread < (int)spec->threads; thread++) {
         struct reading reading = read_counters(progress, thread);
-        seconds += reading.seconds;
-        iterations += reading.iterations;
+        sum.seconds += reading.seconds;
+        sum.transfer_seconds += reading.transfer_seconds;
+        sum.iterations += reading.iterations;
     }
-    return figures_of(spec, 1, iterations, seconds).latency;
+    return figures_between(spec, 1, (struct reading){0}, sum).latency;
 }
 
 /* A reading that follows the last one closely joins the next interval, since it would be mostly
@@ -168,6 +182,7 @@ void progress_conclude(struct progress *progress, double seconds)
         result->row.recent = result->row.overall;
     }
     result->measured = result->row.overall.messages_per_second > 0;
+    result->post_seconds = result->measured ? end.post_seconds / end.iterations : 0;
 }
 
 double progress_expected_seconds(const struct progress *progress)
@@ -189,8 +204,8 @@ double progress_rate_shift(const struct progress *progress)
         return 1;
     for (size_t i = 0; i < progress->sample_count; i++) {
         struct reading first = progress->samples[i];
-        struct reading second = {(double)whole->iterations - first.iterations,
-                                 whole->seconds - first.seconds, 0};
+        struct reading second = {.iterations = (double)whole->iterations - first.iterations,
+                                 .seconds = whole->seconds - first.seconds};
         if (first.seconds < 0.4 * whole->seconds || second.seconds < 0.3 * whole->seconds)
             continue;
         if (first.iterations + second.iterations <

@@ -7,9 +7,10 @@
 #define PROGRESS_READINGS 64
 
 struct reading {
-    double iterations; /* per thread */
-    double seconds;    /* that those took */
-    double time;       /* of the reading, since the timed run began */
+    double iterations;                     /* per thread */
+    double seconds;                        /* that those took */
+    double time;                           /* of the reading, since the timed run began */
+    double transfer_seconds, post_seconds; /* per thread; see struct counters */
 };
 
 struct progress {

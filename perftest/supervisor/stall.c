@@ -66,7 +66,7 @@ static void suspect_traffic(const struct side *side, char *text, size_t size)
     char transports[256];
     transports_join(&result->path.transports[side->role], NAME_WHOLE, " and ", transports,
                     sizeof transports);
-    if (spec->one_sided && test_is(spec->test, ALL_ONE_SIDED) && result->has_path)
+    if (spec->one_sided && test_is(spec->test, ALL_ONE_SIDED & ~ALL_BLOCKS) && result->has_path)
         text_copy(text, size,
                   "this transport probably needs the responder's progress, which -o forbids");
     else if (!result->has_path && !test_copies_locally(spec->test))

@@ -52,7 +52,8 @@ void warnings_from_spec(struct result *result)
 
 static void check_staging(struct result *result)
 {
-    if (result->path.staging == STAGING_STAGED && result->spec->size.total >= LARGE_MESSAGE) {
+    if (result->path.staging == STAGING_STAGED &&
+        spec_message_bytes(result->spec) >= LARGE_MESSAGE) {
         char path[400];
         result_describe_path(result, path, sizeof path);
         result_warn(result, "staged",
@@ -192,7 +193,7 @@ void warnings_from_pause(struct result *result, double seconds)
     /* One very large message can take as long, with no sign of life meanwhile. */
     double usual = (whole->seconds - seconds) / (double)whole->iterations;
     if (seconds >= MARKED_PAUSE_SECONDS && seconds > MARKED_PAUSE * whole->seconds &&
-        seconds > 10 * usual && whole->iterations > 1)
+        seconds > 10 * usual && whole->iterations > 1 && !test_is(result->spec->test, ALL_SETUP))
         result_warn(result, "pause",
                     "the run stood still for about %s of its %s, as when a job is suspended or a "
                     "link drops out, and the figures include that time",

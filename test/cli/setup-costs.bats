@@ -8,13 +8,12 @@ load spy
 
 setup_file() {
     build_spy
-    build_library "$BATS_FILE_TMPDIR/injector.so" "$TOP/test/faults/injector.c" -ldl
+    build_injector
 }
 
 # dawdling CALL ARG...: measure, with a millisecond added to that call of UCX's.
 dawdling() {
-    FAULT_CALL=$1 FAULT_ACTION=dawdle LD_PRELOAD=$BATS_FILE_TMPDIR/injector.so \
-        ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0 measure "${@:2}"
+    injecting dawdle "$1" 0 measure "${@:2}"
 }
 
 @test "each side's set-up times are recorded, and are 0 for what a case kept" {

@@ -33,3 +33,14 @@ called() {
         return 1
     }
 }
+
+# For setup_file.
+build_injector() {
+    build_library "$BATS_FILE_TMPDIR/injector.so" "$TOP/test/faults/injector.c" -ldl
+}
+
+# injecting ACTION CALL AFTER COMMAND...: as test/faults/injector.c describes.
+injecting() {
+    FAULT_ACTION=$1 FAULT_CALL=$2 FAULT_AFTER=$3 LD_PRELOAD=$BATS_FILE_TMPDIR/injector.so \
+        ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0 "${@:4}"
+}

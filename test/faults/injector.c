@@ -2,7 +2,8 @@
  *
  *   FAULT_CALL     the function's name, or a pattern such as @(one|other)
  *   FAULT_ACTION   fail, crash, exit, hang or dawdle (take a millisecond); for a transfer also drop
- *                  (pretend that it was done), and for a message truncate (leave out its last byte)
+ *                  (pretend that it was done), truncate (leave out its last byte) or extend (add
+ *                  one)
  *   FAULT_AFTER    how many calls go well first (0)
  *   FAULT_TRACE    a folder that gets an empty file, started.PID or connected.PID, as a process
  *                  makes a worker or an endpoint */
@@ -25,6 +26,7 @@ enum action {
     FAIL,
     DROP,
     TRUNCATE,
+    EXTEND,
 };
 
 static bool is_set_to(const char *variable, const char *value)
@@ -55,6 +57,8 @@ static enum action decide(const char *call)
     }
     if (is_set_to("FAULT_ACTION", "drop"))
         return DROP;
+    if (is_set_to("FAULT_ACTION", "extend"))
+        return EXTEND;
     return is_set_to("FAULT_ACTION", "truncate") ? TRUNCATE : FAIL;
 }
 
@@ -89,6 +93,7 @@ static void trace(const char *event)
         enum action action = decide(#call);                  \
         if (action == FAIL)                                  \
             return UCS_STATUS_PTR(UCS_ERR_IO_ERROR);         \
+        count += action == EXTEND;                           \
         count -= action == TRUNCATE;                         \
         return action == DROP ? NULL : REAL(call) arguments; \
     }

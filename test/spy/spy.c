@@ -258,6 +258,12 @@ ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t r
     return NEXT(ucp_get_nbx)(ep, buffer, count, remote_addr, rkey, param);
 }
 
+ucs_status_ptr_t ucp_ep_flush_nbx(ucp_ep_h ep, const ucp_request_param_t *param)
+{
+    note("ucp_ep_flush_nbx");
+    return NEXT(ucp_ep_flush_nbx)(ep, param);
+}
+
 ucs_status_ptr_t ucp_atomic_op_nbx(ucp_ep_h ep, ucp_atomic_op_t opcode, const void *buffer,
                                    size_t count, uint64_t remote_addr, ucp_rkey_h rkey,
                                    const ucp_request_param_t *param)

@@ -9,6 +9,7 @@ LDADD = $(measure_libraries) $(CMOCKA_LIBS)
 if HAVE_CMOCKA
 check_PROGRAMS += \
     test/unit/test_arguments \
+    test/unit/test_blocks \
     test/unit/test_localize \
     test/unit/test_causes \
     test/unit/test_ceiling \

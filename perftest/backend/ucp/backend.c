@@ -3,6 +3,7 @@
 
 #include "backend/backends.h"
 #include "backend/ucp/requests.h"
+#include "backend/ucp/sgl.h"
 #include "backend/ucx/compat.h"
 #include "backend/ucx/resources.h"
 #include "backend/ucx/trace.h"
@@ -218,6 +219,7 @@ static bool connect_endpoint(struct connection *conn, const struct thread_addres
     ucp_rkey_h unpacked = NULL;
     ucs_status_t status = ucp_ep_rkey_unpack(self->endpoint, peer->key.bytes, &unpacked);
     conn->outgoing.key.handle = unpacked;
+    sgl_begin_case(self);
     return ucp_backend_check(conn, status, "use the peer's memory key");
 }
 
@@ -228,6 +230,7 @@ static void end_case(struct connection *conn)
         ucp_rkey_destroy(conn->outgoing.key.handle);
     requests_forget_watched(self);
     ucp_backend_end_wireup(self);
+    sgl_end_case(self);
     free(self->lists[SEND]);
     free(self->lists[RECEIVE]);
     free(self->header);

@@ -17,6 +17,8 @@ struct wireup {
     struct packed address;
 };
 
+struct sgl_lists;
+
 struct ucp_connection {
     struct connection conn;
     ucp_worker_h worker;
@@ -38,6 +40,7 @@ struct ucp_connection {
     char request_info[REQUEST_INFO_MAX]; /* as it was when it started */
     char signal_bytes[2];                /* by direction */
     struct wireup *wireup;
+    struct sgl_lists *sgl;
 };
 
 /* Operations that can share a context. */
@@ -48,7 +51,7 @@ struct feature_set {
     const struct operations *(*choose)(struct ucp_connection *self);
 };
 
-#define FEATURE_SET_COUNT 8
+#define FEATURE_SET_COUNT 9
 extern const struct feature_set feature_sets[FEATURE_SET_COUNT];
 const struct feature_set *feature_set_of(const struct spec *spec);
 
@@ -83,6 +86,7 @@ const struct operations *ucp_backend_choose_tag(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_stream(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_am(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_rma(struct ucp_connection *self);
+const struct operations *ucp_backend_choose_blocks(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_mem_reg(struct ucp_connection *self);
 const struct operations *ucp_backend_choose_wireup(struct ucp_connection *self);
 void ucp_backend_end_wireup(struct ucp_connection *self);

@@ -1,5 +1,6 @@
 /* Refuses, before any traffic, the cases on which UCP would abort, hang or do something else. */
 #include "backend/ucp/backend.h"
+#include "backend/ucp/sgl.h"
 #include "backend/ucx/compat.h"
 #include "backend/ucx/configuration.h"
 #include "backend/ucx/memory_domains.h"
@@ -61,7 +62,8 @@ bool ucp_backend_check_caps(struct ucp_connection *self)
                                 check_wakeup(conn, memory)))
             return false;
     }
-    return check_list(conn) && (!test_is(conn->spec->test, ONLY(AM)) || check_header(self));
+    return check_list(conn) && sgl_check_caps(conn) &&
+           (!test_is(conn->spec->test, ONLY(AM)) || check_header(self));
 }
 
 /* Whether one of the lanes has `flag`, and can register `memory`. Appends the reason to `why` if

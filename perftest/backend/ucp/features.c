@@ -10,6 +10,7 @@ const struct feature_set feature_sets[] = {
     {ONLY(PUT) | ONLY(GET), 0, UCP_FEATURE_RMA, ucp_backend_choose_rma},
     {ALL_ATOMIC, sizeof(uint32_t), UCP_FEATURE_AMO32, ucp_backend_choose_rma},
     {ALL_ATOMIC, 0, UCP_FEATURE_AMO64, ucp_backend_choose_rma},
+    {ALL_BLOCKS, 0, UCP_FEATURE_RMA | UCP_FEATURE_AM, ucp_backend_choose_blocks},
     {ONLY(MEM_REG), 0, UCP_FEATURE_RMA, ucp_backend_choose_mem_reg},
     {ONLY(WIREUP), 0, UCP_FEATURE_AM, ucp_backend_choose_wireup},
 };

@@ -11,6 +11,10 @@ bool requests_fail(struct connection *conn, ucs_status_t status)
             conn, STATUS_UNAVAILABLE,
             "UCX has no protocol with failover for this test on these transports; use "
             "--error-mode peer");
+    if (status == UCS_ERR_CANCELED && conn->spec->sgl)
+        return connection_fail(conn, STATUS_UNSUPPORTED,
+                               "UCX has no protocol for a scatter-gather put on these transports; "
+                               "leave out --sgl");
     return connection_fail(conn, STATUS_BROKEN, "the transfer failed: %s",
                            ucs_status_string(status));
 }
@@ -18,14 +22,8 @@ bool requests_fail(struct connection *conn, ucs_status_t status)
 static void on_sent(void *request, ucs_status_t status, void *argument)
 {
     struct connection *conn = argument;
-    const struct ucp_connection *self = argument;
     conn->send_credits++;
-    if (unlikely(status != UCS_OK))
-        requests_fail(conn, status);
-    /* The watched request is kept, even if it completes inside the call that starts it. */
-    if (likely(!(self->send_parameters.op_attr_mask & UCP_OP_ATTR_FLAG_NO_IMM_CMPL) &&
-               request != self->watched_request))
-        ucp_request_free(request);
+    requests_finish_send(argument, request, status);
 }
 
 void requests_on_received(void *request, ucs_status_t status, size_t length, void *argument)
@@ -113,7 +111,8 @@ static ucp_request_param_t common_parameters(struct ucp_connection *self, enum d
         parameters.datatype = test_is(spec->test, ALL_ATOMIC) ? ucp_dt_make_contig(spec->size.total)
                                                               : ucp_dt_make_iov();
     }
-    if (spec->preregistered && self->registrations[direction]) {
+    if ((spec->preregistered || test_is(spec->test, ALL_BLOCKS)) &&
+        self->registrations[direction]) {
         parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
         parameters.memh = self->registrations[direction];
     }

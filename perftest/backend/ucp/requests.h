@@ -26,6 +26,18 @@ void requests_on_received(void *request, ucs_status_t status, size_t length, voi
 void requests_on_tag_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
                               void *argument);
 
+/* For the callback of any send that may be watched. */
+static inline void requests_finish_send(struct ucp_connection *self, void *request,
+                                        ucs_status_t status)
+{
+    if (unlikely(status != UCS_OK))
+        requests_fail(&self->conn, status);
+    /* The watched request is kept, even if it completes inside the call that starts it. */
+    if (likely(!(self->send_parameters.op_attr_mask & UCP_OP_ATTR_FLAG_NO_IMM_CMPL) &&
+               request != self->watched_request))
+        ucp_request_free(request);
+}
+
 static inline bool step(struct connection *conn)
 {
     return connection_count_poll(conn, ucp_backend_progress(conn));
@@ -62,13 +74,18 @@ static inline bool track(struct connection *conn, ucs_status_ptr_t request, int6
     return true;
 }
 
-static inline bool sent(struct connection *conn, ucs_status_ptr_t request)
+static inline bool track_send(struct connection *conn, ucs_status_ptr_t request, int64_t *credits)
 {
     if (likely(request == NULL))
         return true;
     if (unlikely(ucp_connection_of(conn)->watching) && !UCS_PTR_IS_ERR(request))
         requests_capture(ucp_connection_of(conn), request);
-    return track(conn, request, &conn->send_credits);
+    return track(conn, request, credits);
+}
+
+static inline bool sent(struct connection *conn, ucs_status_ptr_t request)
+{
+    return track_send(conn, request, &conn->send_credits);
 }
 
 static inline bool posted(struct connection *conn, ucs_status_ptr_t request)

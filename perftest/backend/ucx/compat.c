@@ -123,6 +123,15 @@ bool compat_takes_rma_lists(void)
     return ucx_is_at_least(1, 16);
 }
 
+bool compat_has_sgl(void)
+{
+#ifdef ucp_dt_make_sgl
+    return ucx_is_at_least(1, 22);
+#else
+    return false;
+#endif
+}
+
 uint32_t compat_force_request(const struct spec *spec, ucp_request_param_t *parameters)
 {
     /* With the flag, UCX sends an empty stream message, and some releases take a list for bytes. */

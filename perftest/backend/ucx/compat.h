@@ -55,6 +55,8 @@ bool compat_has_failover(void);
 ucp_err_handling_mode_t compat_failover_mode(void);
 /* Whether the newer protocols take a list of pieces in a put or get. */
 bool compat_takes_rma_lists(void);
+/* Whether both the headers and the library have the scatter-gather put. */
+bool compat_has_sgl(void);
 /* Makes a send return a request even if it completes at once, where that is safe. Returns the bits
  * that it has added to the mask. */
 uint32_t compat_force_request(const struct spec *spec, ucp_request_param_t *parameters);
