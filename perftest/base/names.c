@@ -1,40 +1,59 @@
-/* An array for the order, and a search tree over the same entries. */
+/* An array for the order, and a hash table over the same entries. */
 #include "base/names.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
 
-#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_names(const void *first, const void *second)
+/* FNV-1a. */
+uint32_t names_hash(const char *text)
 {
-    return strcmp(((const struct name *)first)->text, ((const struct name *)second)->text);
+    uint32_t hash = 2166136261U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 16777619U;
+    return hash;
+}
+
+/* The slot that has `text`, or else the free one where it belongs. */
+static struct name **find_slot(const struct names *names, const char *text)
+{
+    size_t mask = names->slot_count - 1, at = names_hash(text) & mask;
+    while (names->slots[at] && strcmp(names->slots[at]->text, text) != 0)
+        at = (at + 1) & mask;
+    return &names->slots[at];
+}
+
+static void grow_table(struct names *names)
+{
+    free(names->slots);
+    names->slot_count = names->slot_count ? 2 * names->slot_count : 4;
+    names->slots = alloc_zeroed(names->slot_count, sizeof(struct name *));
+    for (size_t i = 0; i < names->count; i++)
+        *find_slot(names, names->items[i]->text) = names->items[i];
 }
 
 const struct name *names_find(const struct names *names, const char *text)
 {
-    struct name **found = tfind(&(struct name){.text = text}, &names->tree, compare_names);
-    return found ? *found : NULL;
+    return names->slots ? *find_slot(names, text) : NULL;
 }
 
 const struct name *names_add(struct names *names, const char *text)
 {
-    const struct name *known = names_find(names, text);
-    if (known) {
-        names->items[known->number]->uses++;
-        return known;
+    if (2 * names->count >= names->slot_count)
+        grow_table(names);
+    struct name **slot = find_slot(names, text);
+    if (!*slot) {
+        size_t size = strlen(text) + 1;
+        struct name *name = alloc_zeroed(1, sizeof *name + size);
+        *name = (struct name){memcpy(name + 1, text, size), names->count, 0};
+        names->items = alloc_grow(names->items, names->count, sizeof(struct name *));
+        names->items[names->count++] = *slot = name;
     }
-    size_t size = strlen(text) + 1;
-    struct name *name = alloc_zeroed(1, sizeof *name + size);
-    *name = (struct name){memcpy(name + 1, text, size), names->count, 1};
-    names->items = alloc_grow(names->items, names->count, sizeof(struct name *));
-    names->items[names->count++] = name;
-    if (!tsearch(name, &names->tree, compare_names))
-        abort();
-    return name;
+    (*slot)->uses++;
+    return *slot;
 }
 
 const struct name *names_add_printable(struct names *names, const char *format, ...)
@@ -62,7 +81,9 @@ void names_join(const struct names *names, const char *separator, char *text, si
 
 void names_release(struct names *names)
 {
-    tdestroy(names->tree, free);
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->slots);
     free(names->items);
     *names = (struct names){0};
 }

@@ -5,6 +5,7 @@
 #include "base/compiler.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 struct name {
     const char *text;
@@ -16,7 +17,8 @@ struct name {
 struct names {
     size_t count;
     struct name **items; /* by number */
-    void *tree;
+    size_t slot_count;   /* 0 or a power of two */
+    struct name **slots;
 };
 
 /* Copies `text`. The result lasts until names_release(). */
@@ -28,5 +30,8 @@ const struct name *names_find(const struct names *names, const char *text);
 /* Writes them all in order, cut off at `size`. */
 void names_join(const struct names *names, const char *separator, char *text, size_t size);
 void names_release(struct names *names);
+
+/* The same on every machine. */
+uint32_t names_hash(const char *text);
 
 #endif

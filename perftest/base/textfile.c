@@ -49,24 +49,31 @@ void textfile_close(struct textfile *file)
 }
 
 /* Adds the new bytes, which lie between the text and `end`, and converts their line ends. */
-static bool take_lines(struct textfile *file, const char *end, struct error *error)
+static bool take_lines(struct textfile *file, char *end, struct error *error)
 {
     char *to = file->text + file->length;
     size_t line_count = file->line_count;
     bool after_return = file->after_return;
+    *end = '\0';
     for (const char *from = to; from < end; from++) {
-        char byte = *from;
-        if (byte == '\0')
+        size_t plain = strcspn(from, "\r\n");
+        if (to != from)
+            memmove(to, from, plain);
+        to += plain;
+        from += plain;
+        after_return &= plain == 0;
+        if (from == end)
+            break;
+        if (*from == '\0')
             return fail(error, STATUS_USAGE,
                         "%s:%zu: a zero byte; if this is text, save it as UTF-8", file->name,
                         line_count + 1);
-        if (byte != '\r' && byte != '\n') {
-            *to++ = byte;
-        } else if (!after_return) {
+        bool is_return = *from == '\r';
+        if (!after_return) {
             *to++ = '\n';
             line_count++;
         }
-        after_return = byte == '\r';
+        after_return = is_return;
     }
     *to = '\0';
     file->length = (size_t)(to - file->text);

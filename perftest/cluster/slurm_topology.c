@@ -45,12 +45,9 @@ struct parser {
 static void fit_name(char *to, size_t size, const char *name)
 {
     text_copy(to, size, name);
-    if (strlen(name) >= size) {
-        unsigned hash = 2166136261U;
-        for (; *name; name++)
-            hash = (hash ^ (unsigned char)*name) * 16777619U;
-        text_format(to + size - sizeof "...12345678", sizeof "...12345678", "...%08x", hash);
-    }
+    if (strlen(name) >= size)
+        text_format(to + size - sizeof "...12345678", sizeof "...12345678", "...%08x",
+                    names_hash(name));
     text_make_printable(to);
 }
 
@@ -183,7 +180,12 @@ static bool parse_definition(struct parser *parser, char *text)
     char *name = values[SWITCH_NAME] ? values[SWITCH_NAME] : values[BLOCK_NAME];
     if (!name && values[BLOCK_SIZES] && !values[NODES] && !values[SWITCHES])
         return true;
-    if (!name || !*name || strchr(name, '=') || (values[SWITCH_NAME] && values[BLOCK_NAME]))
+    if (name && strchr(name, '='))
+        return fail(error, STATUS_USAGE,
+                    "the name '%.60s' runs into a keyword; is it missing, or are there stray "
+                    "quotes or no-break spaces?",
+                    name);
+    if (!name || !*name || (values[SWITCH_NAME] && values[BLOCK_NAME]))
         return fail(error, STATUS_USAGE, "a line needs one SwitchName=NAME or BlockName=NAME");
     if (strlen(name) > HOSTLIST_NAME_MAX)
         return fail(error, STATUS_USAGE, "a name is longer than %d characters", HOSTLIST_NAME_MAX);

@@ -1,4 +1,4 @@
-/* Finds where each record of a text starts and ends, and has Jansson parse one at a time. */
+/* Finds where each record of a text starts and ends, and has them parsed one at a time. */
 #include "records/reader.h"
 
 #include "base/alloc.h"
@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/textfile.h"
 #include "base/units.h"
+#include "records/reader_extent.h"
+#include "records/reader_skimmer.h"
 #include "records/record.h"
 
 #include <stdlib.h>
@@ -14,13 +16,6 @@
 #define RECORD_SIZE_MAX (256 * MIB)
 #define QUOTE_MAX 40
 #define UTF8_MARK "\xef\xbb\xbf"
-#define SPACE " \t\r\n"
-#define SHARED_MAX 20000
-
-/* The objects that skimming takes out before a record is parsed. The first is dropped. The others
- * recur from record to record, and parsing each text once halves the time. */
-static const char *const bulky_keys[] = {"histogram", "spec", "path", "client", "server"};
-#define BULKY_COUNT COUNT_OF(bulky_keys)
 
 struct record_reader {
     struct textfile file;
@@ -30,19 +25,7 @@ struct record_reader {
     const char *at; /* in the file's text */
     size_t line;    /* of `at` */
     size_t record_count;
-    json_t *shared; /* parsed objects, by their text */
-};
-
-/* A bulky object, with its braces. */
-struct gap {
-    const char *key, *start, *end;
-};
-
-struct record_extent {
-    bool complete;
-    const char *end; /* after the record, or where it broke off */
-    struct gap gaps[BULKY_COUNT];
-    size_t gap_count;
+    struct skimmer skimmer;
 };
 
 static void advance(struct record_reader *reader, const char *to)
@@ -50,112 +33,6 @@ static void advance(struct record_reader *reader, const char *to)
     for (const char *at = reader->at; (at = memchr(at, '\n', (size_t)(to - at))); at++)
         reader->line++;
     reader->at = to;
-}
-
-/* Returns the closing quote, or else the end of the line. */
-static const char *string_end(const char *opening)
-{
-    const char *at = opening + 1;
-    for (; *at && *at != '"' && *at != '\n'; at++)
-        at += at[0] == '\\' && at[1] && at[1] != '\n';
-    return at;
-}
-
-/* The bulky key whose value is the object that opens at `brace`, or NULL. */
-static const char *bulky_key(const char *last_string, const char *brace)
-{
-    for (size_t i = 0; i < BULKY_COUNT; i++) {
-        if (!text_starts_with(last_string + 1, bulky_keys[i]))
-            continue;
-        const char *quote = last_string + 1 + strlen(bulky_keys[i]);
-        if (*quote == '"' && quote + 1 + strspn(quote + 1, SPACE ":") == brace)
-            return bulky_keys[i];
-    }
-    return NULL;
-}
-
-static struct record_extent find_extent(const char *start)
-{
-    struct record_extent extent = {0};
-    struct gap gap = {0};
-    const char *at = start, *last_string = NULL;
-    for (size_t depth = 0; *(at += strcspn(at, "\"{}[]")); at++) {
-        if (*at == '"') {
-            last_string = at;
-            if (*(at = string_end(at)) != '"')
-                break;
-        } else if (*at == '{' || *at == '[') {
-            if (++depth == 2)
-                gap = (struct gap){last_string && *at == '{' ? bulky_key(last_string, at) : NULL,
-                                   at, NULL};
-        } else if (--depth == 0) {
-            extent.complete = true;
-            at++;
-            break;
-        } else if (depth == 1 && gap.key && extent.gap_count < BULKY_COUNT) {
-            gap.end = at + 1;
-            extent.gaps[extent.gap_count++] = gap;
-        }
-    }
-    extent.end = at;
-    return extent;
-}
-
-/* Two members with one name are what is left of two records that ran into each other. */
-static json_t *load(const char *text, size_t size, json_error_t *problem)
-{
-    return json_loadb(text, size, JSON_REJECT_DUPLICATES, problem);
-}
-
-/* Borrowed; NULL if it is not valid. */
-static json_t *load_shared(const struct record_reader *reader, const struct gap *gap)
-{
-    size_t size = (size_t)(gap->end - gap->start);
-    char *text = memcpy(alloc_bytes(size + 1), gap->start, size);
-    text[size] = '\0';
-    json_t *object = json_object_get(reader->shared, text);
-    if (!object && (object = load(text, size, NULL))) {
-        if (json_object_size(reader->shared) == SHARED_MAX)
-            json_object_clear(reader->shared);
-        json_object_set_new_nocheck(reader->shared, text, object);
-    }
-    free(text);
-    return object;
-}
-
-static json_t *load_without_gaps(const char *from, const struct record_extent *extent)
-{
-    char *spliced = alloc_bytes((size_t)(extent->end - from)), *to = spliced;
-    for (size_t i = 0; i < extent->gap_count; i++) {
-        to = mempcpy(to, from, (size_t)(extent->gaps[i].start + 1 - from));
-        from = extent->gaps[i].end - 1;
-    }
-    to = mempcpy(to, from, (size_t)(extent->end - from));
-    json_t *record = load(spliced, (size_t)(to - spliced), NULL);
-    free(spliced);
-    return record;
-}
-
-static json_t *skim(const struct record_reader *reader, const struct record_extent *extent)
-{
-    json_t *record = load_without_gaps(reader->at, extent);
-    for (size_t i = 0; record && i < extent->gap_count; i++) {
-        const struct gap *gap = &extent->gaps[i];
-        if (gap->key != bulky_keys[0] &&
-            json_object_set_nocheck(record, gap->key, load_shared(reader, gap)) != 0) {
-            json_decref(record);
-            return NULL;
-        }
-    }
-    return record;
-}
-
-static json_t *parse(const struct record_reader *reader, const struct record_extent *extent,
-                     json_error_t *problem)
-{
-    json_t *record = reader->skims ? skim(reader, extent) : NULL;
-    /* After a failure too, so that the message has the right line. */
-    return record ? record : load(reader->at, (size_t)(extent->end - reader->at), problem);
 }
 
 static bool check_format(const json_t *record, struct error *error)
@@ -169,29 +46,26 @@ static bool check_format(const json_t *record, struct error *error)
            fail(error, STATUS_USAGE, "not a record of perftest --json: it has no format number");
 }
 
-static bool read_record(struct record_reader *reader, const struct record_extent *extent,
-                        struct error *error)
+/* Takes over `record`. */
+static bool hand_over(struct record_reader *reader, json_t *record, const char *end,
+                      struct error *error)
 {
-    json_error_t problem;
-    json_t *record = parse(reader, extent, &problem);
-    if (!record)
-        return fail(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reader->file.name,
-                    reader->line + (size_t)(problem.line > 1 ? problem.line - 1 : 0), problem.text);
     bool taken =
         check_format(record, error) && reader->visit(reader->context, record, reader->line, error);
     json_decref(record);
     if (!taken)
         error_prefix(error, "%s:%zu: ", reader->file.name, reader->line);
     reader->record_count++;
+    advance(reader, end);
     return taken;
 }
 
 /* Warns of a cut-off last record. One with more records after it also lacks its closing brace, and
  * is an error. */
-static bool check_cut_off(const struct record_reader *reader, const struct record_extent *extent,
+static bool check_cut_off(const struct record_reader *reader, const struct extent *extent,
                           struct error *error)
 {
-    const char *rest = extent->end + strspn(extent->end, SPACE);
+    const char *rest = extent->end + strspn(extent->end, READER_SPACE);
     const char *format = strstr(reader->at, "\"format\"");
     if (*rest || strstr(reader->at, "\n{") || (format && strstr(format + 1, "\"format\"")))
         return fail(error, STATUS_USAGE,
@@ -229,21 +103,41 @@ static bool skip(struct record_reader *reader, const char *separators, struct er
 }
 
 /* Reads on for as long as the rest of the file may yet complete the record at `at`. */
-static bool gather_record(struct record_reader *reader, struct record_extent *extent,
-                          struct error *error)
+static bool gather_record(struct record_reader *reader, struct extent *extent, struct error *error)
 {
     for (;;) {
-        *extent = find_extent(reader->at);
-        if (extent->complete || reader->file.ended || extent->end[strspn(extent->end, SPACE)])
+        *extent = reader_extent(reader->at);
+        if (extent->complete || reader->file.ended ||
+            extent->end[strspn(extent->end, READER_SPACE)])
             return true;
         if (!read_more(reader, error))
             return false;
     }
 }
 
+/* NULL also if only a part of the record has been read so far. */
+static json_t *skim(struct record_reader *reader, const char **end)
+{
+    const char *limit = reader->file.text + reader->file.length;
+    return reader->skims ? skimmer_read(&reader->skimmer, reader->at, limit, end) : NULL;
+}
+
+/* After skimming has failed too, so that the message has the cause and its line. Two members with
+ * one name are what is left of two records that ran into each other. */
+static json_t *parse(const struct record_reader *reader, const char *end, struct error *error)
+{
+    json_error_t problem;
+    json_t *record =
+        json_loadb(reader->at, (size_t)(end - reader->at), JSON_REJECT_DUPLICATES, &problem);
+    if (!record)
+        error_set(error, STATUS_USAGE, "%s:%zu: not valid JSON: %s", reader->file.name,
+                  reader->line + (size_t)(problem.line > 1 ? problem.line - 1 : 0), problem.text);
+    return record;
+}
+
 static bool read_records(struct record_reader *reader, struct error *error)
 {
-    for (bool in_array = false; skip(reader, in_array ? SPACE "," : SPACE, error);) {
+    for (bool in_array = false; skip(reader, in_array ? READER_SPACE "," : READER_SPACE, error);) {
         if (!*reader->at) {
             if (in_array)
                 log_warning("%s:%zu: the array of records is cut off", reader->file.name,
@@ -261,14 +155,18 @@ static bool read_records(struct record_reader *reader, struct error *error)
                         reader->file.name, reader->line,
                         length < QUOTE_MAX ? (int)length : QUOTE_MAX, reader->at);
         } else {
-            struct record_extent extent;
-            if (!gather_record(reader, &extent, error))
+            struct extent extent;
+            json_t *record = skim(reader, &extent.end);
+            if (!record) {
+                if (!gather_record(reader, &extent, error))
+                    return false;
+                if (!extent.complete)
+                    return check_cut_off(reader, &extent, error);
+                if (!(record = skim(reader, &extent.end)))
+                    record = parse(reader, extent.end, error);
+            }
+            if (!record || !hand_over(reader, record, extent.end, error))
                 return false;
-            if (!extent.complete)
-                return check_cut_off(reader, &extent, error);
-            if (!read_record(reader, &extent, error))
-                return false;
-            advance(reader, extent.end);
         }
     }
     return false;
@@ -278,14 +176,13 @@ static bool read_records(struct record_reader *reader, struct error *error)
 static bool read_all(const char *name, const char *text, bool skims, reader_visitor *visit,
                      void *context, struct error *error)
 {
-    struct record_reader reader = {
-        .skims = skims, .visit = visit, .context = context, .line = 1, .shared = json_object()};
+    struct record_reader reader = {.skims = skims, .visit = visit, .context = context, .line = 1};
     bool read = text ? textfile_open_bytes(&reader.file, name, text, strlen(text), error)
                      : textfile_open(&reader.file, name, error);
     reader.at = reader.file.text;
     read = read && read_records(&reader, error);
     textfile_close(&reader.file);
-    json_decref(reader.shared);
+    skimmer_release(&reader.skimmer);
     return read &&
            (reader.record_count > 0 || fail(error, STATUS_USAGE, "%s holds no records", name));
 }

@@ -21,7 +21,8 @@ bool reader_each_in_text(const char *name, const char *text, reader_visitor *vis
                          struct error *error);
 
 /* The same, several times as fast: "histogram" is not parsed, and reads as an empty object. Records
- * share their equal members, which therefore must not be changed. */
+ * share their equal members, which therefore must not be changed. It is fastest where each record
+ * has the keys of the one before, in the same order, and the visitor keeps no whole record. */
 bool reader_skim(const char *path, reader_visitor *visit, void *context, struct error *error);
 bool reader_skim_text(const char *name, const char *text, reader_visitor *visit, void *context,
                       struct error *error);

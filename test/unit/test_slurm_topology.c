@@ -76,7 +76,7 @@ static void errors_name_the_line_and_the_cause(void **state)
         {"SwitchName=a Nodes=\"g1", "t:1: a quote is not closed"},
         {"SwitchName=a Nodes=g1 nodes=g2", "t:1: Nodes is given twice"},
         {"SwitchName=a\nNodes=g1", "t:2: a line needs one SwitchName"},
-        {"SwitchName= Nodes=g1", "t:1: a line needs one SwitchName"},
+        {"SwitchName= Nodes=g1", "t:1: the name 'Nodes=g1' runs into a keyword"},
         {"SwitchName=a Nodes=g1\nSwitchName=a Nodes=g2", "t:2: a is defined twice"},
         {"SwitchName=a Nodes=g1 Switches=b", "t:1: a has both"},
         {"SwitchName=a Switches=a", "t:1: switch a lists itself"},
