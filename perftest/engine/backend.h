@@ -36,6 +36,10 @@ struct backend {
     /* Called in long waits. Returns true if it slept. */
     bool (*idle)(struct connection *conn);
 
+    /* Starts or stops the progress thread, if the case has one; optional. While that runs,
+     * `progress` only takes over what it has completed. */
+    void (*run_progress_thread)(struct connection *conn, bool runs);
+
     /* A trace starts a phase before its messages, since a passive target may serve them early.
      * `watch_next_send` is optional. */
     void (*start_trace)(const struct connection *conn);

@@ -60,7 +60,7 @@ void connection_begin_case(struct connection *conn, const struct engine_case *ru
 
 void connection_set_oversubscribed(struct connection *conn, bool oversubscribed)
 {
-    bool sleeps = conn->spec->wait_mode == WAIT_SLEEP;
+    bool sleeps = spec_sleeps(conn->spec);
     conn->oversubscribed = oversubscribed;
     conn->idle_mask = oversubscribed || sleeps ? 0 : POLLS_BETWEEN_IDLE_CALLS - 1;
 }

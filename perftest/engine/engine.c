@@ -83,7 +83,7 @@ static bool release_job(struct connection *conn, void *argument)
  * not answer. */
 static bool close_job(struct connection *conn, void *argument)
 {
-    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+    pass_stand_down(conn);
     release_job(conn, argument);
     if (conn->backend->close_connection)
         conn->backend->close_connection(conn);
@@ -254,7 +254,7 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
 static bool sleep_job(struct connection *conn, void *argument)
 {
     (void)argument;
-    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+    pass_stand_down(conn);
     return !conn->failed;
 }
 
@@ -312,6 +312,7 @@ bool engine_report_path(struct engine *engine, struct path_report *report, struc
 static bool poison_job(struct connection *conn, void *argument)
 {
     (void)argument;
+    pass_stand_by(conn, true);
     start_trace(conn);
     return !conn->failed && verify_poison(conn);
 }
@@ -340,7 +341,7 @@ bool engine_send_pattern(struct engine *engine, struct error *error)
 
 static bool compare_job(struct connection *conn, void *report)
 {
-    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+    pass_stand_down(conn);
     report_job(conn, report);
     end_case(conn);
     return !conn->failed && verify_compare(conn);

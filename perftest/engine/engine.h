@@ -20,7 +20,7 @@ struct engine_case {
     uint64_t serial;           /* the same on both sides, and new for each case */
     struct memory memory[2];   /* by direction, with their devices open */
     struct counters *counters; /* one for each connection */
-    /* Each thread calls this before it allocates anything. */
+    /* Each thread calls this before it allocates anything; spec_busy_threads() numbers them. */
     bool (*place_thread)(void *context, unsigned thread, struct error *error);
     void *place_context;
 };

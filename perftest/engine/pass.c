@@ -82,12 +82,26 @@ static bool start_in_step(struct connection *conn)
     return exchange_signals(conn);
 }
 
+static void run_progress_thread(struct connection *conn, bool runs)
+{
+    if (conn->backend->run_progress_thread)
+        conn->backend->run_progress_thread(conn, runs);
+}
+
+void pass_stand_down(struct connection *conn)
+{
+    run_progress_thread(conn, false);
+    conn->between_jobs = BETWEEN_JOBS_SLEEP;
+}
+
 void pass_stand_by(struct connection *conn, bool is_first)
 {
     const struct spec *spec = conn->spec;
     /* Even a responder that is to make no progress must help to set the connection up. */
     bool idle = spec->one_sided && !is_first;
     conn->polling.progresses = !idle;
+    /* A trace follows one thread, so the passes that are traced make their own progress. */
+    run_progress_thread(conn, !is_first);
     conn->between_jobs = BETWEEN_JOBS_POLL;
     if (test_has_passive_target(spec->test) && connection_receives(conn) && !spec->loopback)
         conn->between_jobs = idle ? BETWEEN_JOBS_SLEEP : BETWEEN_JOBS_SPIN;
@@ -99,8 +113,8 @@ bool pass_run(struct connection *conn, const struct pass_request *request)
     pass_stand_by(conn, request->first);
     conn->pass_ticks = 0;
     conn->cpu = sched_getcpu();
-    if (test_has_passive_target(spec->test) && !connection_sends(conn))
-        return true;
+    if (conn->failed || (test_has_passive_target(spec->test) && !connection_sends(conn)))
+        return !conn->failed;
 
     struct pass pass = {request->iterations, request->per_sample,
                         request->timed ? conn->counters : &conn->untimed};

@@ -240,7 +240,7 @@ bool placement_bind(struct placement *placement, struct error *error)
 {
     topology_choose(placement->topology, &placement->own->claim,
                     placement->shares_machine ? &placement->peer->claim : NULL,
-                    placement->run->role, spec_connections(&placement->run->spec),
+                    placement->run->role, spec_busy_threads(&placement->run->spec),
                     &placement->own->side.cpus);
     if (placement->options->shares > 0) {
         struct cpu_set near;
@@ -264,11 +264,11 @@ bool placement_place_thread(void *context, unsigned thread, struct error *error)
     struct cpu_set cpus;
     if (own->count > 0) {
         struct cpu_list share;
-        binding_share_list(own, thread, spec_connections(spec), &share);
+        binding_share_list(own, thread, spec_busy_threads(spec), &share);
         binding_list_to_set(&share, &cpus);
     } else {
         topology_share(placement->topology, &placement->own->side.cpus, thread,
-                       spec_connections(spec), &cpus);
+                       spec_busy_threads(spec), &cpus);
     }
     if (!own->unbound && !binding_set_cpus(&cpus, error))
         return false;
@@ -282,7 +282,7 @@ bool placement_place_thread(void *context, unsigned thread, struct error *error)
 
 bool placement_is_oversubscribed(const struct placement *placement)
 {
-    uint64_t threads = spec_connections(&placement->run->spec);
+    uint64_t threads = spec_busy_threads(&placement->run->spec);
     const struct cpu_set *cpus = &placement->own->side.cpus;
     return placement->options->oversubscribed || cpu_set_count_union(cpus, NULL) < threads ||
            (placement->shares_machine &&

@@ -90,6 +90,10 @@ bool spec_check_fit(const struct spec *spec, struct error *error)
     if (spec->bidirectional && (test->pattern != PATTERN_STREAM || test_is(test, ALL_ATOMIC)))
         return fail(error, STATUS_UNSUPPORTED, "--bidirectional is for bandwidth tests, not for %s",
                     test->name);
+    if (spec->one_sided && test_is(test, ALL_ONE_SIDED & ~ALL_BLOCKS) &&
+        spec_has_progress_threads(spec))
+        return fail(error, STATUS_UNSUPPORTED,
+                    "-o forbids the progress that a progress thread makes; leave out -o or -E");
     bool polls = test_is(test, ONLY(PUT)) && test->pattern == PATTERN_PING_PONG;
     if (spec->buffers > 1 && (polls || test_is(test, ALL_ATOMIC)))
         return fail(error, STATUS_UNSUPPORTED, "%s works on one address, so it takes no --buffers",
@@ -168,6 +172,17 @@ unsigned spec_connections(const struct spec *spec)
 {
     return (unsigned)spec->threads *
            (spec->bidirectional && test_copies_locally(spec->test) ? 2 : 1);
+}
+
+bool spec_has_progress_threads(const struct spec *spec)
+{
+    return (spec->wait_mode == WAIT_THREAD || spec->wait_mode == WAIT_THREAD_SLEEP) &&
+           test_backend(spec->test)->has_thread_modes && !test_is(spec->test, ALL_SETUP);
+}
+
+unsigned spec_busy_threads(const struct spec *spec)
+{
+    return spec_connections(spec) * (spec_has_progress_threads(spec) ? 2 : 1);
 }
 
 bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction)

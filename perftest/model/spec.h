@@ -50,7 +50,9 @@ enum stream_mode {
 };
 enum wait_mode {
     WAIT_POLL,
-    WAIT_SLEEP
+    WAIT_SLEEP,
+    WAIT_THREAD,
+    WAIT_THREAD_SLEEP
 };
 enum error_mode {
     ERROR_MODE_NONE,
@@ -175,6 +177,16 @@ static inline bool spec_is_one_process(const struct spec *spec)
 
 /* How many a side has, each with a thread. A copy that goes both ways has a set for each way. */
 unsigned spec_connections(const struct spec *spec);
+
+/* Whether each connection has a second thread, which makes its progress. */
+bool spec_has_progress_threads(const struct spec *spec);
+/* How many threads a side keeps busy: first the connections' own, then their progress threads. */
+unsigned spec_busy_threads(const struct spec *spec);
+
+static inline bool spec_sleeps(const struct spec *spec)
+{
+    return spec->wait_mode == WAIT_SLEEP || spec->wait_mode == WAIT_THREAD_SLEEP;
+}
 
 /* A side has only the buffers that it uses. */
 bool spec_uses_buffer(const struct spec *spec, enum role role, enum direction direction);

@@ -136,9 +136,12 @@ static const struct option_row rows[] = {
      .help = "pass the buffer's registration to each operation"},
     {"wakeup", 'I', NULL, &value_flag, CASE(wakeup), .backends = OVER(UCP),
      .help = "create the context with the wake-up feature"},
-    {"wait-mode", 'E', "MODE", &value_choice, CASE(wait_mode), "poll", CHOICES("poll", "sleep"),
+    {"wait-mode", 'E', "MODE", &value_choice, CASE(wait_mode), "poll",
+     CHOICES("poll", "sleep", "thread", "thread-sleep"),
      .backends = OVER(UCP), .operations = ~ALL_SETUP,
-     .help = "poll, or sleep until UCX has an event (implies -I; at most 100 ms at a time)"},
+     .help = "poll, or sleep until UCX has an event (implies -I; at most 100 ms at a time). "
+             "thread and thread-sleep do the same in a progress thread, while another posts and "
+             "waits (they imply -M multi)"},
 
     {"blocks", 0, "COUNT", &value_count, CASE(blocks), "128", .min = 1, .max = SPEC_BLOCKS_MAX,
      .operations = ALL_BLOCKS, .group = "Block transfers",

@@ -100,7 +100,7 @@ static void check_places(struct result *result, const struct observations *seen)
     if (result->oversubscribed)
         result_warn(result, "same-cpu",
                     "%s share a CPU and take turns on it, so the figures are poor; see -c",
-                    spec_connections(spec) > 1 ? "threads" : "both sides");
+                    spec_busy_threads(spec) > 1 ? "threads" : "both sides");
 }
 
 static void check_distance(struct result *result, const struct observations *seen)

@@ -1,4 +1,5 @@
 /* UCP's active messages. */
+#include "backend/ucp/progress_thread.h"
 #include "backend/ucp/requests.h"
 #include "base/alloc.h"
 #include "engine/loops.h"
@@ -78,6 +79,8 @@ bool ucp_backend_set_am_handler(struct ucp_connection *self, ucp_worker_h worker
         .cb = handler,
         .arg = self,
     };
+    if (self->thread)
+        handover_wrap_handler(&self->thread->handover, &parameters);
     return ucp_backend_check(&self->conn, ucp_worker_set_am_recv_handler(worker, &parameters),
                              "set a message handler");
 }

@@ -2,6 +2,7 @@
 #include "backend/ucp/backend.h"
 
 #include "backend/backends.h"
+#include "backend/ucp/progress_thread.h"
 #include "backend/ucp/requests.h"
 #include "backend/ucp/sgl.h"
 #include "backend/ucx/compat.h"
@@ -9,13 +10,8 @@
 #include "backend/ucx/trace.h"
 #include "base/alloc.h"
 
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
-
-/* Bounds each sleep, so that a lost wake-up delays the run and does not hang it. */
-#define SLEEP_MILLISECONDS 100
 
 bool ucp_backend_check(struct connection *conn, ucs_status_t status, const char *action)
 {
@@ -41,8 +37,9 @@ bool ucp_backend_create_worker(struct ucp_connection *self, ucp_worker_h *create
         [THREAD_MODE_MULTI] = UCS_THREAD_MODE_MULTI,
     };
     struct connection *conn = &self->conn;
-    ucp_worker_params_t parameters = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                      .thread_mode = modes[conn->spec->thread_mode]};
+    ucp_worker_params_t parameters = {
+        .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+        .thread_mode = modes[self->thread ? THREAD_MODE_MULTI : conn->spec->thread_mode]};
     ucp_worker_attr_t granted = {.field_mask = UCP_WORKER_ATTR_FIELD_THREAD_MODE};
     ucp_worker_h worker;
     if (!ucp_backend_check(conn, ucp_worker_create(self->context, &parameters, &worker),
@@ -53,7 +50,8 @@ bool ucp_backend_create_worker(struct ucp_connection *self, ucp_worker_h *create
         return false;
     if (granted.thread_mode < parameters.thread_mode)
         return connection_fail(conn, STATUS_UNAVAILABLE,
-                               "this UCX was built without thread support, which -M needs");
+                               "this UCX was built without thread support, which %s needs",
+                               self->thread ? "a progress thread" : "-M");
     return true;
 }
 
@@ -61,6 +59,7 @@ static bool open_connection(struct connection *conn, void *context)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
     self->context = context;
+    progress_thread_open(self);
     return ucp_backend_create_worker(self, &self->worker) &&
            (!(feature_set_of(conn->spec)->features & UCP_FEATURE_AM) ||
             ucp_backend_set_am_handlers(self));
@@ -70,6 +69,7 @@ static void close_connection(struct connection *conn)
 {
     if (ucp_connection_of(conn)->worker)
         ucp_worker_destroy(ucp_connection_of(conn)->worker);
+    progress_thread_close(ucp_connection_of(conn));
 }
 
 static bool check_caps(struct connection *conn)
@@ -167,10 +167,16 @@ static bool pack_address(struct connection *conn, struct thread_address *own)
             pack_key(self, &own->key));
 }
 
-static void on_endpoint_error(void *conn, ucp_ep_h endpoint, ucs_status_t status)
+static void fail_endpoint(void *endpoint, ucs_status_t status, void *conn)
 {
     (void)endpoint;
     connection_set_error(conn, STATUS_BROKEN, "the endpoint failed: %s", ucs_status_string(status));
+}
+DEFINE_LATER(fail_endpoint, argument)
+
+static void on_endpoint_error(void *conn, ucp_ep_h endpoint, ucs_status_t status)
+{
+    CALLBACK_FOR(conn, fail_endpoint)(endpoint, status, conn);
 }
 
 bool ucp_backend_create_endpoint(struct connection *conn, ucp_worker_h worker,
@@ -239,24 +245,6 @@ static void end_case(struct connection *conn)
     self->lists[SEND] = self->lists[RECEIVE] = NULL;
 }
 
-static bool idle(struct connection *conn)
-{
-    ucp_worker_h worker = ucp_connection_of(conn)->worker;
-    /* A put into polled memory raises no event, so there is nothing to wake up on. */
-    if (conn->spec->wait_mode != WAIT_SLEEP || conn->polling.incoming)
-        return false;
-    struct pollfd watched[] = {{-1, POLLIN, 0}, {conn->wakeup_fd, POLLIN, 0}};
-    ucs_status_t status = ucp_worker_arm(worker);
-    if (status == UCS_ERR_BUSY || !ucp_backend_check(conn, status, "arm the worker") ||
-        !ucp_backend_check(conn, ucp_worker_get_efd(worker, &watched[0].fd),
-                           "give an event descriptor"))
-        return false;
-    poll(watched, COUNT_OF(watched), SLEEP_MILLISECONDS);
-    if (watched[1].revents)
-        eventfd_read(conn->wakeup_fd, &(eventfd_t){0});
-    return true;
-}
-
 const struct backend ucp_backend = {
     .connection_size = sizeof(struct ucp_connection),
     .context_kind = context_kind,
@@ -273,7 +261,8 @@ const struct backend ucp_backend = {
     .end_case = end_case,
     .flush = ucp_backend_flush,
     .progress = ucp_backend_progress,
-    .idle = idle,
+    .idle = progress_thread_idle,
+    .run_progress_thread = progress_thread_run,
     .start_trace = trace_start,
     .watch_next_send = requests_watch_next_send,
     .report_path = ucp_backend_report_path,

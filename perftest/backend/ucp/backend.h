@@ -17,11 +17,15 @@ struct wireup {
     struct packed address;
 };
 
+struct progress_thread;
 struct sgl_lists;
 
 struct ucp_connection {
     struct connection conn;
     ucp_worker_h worker;
+    /* ucp_worker_progress(), unless there is a progress thread. A call into a shared library goes
+     * through a pointer anyway, so the other modes pay nothing for the choice. */
+    unsigned (*progress)(ucp_worker_h worker);
     ucp_ep_h endpoint;
     size_t receive_count; /* of bytes, or of pieces if scattered */
     ucp_tag_t tag_mask;
@@ -39,6 +43,7 @@ struct ucp_connection {
     void *watched_request;
     char request_info[REQUEST_INFO_MAX]; /* as it was when it started */
     char signal_bytes[2];                /* by direction */
+    struct progress_thread *thread;      /* NULL in the modes that have none */
     struct wireup *wireup;
     struct sgl_lists *sgl;
 };
@@ -62,7 +67,7 @@ static inline struct ucp_connection *ucp_connection_of(struct connection *conn)
 
 static inline unsigned ucp_backend_progress(struct connection *conn)
 {
-    return ucp_worker_progress(ucp_connection_of(conn)->worker);
+    return ucp_connection_of(conn)->progress(ucp_connection_of(conn)->worker);
 }
 
 /* backend.c. These fail the connection; `action` follows "UCX cannot". */
@@ -97,6 +102,7 @@ enum am_id {
     AM_MESSAGE,
     AM_SIGNAL,
     AM_ADDRESS,
+    AM_ID_COUNT
 };
 bool ucp_backend_set_am_handler(struct ucp_connection *self, ucp_worker_h worker, enum am_id id,
                                 ucp_am_recv_callback_t handler);

@@ -1,5 +1,6 @@
 /* Posts a block transfer: a put or get for each block, with its pool's registration, and a flush.
  */
+#include "backend/ucp/progress_thread.h"
 #include "backend/ucp/requests.h"
 #include "backend/ucp/sgl.h"
 #include "engine/transfers.h"
@@ -13,10 +14,11 @@ static void on_complete(void *request, ucs_status_t status, void *argument)
     transfer->credits++;
     requests_finish_send(ucp_connection_of(transfer->conn), request, status);
 }
+DEFINE_LATER(on_complete, ((struct transfer *)argument)->conn)
 
 static struct transfer *begin_transfer(struct ucp_connection *self)
 {
-    self->send_parameters.cb.send = on_complete;
+    self->send_parameters.cb.send = CALLBACK_FOR(&self->conn, on_complete);
     return self->send_parameters.user_data = self->conn.transfers->posting;
 }
 

@@ -28,7 +28,7 @@ static bool check_wakeup(struct connection *conn, const struct memory *memory)
     char copier[TRANSPORT_NAME_MAX];
     uct_iface_attr_t iface_attr;
     uct_md_attr_t domain;
-    if (!test_is(spec->test, ALL_TAG) || (!spec->wakeup && spec->wait_mode != WAIT_SLEEP) ||
+    if (!test_is(spec->test, ALL_TAG) || (!spec->wakeup && !spec_sleeps(spec)) ||
         !memory_is_device_only(memory))
         return true;
     TEXT_FORMAT(copier, "%s_copy", memory->vendor);
@@ -37,7 +37,8 @@ static bool check_wakeup(struct connection *conn, const struct memory *memory)
            !configuration_has_newer_protocols() ||
            connection_fail(conn, STATUS_UNSUPPORTED,
                            "UCX %s cannot send tags in %s memory with wake-ups, since %s raises no "
-                           "events; leave out -I and -E sleep, or use -t ucp_am_bw or ucp_am_lat",
+                           "events; leave out -I and -E sleep or thread-sleep, or use -t ucp_am_bw "
+                           "or ucp_am_lat",
                            ucx_version(), memory->kind->name, copier);
 }
 

@@ -10,7 +10,7 @@
 
 static uint64_t features_of(const struct spec *spec)
 {
-    bool wakes = spec->wakeup || spec->wait_mode == WAIT_SLEEP;
+    bool wakes = spec->wakeup || spec_sleeps(spec);
     return feature_set_of(spec)->features | (wakes ? UCP_FEATURE_WAKEUP : 0);
 }
 
@@ -44,7 +44,8 @@ static bool create_context(uint64_t features, bool threaded, ucp_context_h *cont
 bool ucp_backend_open(const struct engine_case *run, void **context, struct error *error)
 {
     ucp_context_h created;
-    if (!create_context(features_of(&run->spec), run->spec.threads > 1, &created, error))
+    if (!create_context(features_of(&run->spec), spec_busy_threads(&run->spec) > 1, &created,
+                        error))
         return false;
     *context = created;
     return true;

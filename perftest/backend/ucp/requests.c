@@ -1,6 +1,7 @@
 /* The callbacks and parameters of requests. */
 #include "backend/ucp/requests.h"
 
+#include "backend/ucp/progress_thread.h"
 #include "backend/ucx/compat.h"
 
 bool requests_fail(struct connection *conn, ucs_status_t status)
@@ -25,23 +26,30 @@ static void on_sent(void *request, ucs_status_t status, void *argument)
     conn->send_credits++;
     requests_finish_send(argument, request, status);
 }
+DEFINE_LATER(on_sent, argument)
 
-void requests_on_received(void *request, ucs_status_t status, size_t length, void *argument)
+static inline void finish_receive(void *request, ucs_status_t status, void *argument)
 {
     struct connection *conn = argument;
-    (void)length;
     conn->receive_credits++;
     if (unlikely(status != UCS_OK))
         requests_fail(conn, status);
     ucp_request_free(request);
 }
+DEFINE_LATER(finish_receive, argument)
 
-void requests_on_tag_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
-                              void *argument)
-{
-    (void)info;
-    requests_on_received(request, status, 0, argument);
-}
+/* UCX has two types of callback for receives. Both ignore the received length, which the payload
+ * check covers. */
+#define DEFINE_RECEIVED(name, detail_type, finish)                                           \
+    static void name(void *request, ucs_status_t status, detail_type detail, void *argument) \
+    {                                                                                        \
+        (void)detail;                                                                        \
+        finish(request, status, argument);                                                   \
+    }
+DEFINE_RECEIVED(on_received, size_t, finish_receive)
+DEFINE_RECEIVED(on_received_later, size_t, finish_receive_later)
+DEFINE_RECEIVED(on_tag_received, const ucp_tag_recv_info_t *, finish_receive)
+DEFINE_RECEIVED(on_tag_received_later, const ucp_tag_recv_info_t *, finish_receive_later)
 
 void requests_capture(struct ucp_connection *self, void *request)
 {
@@ -73,9 +81,21 @@ ucp_request_param_t requests_parameters(struct connection *conn)
 {
     return (ucp_request_param_t){
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-        .cb.send = on_sent,
+        .cb.send = CALLBACK_FOR(conn, on_sent),
         .user_data = conn,
     };
+}
+
+ucp_request_param_t requests_receive_parameters(struct connection *conn)
+{
+    ucp_request_param_t parameters = requests_parameters(conn);
+    if (test_is(conn->spec->test, ALL_TAG))
+        parameters.cb.recv = CALLBACK_FOR(conn, on_tag_received);
+    else if (test_is(conn->spec->test, ONLY(STREAM)))
+        parameters.cb.recv_stream = CALLBACK_FOR(conn, on_received);
+    else
+        parameters.cb.recv_am = CALLBACK_FOR(conn, on_received);
+    return parameters;
 }
 
 /* Unlike on_sent(), it cannot take its request for the watched one, which may be yet to come. */
@@ -87,6 +107,7 @@ static void on_eager_sent(void *request, ucs_status_t status, void *argument)
         requests_fail(conn, status);
     ucp_request_free(request);
 }
+DEFINE_LATER(on_eager_sent, argument)
 
 bool requests_send_eager(struct connection *conn, ucp_ep_h endpoint, enum am_id id,
                          const void *bytes, size_t size)
@@ -94,7 +115,7 @@ bool requests_send_eager(struct connection *conn, ucp_ep_h endpoint, enum am_id 
     ucp_request_param_t parameters = requests_parameters(conn);
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
-    parameters.cb.send = on_eager_sent;
+    parameters.cb.send = CALLBACK_FOR(conn, on_eager_sent);
     return track(conn, ucp_am_send_nbx(endpoint, id, NULL, 0, bytes, size, &parameters),
                  &conn->send_credits);
 }
@@ -103,7 +124,8 @@ bool requests_send_eager(struct connection *conn, ucp_ep_h endpoint, enum am_id 
 static ucp_request_param_t common_parameters(struct ucp_connection *self, enum direction direction)
 {
     const struct spec *spec = self->conn.spec;
-    ucp_request_param_t parameters = requests_parameters(&self->conn);
+    ucp_request_param_t parameters = direction == SEND ? requests_parameters(&self->conn)
+                                                       : requests_receive_parameters(&self->conn);
     if (spec->test->pattern != PATTERN_PING_PONG && !test_is(spec->test, ALL_SETUP))
         parameters.op_attr_mask |= UCP_OP_ATTR_FLAG_MULTI_SEND;
     if (spec_is_scattered(spec, direction) || test_is(spec->test, ALL_ATOMIC)) {
@@ -129,13 +151,8 @@ void requests_set_parameters(struct ucp_connection *self)
         send->op_attr_mask |= UCP_OP_ATTR_FIELD_REPLY_BUFFER;
         send->reply_buffer = self->conn.buffers[SEND].address + ATOMIC_REPLY_OFFSET;
     }
-    if (test_is(test, ALL_TAG)) {
-        receive->cb.recv = requests_on_tag_received;
-    } else if (test_is(test, ONLY(STREAM))) {
-        receive->cb.recv_stream = requests_on_received;
+    if (test_is(test, ONLY(STREAM))) {
         receive->op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
         receive->flags = UCP_STREAM_RECV_FLAG_WAITALL;
-    } else {
-        receive->cb.recv_am = requests_on_received;
     }
 }

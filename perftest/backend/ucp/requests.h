@@ -13,18 +13,14 @@ COLD void requests_capture(struct ucp_connection *self, void *request);
 void requests_watch_next_send(struct connection *conn);
 void requests_forget_watched(struct ucp_connection *self);
 
-/* For a send that takes nothing from the case, such as a signal. */
+/* For a send and a receive that take nothing from the case, such as a signal. */
 ucp_request_param_t requests_parameters(struct connection *conn);
+ucp_request_param_t requests_receive_parameters(struct connection *conn);
 /* An active message of our own, outside the payload. It takes a credit as a send does. */
 bool requests_send_eager(struct connection *conn, ucp_ep_h endpoint, enum am_id id,
                          const void *bytes, size_t size);
 /* Sets the parameters of the case's sends and receives, once the buffers are registered. */
 void requests_set_parameters(struct ucp_connection *self);
-
-/* These ignore the received length, which the payload check covers. */
-void requests_on_received(void *request, ucs_status_t status, size_t length, void *argument);
-void requests_on_tag_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
-                              void *argument);
 
 /* For the callback of any send that may be watched. */
 static inline void requests_finish_send(struct ucp_connection *self, void *request,

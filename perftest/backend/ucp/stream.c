@@ -53,9 +53,8 @@ static bool stream_signal(struct connection *conn)
 static bool stream_await_signal(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
-    ucp_request_param_t parameters = requests_parameters(conn);
+    ucp_request_param_t parameters = requests_receive_parameters(conn);
     size_t length;
-    parameters.cb.recv_stream = requests_on_received;
     return posted(conn, ucp_stream_recv_nbx(self->endpoint, &self->signal_bytes[RECEIVE], 1,
                                             &length, &parameters)) &&
            wait_recv(conn);

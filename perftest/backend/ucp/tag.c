@@ -55,8 +55,7 @@ static bool tag_signal(struct connection *conn)
 
 static bool tag_await_signal(struct connection *conn)
 {
-    ucp_request_param_t parameters = requests_parameters(conn);
-    parameters.cb.recv = requests_on_tag_received;
+    ucp_request_param_t parameters = requests_receive_parameters(conn);
     return posted(conn, ucp_tag_recv_nbx(ucp_connection_of(conn)->worker, NULL, 0, TAG_SIGNAL,
                                          (ucp_tag_t)-1, &parameters)) &&
            wait_recv(conn);
