@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *machine_root(void)
@@ -65,6 +66,12 @@ void machine_identity(char identity[MACHINE_NAME_MAX])
 {
     if (!machine_read_keyed_line("/proc/sys/kernel/random/boot_id", "", identity, MACHINE_NAME_MAX))
         machine_host_name(identity);
+}
+
+uint64_t machine_network_identity(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/net", &status) == 0 ? status.st_ino : 0;
 }
 
 void machine_cpu_model(char model[MACHINE_NAME_MAX])

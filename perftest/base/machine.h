@@ -20,6 +20,8 @@ bool machine_read_keyed_line(const char *path, const char *key, char *value, siz
 void machine_host_name(char name[MACHINE_NAME_MAX]);
 /* Equal for two processes that share CPUs and memory, even in different containers. */
 void machine_identity(char identity[MACHINE_NAME_MAX]);
+/* On one machine, equal for two processes in one network namespace. 0 if that cannot be told. */
+uint64_t machine_network_identity(void);
 void machine_cpu_model(char model[MACHINE_NAME_MAX]);
 
 /* In bytes, and within the limits of this process's control group. */

@@ -8,7 +8,7 @@
 #include "control/channel.h"
 #include "control/tcp.h"
 
-#define CONTROL_PROTOCOL_VERSION 2
+#define CONTROL_PROTOCOL_VERSION 3
 #define LISTENER_PENDING_MAX 256
 #define HANDSHAKE_TOKEN_MAX 1024
 

@@ -87,6 +87,7 @@ bool placement_discover(struct placement *placement, bool same_machine, struct e
         if (!placement_find_memory(&run->spec, direction, &run->memory[direction], error))
             return false;
         own->on_gpu[direction] = !memory_is_host_class(&run->memory[direction]);
+        own->managed[direction] = memory_is_managed(&run->memory[direction]);
     }
     own->chosen_gpu = run->spec.gpu[run->role];
     return !gpu_memory(run) || gpus_list(gpu_memory(run), &own->gpus, error);

@@ -44,10 +44,15 @@ static inline bool memory_is_host_class(const struct memory *memory)
     return memory_is_class(memory, "host");
 }
 
+static inline bool memory_is_managed(const struct memory *memory)
+{
+    return strstr(memory->ucx_type, "-managed") != NULL;
+}
+
 /* Whether the CPU would fault on it. Managed memory is not: its pages would migrate instead. */
 static inline bool memory_is_device_only(const struct memory *memory)
 {
-    return !memory_is_cpu_accessible(memory) && !strstr(memory->ucx_type, "-managed");
+    return !memory_is_cpu_accessible(memory) && !memory_is_managed(memory);
 }
 
 /* Only for memory that has a device. The count is at least 1. */

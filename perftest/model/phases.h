@@ -78,6 +78,7 @@ struct side_report {
     struct side_description copy_target; /* see side_report_copy_target() */
 
     bool on_gpu[2];      /* by direction, of the buffers that this side uses */
+    bool managed[2];     /* the same; only this side needs it, so it is not sent */
     uint64_t chosen_gpu; /* by the user; or OPTION_UNSET */
     struct cpu_claim claim;
     uint64_t host_bytes;

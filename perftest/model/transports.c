@@ -38,12 +38,18 @@ struct split_name {
     char transport[TRANSPORT_NAME_MAX], device[TRANSPORT_NAME_MAX];
 };
 
+const char *transport_device(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return slash ? slash + 1 : "";
+}
+
 static struct split_name split(const char *name)
 {
     struct split_name parts;
     size_t length = strcspn(name, "/");
     TEXT_FORMAT(parts.transport, "%.*s", (int)length, name);
-    TEXT_COPY(parts.device, name + length + (name[length] == '/'));
+    TEXT_COPY(parts.device, transport_device(name));
     return parts;
 }
 

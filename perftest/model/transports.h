@@ -28,6 +28,9 @@ enum name_part {
 void transports_join(const struct transports *set, enum name_part part, const char *separator,
                      char *text, size_t size);
 
+/* What follows the slash; "" if the name has no device. */
+const char *transport_device(const char *name);
+
 /* Whether `name` is in a list such as "rc,cuda_ipc,tcp/eth0", which may use UCX_TLS's aliases. */
 bool transport_is_among(const char *name, const char *list);
 /* How many names of the set are. */

@@ -43,6 +43,19 @@ static void check_counters(struct side *side)
     side->last_events = events;
 }
 
+static void check_memlock_failures(struct side *side)
+{
+    bool waits_for_peer_to_start = side->phase <= PHASE_PREPARE && !side->working;
+    uint64_t failures = counter_read(&side->child->mailbox->counters->memlock_failures);
+    if (side->stalled == 0 || failures == 0 || waits_for_peer_to_start)
+        side->first_starved = side->last_starved = 0;
+    else if (failures != side->last_memlock_failures)
+        side->last_starved = side->stalled;
+    if (side->first_starved == 0)
+        side->first_starved = side->last_starved;
+    side->last_memlock_failures = failures;
+}
+
 static bool check_movement(struct side *side, double seconds, struct error *error)
 {
     uint64_t activity = side->steps + side->peer.heartbeat.activity;
@@ -50,10 +63,7 @@ static bool check_movement(struct side *side, double seconds, struct error *erro
     side->last_activity = activity;
     if (side->progress)
         side->longest_pause = fmax(side->longest_pause, side->stalled);
-    bool waits_for_peer_to_start = side->phase <= PHASE_PREPARE && !side->working;
-    bool starved = side->stalled > 0 && !waits_for_peer_to_start &&
-                   counter_read(&side->child->mailbox->counters->memlock_failures) > 0;
-    side->starved = starved ? side->starved + seconds : 0;
+    check_memlock_failures(side);
     return stall_goes_on(side, error);
 }
 

@@ -29,6 +29,7 @@ struct side {
     struct peer peer;
     bool has_peer;
     bool same_machine;
+    bool same_network; /* and in one network namespace, which two containers need not be */
     struct side_report *reports[2]; /* by role, in the mailbox; with -l they are one */
     double timeout;
     const struct result *result; /* of the current case; NULL between cases */
@@ -47,8 +48,9 @@ struct side {
     double longest_pause; /* in a timed run: nothing moved, or this process was stopped */
     uint64_t steps;       /* agreements, and ticks in which the counters moved */
     uint64_t last_iterations, last_events, last_activity;
-    double starved;  /* seconds of this stall since UCX failed to lock memory */
-    bool child_died; /* with no phase at hand to report it in */
+    uint64_t last_memlock_failures;
+    double first_starved, last_starved; /* when in this stall UCX failed to lock memory; or 0 */
+    bool child_died;                    /* with no phase at hand to report it in */
     struct error death;
 };
 

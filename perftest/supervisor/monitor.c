@@ -28,7 +28,7 @@ struct monitor {
 static bool has_device(const struct transports *set, const char *device)
 {
     for (size_t i = 0; i < set->count; i++)
-        if (strchr(set->names[i], '/') && text_equal(strchr(set->names[i], '/') + 1, device))
+        if (text_equal(transport_device(set->names[i]), device))
             return true;
     return false;
 }
@@ -40,11 +40,10 @@ static void find_rails(struct monitor *monitor)
     const struct transports *used = &path->transports[side->role];
     struct transports devices = {0};
     for (size_t i = 0; i < used->count; i++) {
-        const char *slash = strchr(used->names[i], '/');
-        if (slash)
-            transports_add(&devices, slash + 1);
+        const char *device = transport_device(used->names[i]);
+        transports_add(&devices, device);
         /* A rail whose device is in doubt leaves the sum of all unknown. */
-        monitor->has_ceiling &= slash != NULL;
+        monitor->has_ceiling &= *device != '\0';
     }
     for (size_t i = 0; i < devices.count; i++) {
         struct rail *rail = &monitor->rails[monitor->path.rail_count];
@@ -80,7 +79,7 @@ static bool crosses_gpu_link(const struct monitor *monitor)
     const struct result *result = side->result;
     bool on_gpu = false, between_gpus = true;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
-        on_gpu |= own->on_gpu[direction] && !strstr(result->spec->memory[direction], "-managed");
+        on_gpu |= own->on_gpu[direction] && !own->managed[direction];
         between_gpus &= own->on_gpu[direction] || peer->on_gpu[direction];
     }
     return on_gpu && !own->path.left_on_host && !is_joined_to_cpu(own->side.device) &&
@@ -94,13 +93,13 @@ static void find_copying_gpus(struct monitor *monitor)
     const struct result *result = monitor->side->result;
     const struct side_description *source = result->sides[ROLE_CLIENT],
                                   *target = result->sides[ROLE_SERVER];
-    const bool *on_gpu = monitor->side->reports[ROLE_CLIENT]->on_gpu;
+    const bool *on_gpu = monitor->side->reports[ROLE_CLIENT]->on_gpu,
+               *managed = monitor->side->reports[ROLE_CLIENT]->managed;
     bool between_gpus = on_gpu[SEND] && on_gpu[RECEIVE];
     const struct side_description *gpu = on_gpu[SEND] ? source : target;
     monitor->has_ceiling &= monitor->side->role == ROLE_CLIENT &&
                             (on_gpu[SEND] || on_gpu[RECEIVE]) && !is_joined_to_cpu(gpu->device) &&
-                            !strstr(result->spec->memory[SEND], "-managed") &&
-                            !strstr(result->spec->memory[RECEIVE], "-managed") &&
+                            !managed[SEND] && !managed[RECEIVE] &&
                             (!between_gpus || result->path.staging == STAGING_STAGED ||
                              text_equal(result->path.copy.link, "pcie"));
     monitor->path.gpu = gpu->pci;
@@ -131,8 +130,10 @@ struct monitor *monitor_start(const struct side *side)
         monitor->path.gpu = *gpu && crosses_gpu_link(monitor) ? gpu : NULL;
     }
     monitor->path.through_host = side->result->path.staging == STAGING_STAGED;
+    /* Within a network namespace, TCP never reaches the interface that it names. */
     for (size_t i = 0; i < monitor->path.rail_count; i++)
-        device_counters_watch_nic(&monitor->counters, &monitor->rails[i].nic);
+        if (monitor->rails[i].nic.rdma || !side->same_network)
+            device_counters_watch_nic(&monitor->counters, &monitor->rails[i].nic);
     if (monitor->path.gpu && *monitor->path.gpu) {
         char package[PCI_ADDRESS_SIZE];
         machine_package_address(monitor->path.gpu, package, sizeof package);

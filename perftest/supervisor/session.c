@@ -13,12 +13,14 @@
 
 struct hello {
     char machine[MACHINE_NAME_MAX];
+    uint64_t network;
     struct display display;
     struct side_description side;
 };
 
 static const struct wire_member hello_wire[] = {
     WIRE_TEXT(struct hello, machine),
+    WIRE_COUNT(struct hello, network),
     WIRE_LIST(struct hello, display.banner.lines, display.banner.count, WIRE_TYPE_TEXT, NULL),
     WIRE_FLAG(struct hello, display.csv),
     WIRE_STRUCT(struct hello, side, host_wire),
@@ -72,6 +74,7 @@ static void swap_hellos(struct side *side, struct display *display)
     struct hello *hellos = alloc_sparse(2 * sizeof *hellos);
     struct hello *own = &hellos[0], *theirs = side->has_peer ? &hellos[1] : own;
     machine_identity(own->machine);
+    own->network = machine_network_identity();
     side_description_of_self(&own->side);
     side->reports[side->role]->side = own->side;
     if (display && side->role == ROLE_CLIENT)
@@ -79,6 +82,7 @@ static void swap_hellos(struct side *side, struct display *display)
     side_exchange(side, &(struct exchange){"hello", hello_wire, own, hello_wire, theirs});
     side->reports[side_other(side)]->side = theirs->side;
     side->same_machine = text_equal(own->machine, theirs->machine);
+    side->same_network = side->same_machine && own->network == theirs->network;
     if (display && side->role == ROLE_SERVER)
         *display = theirs->display;
     free(hellos);

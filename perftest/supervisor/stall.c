@@ -83,11 +83,11 @@ static void suspect_traffic(const struct side *side, char *text, size_t size)
     text_append(text, size, ". Raise --timeout if very large messages can take that long");
 }
 
-/* When UCX cannot lock memory for its buffers, it reports no error and waits for ever. Some runs
- * get by with the buffers that it has, so only a stall shows which kind this is. */
+/* When UCX cannot lock memory for its buffers, it returns no error and tries for ever. Some runs
+ * get by with the buffers that it has, so only a stall in which it keeps failing is due to that. */
 static bool check_memlock(const struct side *side, struct error *error)
 {
-    if (side->starved <= side->timeout / 5)
+    if (side->last_starved - side->first_starved <= side->timeout / 5)
         return true;
     error_set(error, STATUS_BROKEN, "nothing moves, and UCX has failed to register its buffers");
     machine_explain_memlock(error);
@@ -118,6 +118,11 @@ bool stall_goes_on(const struct side *side, struct error *error)
                         side->result ? " in UCX or a GPU's driver" : "",
                         is_setup ? "--setup-timeout" : "--timeout");
     }
-    return fail(error, STATUS_BROKEN, "nothing has moved for %g s %s: %s", limit,
-                side->result ? phase_traits[side->phase].activity : "between cases", cause);
+    error_set(error, STATUS_BROKEN, "nothing has moved for %g s %s: %s", limit,
+              side->result ? phase_traits[side->phase].activity : "between cases", cause);
+    if (side->result && side->last_memlock_failures > 0) {
+        error_append(error, ". UCX also failed to register memory in this case");
+        machine_explain_memlock(error);
+    }
+    return false;
 }

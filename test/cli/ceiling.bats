@@ -57,6 +57,22 @@ between_machines() {
     done
 }
 
+@test "within one network namespace, TCP passes no NIC, so none is watched" {
+    machine one 1000
+    UCX_TLS=tcp measure --local -t tag_bw
+    every_record '.client.counters == {} and .server.counters == {}'
+}
+
+@test "managed memory has no ceiling, whatever its module calls it" {
+    require_lane rocm
+    pcie_device 0000:c0:00.0 32.0 16
+    # The managed kind takes the name of one that comes after it.
+    LC_ALL=C sed 's/rocm-managed/rocm-pinned\x00/g' "$PERFTEST_MODULE_PATH/rocm.so" >"$BATS_TEST_TMPDIR/rocm.so"
+    batch 'device -m host,rocm' 'managed -m host,rocm-pinned'
+    PERFTEST_MODULE_PATH=$BATS_TEST_TMPDIR measure --local -t copy_bw -s 1M -b "$BATCH" --duration 250ms
+    same "$(field '.ceiling.device')" 'GPU 0000:c0:00.0 null'
+}
+
 @test "a GPU's link is a ceiling only where the payload is known to cross it" {
     require_lane rocm
     pcie_device 0000:c0:00.0 32.0 16

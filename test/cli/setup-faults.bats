@@ -73,7 +73,7 @@ fails_on_each_side() {
 @test "a server of another protocol version is named" {
     serve_as 'perftest-control 0001'
     call -t tag_lat
-    side_ends client 4 '*version 1*version 2*'
+    side_ends client 4 '*version 1*version 3*'
 }
 
 @test "a server that stays silent, closes or talks nonsense may be ucx_perftest" {
@@ -221,4 +221,14 @@ fails_on_each_side() {
     listen
     call -t tag_bw --setup-timeout 0.5
     both_end 4 '*--setup-timeout*'
+}
+
+@test "one failure to lock memory does not end a start that is only slow" {
+    # Without root's exemption from the limit, which the program would notice.
+    local exempt=()
+    ((EUID != 0)) || exempt=(setpriv --bounding-set -ipc_lock)
+    on_client=(prlimit --memlock=65536 "${exempt[@]}" env FAULT_CALL=ucp_worker_create FAULT_ACTION=memlock)
+    listen
+    call -t tag_bw "${QUICK[@]}" --timeout 2
+    side_ends client 0 '*a pretended failure*'
 }

@@ -4,6 +4,7 @@
  *   FAULT_ACTION   fail, crash, exit, hang or dawdle (take a millisecond); for a transfer also drop
  *                  (pretend that it was done), truncate (leave out its last byte) or extend (add
  *                  one)
+ *                  memlock logs that memory could not be locked, and then takes a second
  *   FAULT_AFTER    how many calls go well first (0)
  *   FAULT_TRACE    a folder that gets an empty file, started.PID or connected.PID, as a process
  *                  makes a worker or an endpoint */
@@ -18,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <ucp/api/ucp.h>
+#include <ucs/debug/log_def.h>
 #include <uct/api/uct.h>
 #include <unistd.h>
 
@@ -33,6 +35,16 @@ static bool is_set_to(const char *variable, const char *value)
 {
     const char *found = getenv(variable);
     return found && strcmp(found, value) == 0;
+}
+
+#define REAL(call) ((__typeof__(&(call)))dlsym(RTLD_NEXT, #call))
+
+static void log_memlock(void)
+{
+    static ucs_log_component_config_t component = {.log_level = UCS_LOG_LEVEL_WARN, .name = "UCX"};
+    REAL(ucs_log_dispatch)
+    (__FILE__, __LINE__, __func__, UCS_LOG_LEVEL_ERROR, &component,
+     "a pretended failure to register memory (ulimit -l)");
 }
 
 static enum action decide(const char *call)
@@ -55,6 +67,11 @@ static enum action decide(const char *call)
         usleep(1000);
         return PROCEED;
     }
+    if (is_set_to("FAULT_ACTION", "memlock")) {
+        log_memlock();
+        sleep(1);
+        return PROCEED;
+    }
     if (is_set_to("FAULT_ACTION", "drop"))
         return DROP;
     if (is_set_to("FAULT_ACTION", "extend"))
@@ -73,8 +90,6 @@ static void trace(const char *event)
     if (file >= 0)
         close(file);
 }
-
-#define REAL(call) ((__typeof__(&(call)))dlsym(RTLD_NEXT, #call))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
 #define WRAP_SETUP(call, event, parameters, arguments) \

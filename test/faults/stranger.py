@@ -9,9 +9,10 @@ import struct
 import sys
 import time
 
-GREETING = b"perftest-control 0002\n"
+GREETING = b"perftest-control 0003\n"
 HELLO = {
     "machine": "elsewhere",
+    "network": 0,
     "display.banner.lines": [],
     "display.csv": False,
     "side": {"host": "stranger", "cpu_model": "", "settings.bytes": ""},
