@@ -50,3 +50,7 @@ sleeps_between_passes() {
 @test "so does a passive target, on every thread" {
     sleeps_between_passes -t ucp_put_bw -T 2
 }
+
+@test "so do progress threads, in a block transfer" {
+    sleeps_between_passes -t ucp_get_blocks --pool 1M -E thread
+}

@@ -2,7 +2,8 @@
  *
  * At exit a process appends to the file $SPY_LOG one line for each distinct call that it made:
  * the number of times, the function's name, and what was passed as NAME=VALUE words. With
- * SPY_ADDRESSES set, each distinct buffer gets a line too.
+ * SPY_ADDRESSES set, each distinct buffer gets a line too, and with SPY_PROGRESS the calls that
+ * make progress.
  *
  * It can also do harm. With SPY_LOSE_WAKEUPS set, a worker's event descriptor never wakes anyone.
  * SPY_DAMAGE_SEND=N sends zeroes in place of the Nth tagged message. */
@@ -159,6 +160,17 @@ ucs_status_t ucp_ep_rkey_unpack(ucp_ep_h ep, const void *rkey_buffer, ucp_rkey_h
 {
     note("ucp_ep_rkey_unpack");
     return NEXT(ucp_ep_rkey_unpack)(ep, rkey_buffer, rkey_p);
+}
+
+unsigned ucp_worker_progress(ucp_worker_h worker)
+{
+    static _Thread_local unsigned (*next)(ucp_worker_h);
+    if (!next)
+        next = NEXT(ucp_worker_progress);
+    unsigned events = next(worker);
+    if (events > 0 && getenv("SPY_PROGRESS"))
+        note("ucp_worker_progress events=1 cpu=%d", sched_getcpu());
+    return events;
 }
 
 ucs_status_t ucp_worker_arm(ucp_worker_h worker)
