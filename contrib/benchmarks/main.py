@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from . import batch, cluster, gate, hardware, link, memory, overhead, pairs, startup
+from . import batch, blocks, cluster, gate, hardware, link, memory, overhead, pairs, startup
 from .bench import Bench
 from .errors import Broken, Unavailable
 from .tools import TOP, find_tools
@@ -21,6 +21,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "pairs": pairs.measure,
     "batch": batch.measure,
     "link": link.measure,
+    "blocks": blocks.measure,
     "startup": startup.measure,
     "memory": memory.measure,
     "gate": gate.measure,
@@ -87,7 +88,7 @@ def parse_arguments() -> argparse.Namespace:
         type=seconds,
         default=1.0,
         metavar="S",
-        help="length of a run in pairs and link; the targets are for 1 or more (default: 1)",
+        help="length of a run on a link or in pairs; the targets are for 1 or more (default: 1)",
     )
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Callable, List
+from typing import Callable, List, Sequence
 
 from .bench import Bench, Row, met_if
 from .errors import Broken
@@ -72,8 +72,8 @@ def rotation_row(bench: Bench, test: str) -> Row:
     return cells, met_if(two - one <= MOST_INSTRUCTIONS_TO_ROTATE)
 
 
-def rate_row(bench: Bench, test: str) -> Row:
-    rivals = commands(bench.tools, test)
+def rates(bench: Bench, rivals: list[Command], pilot_iterations: int) -> list[Sequence[float]]:
+    """Each rival's iterations a second, in each round. The first is the bare loop."""
 
     def rate(iterations: int, command: Command) -> float:
         output = output_of(
@@ -81,8 +81,12 @@ def rate_row(bench: Bench, test: str) -> Row:
         )
         return float(output) if command is rivals[0] else only_reading(output).messages_per_second
 
-    iterations = int(rate(1_000_000, rivals[0]) * RUN_SECONDS)
-    bare, ours, theirs = interleave(bench.rounds or ROUNDS, rivals, partial(rate, iterations))
+    iterations = int(rate(pilot_iterations, rivals[0]) * RUN_SECONDS)
+    return interleave(bench.rounds or ROUNDS, rivals, partial(rate, iterations))
+
+
+def rate_row(bench: Bench, test: str) -> Row:
+    bare, ours, theirs = rates(bench, commands(bench.tools, test), pilot_iterations=1_000_000)
     shares = ratios(ours, bare)
     cells = [
         f"{median(bare) / 1e6:.1f}",

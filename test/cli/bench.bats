@@ -32,6 +32,12 @@ has_row() {
     has_row 'put_bw instructions, 2 buffers'
 }
 
+@test "bench: times block transfers beside the bare loop" {
+    run bench --rounds 1 --only 'get_blocks rate' blocks
+    ((status <= 1))
+    has_row 'ucp_get_blocks rate'
+}
+
 @test "bench: runs both tools as server and client" {
     run bench --rounds 1 --seconds 0.01 --only '^am_bw 8 B' pairs
     ((status != 3)) || skip "$(grep -m 1 -oE '(unavailable|bench): [^|]*' <<<"$output")"
@@ -39,8 +45,9 @@ has_row() {
     has_row 'am_bw 8 B'
 }
 
-@test "bench: pairs covers every test that perftest has" {
-    listed=$(perftest --help | sed -n '/^Tests over UC/,/^$/s/^  \([a-z_]*\) .*/\1/p' | sort)
+@test "bench: pairs covers every test that both tools have" {
+    listed=$(perftest --help | sed -n '/^Tests over UC/,/^$/s/^  \([a-z_]*\) .*/\1/p' |
+        grep -vxE 'ucp_..._blocks|mem_reg|wireup' | sort)
     run -0 with_parts <<<'from benchmarks.pairs import *; print(*UCP_TESTS, *UCT_TESTS, sep="\n")'
     [[ $(sort <<<"$output") == "$listed" ]]
 }
