@@ -172,6 +172,14 @@ static bool busy_machine(struct explanation *explanation)
                100 * explanation->cpu_share);
 }
 
+/* The rules after this one compare figures, and only the second run shows how far those stray. */
+static bool unrepeated(struct explanation *explanation)
+{
+    return speed(explanation, RUNG_AGAIN) == 0 &&
+           SAY(explanation, "The figures cannot be compared: the case was not repeated, so any "
+                            "difference may be noise. Try smaller messages, or run it again");
+}
+
 static bool unsteady(struct explanation *explanation)
 {
     double ratio = speed(explanation, RUNG_AGAIN) / speed(explanation, RUNG_OWN);
@@ -293,6 +301,7 @@ void explanation_find_cause(struct explanation *explanation)
         {"device-errors", network_faults},
         {"shared-cpu", shared_cpu},
         {"busy", busy_machine},
+        {"unknown", unrepeated},
         {"unsteady", unsteady},
         {"option", one_option},
         {"unknown", several_options},

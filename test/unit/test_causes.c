@@ -134,6 +134,26 @@ static void a_slower_contrast_is_no_bound(void **state)
     assert_string_equal(cause(), "copy-engine");
 }
 
+static void figures_name_no_cause_without_the_second_run(void **state)
+{
+    static const struct {
+        enum rung_kind kind;
+        double figure;
+    } contrasts[] = {{RUNG_WINDOW, 20}, {RUNG_UCT, 20}, {RUNG_UCT, 10}, {RUNG_COPY, 10}};
+    for (size_t i = 0; i < COUNT_OF(contrasts); i++) {
+        begin(state);
+        plain(contrasts[i].kind, contrasts[i].figure);
+        assert_string_not_equal(cause(), "unknown");
+        explanation.rungs[RUNG_AGAIN].figure = 0;
+        assert_string_equal(cause(), "unknown");
+        explanation.rungs[RUNG_AGAIN] = (struct rung){0};
+        assert_string_equal(cause(), "unknown");
+        assert_non_null(strstr(explanation.sentence, "not repeated"));
+    }
+    explanation.rungs[RUNG_OWN].path.staging = STAGING_STAGED;
+    assert_string_equal(cause(), "staged");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -144,6 +164,7 @@ int main(void)
         cmocka_unit_test_setup(host_memory_is_evidence_only_on_the_same_transport, begin),
         cmocka_unit_test_setup(an_error_is_a_cause_only_if_it_stays_or_did_harm, begin),
         cmocka_unit_test_setup(a_slower_contrast_is_no_bound, begin),
+        cmocka_unit_test_setup(figures_name_no_cause_without_the_second_run, begin),
     };
     return cmocka_run_group_tests(cases, NULL, NULL);
 }
