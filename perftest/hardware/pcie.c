@@ -11,6 +11,8 @@
 
 /* A packet of the usual 256 bytes has 24 more of framing, sequence number, header and CRC. */
 #define PAYLOAD_SHARE (256.0 / (256 + 24))
+/* AMD's root ports and chipsets have another. */
+#define AMD_GRAPHICS_VENDOR "0x1002"
 
 static double read_number(const char *address, const char *kind, const char *measure)
 {
@@ -49,6 +51,14 @@ static void read_hop(const char *bridge, const char *device, bool is_inner, stru
     hop->best.width = (unsigned)fmax(hop->now.width, fmin(upper.width, lower.width));
 }
 
+static bool is_amd_graphics(const char *address)
+{
+    char folder[PATH_MAX], vendor[16];
+    TEXT_FORMAT(folder, "/sys/bus/pci/devices/%s", address);
+    return machine_read_line(folder, "vendor", vendor, sizeof vendor) &&
+           text_equal(vendor, AMD_GRAPHICS_VENDOR);
+}
+
 void pcie_read_route(const char *device, struct pcie_route *route)
 {
     char rooted[PATH_MAX], path[PATH_MAX], *rest = path;
@@ -63,6 +73,10 @@ void pcie_read_route(const char *device, struct pcie_route *route)
             addresses[count++] = part;
     if (count > 0)
         TEXT_COPY(route->address, addresses[count - 1]);
+    /* An AMD GPU sits behind a switch of its own, whose upper port has the card's real link. */
+    while (count >= 4 && is_amd_graphics(addresses[count - 1]) &&
+           is_amd_graphics(addresses[count - 2]) && is_amd_graphics(addresses[count - 3]))
+        count -= 2;
     /* Every second step is inside a switch, from its upper port to a lower one, and is no link. */
     for (size_t i = count % 2; i < count; i += 2)
         read_hop(addresses[i], addresses[i + 1], i + 2 < count, &route->hops[route->count++]);

@@ -212,6 +212,33 @@ static void an_idle_gpu_is_not_blamed(void **state)
     is(3.657, true, "GPU 0000:05:00.0 runs at PCIe Gen1 x16, and could do Gen5");
 }
 
+#define AMD_UPPER SWITCH "/0000:02:02.0/0000:06:00.0"
+#define AMD_LOWER AMD_UPPER "/0000:07:00.0"
+#define AMD_GPU AMD_LOWER "/0000:08:00.0"
+
+static void the_bridges_on_an_amd_card_are_part_of_it(void **state)
+{
+    const struct side_path path = {.gpu = "0000:08:00.0", .gpu_under_load = true};
+    (void)state;
+    gen5(AMD_UPPER, "8");
+    gen5(AMD_LOWER, "16");
+    gen5(AMD_GPU, "16");
+    put("devices/pci0000:00/" AMD_GPU, "vendor", "0x1002");
+    find(0, path, false);
+    is(GEN5_X16_GB / 2, true,
+       "GPU 0000:08:00.0 runs at PCIe Gen5 x8 at the inner hop below 0000:02:02.0, and could do "
+       "x16");
+
+    put("devices/pci0000:00/" AMD_UPPER, "vendor", "0x1002");
+    put("devices/pci0000:00/" AMD_LOWER, "vendor", "0x1002");
+    find(0, path, false);
+    is(GEN5_X16_GB / 2, true, "GPU 0000:08:00.0 runs at PCIe Gen5 x8, and could do x16");
+    gen5(SWITCH, "4");
+    find(0, path, false);
+    is(GEN5_X16_GB / 4, true,
+       "GPU 0000:08:00.0 runs at PCIe Gen5 x4 at the inner hop below " ROOT ", and could do x16");
+}
+
 static void a_virtual_machine_is_read_for_what_is_real(void **state)
 {
     (void)state;
@@ -259,6 +286,7 @@ int main(void)
         ON_NODE(rails_add_up_until_a_hop_that_they_share),
         ON_NODE(two_ports_of_a_card_share_its_link),
         ON_NODE(an_idle_gpu_is_not_blamed),
+        ON_NODE(the_bridges_on_an_amd_card_are_part_of_it),
         ON_NODE(a_virtual_machine_is_read_for_what_is_real),
         ON_NODE(traffic_within_a_port_is_not_held_to_its_rate),
         ON_NODE(an_unknown_hop_is_left_out_and_an_unknown_rate_gives_no_ceiling),
