@@ -32,6 +32,11 @@ enum perftest_memory_flag {
     PERFTEST_MEMORY_CPU_ACCESSIBLE = 1 << 0,
     /* UCX is also right if it takes the buffer for host memory. */
     PERFTEST_MEMORY_MAY_APPEAR_AS_HOST = 1 << 1,
+    /* It stays on the device, and UCX is right to take it for either the vendor's device memory or
+     * its managed memory. `memory_class` is the usual one of the two. */
+    PERFTEST_MEMORY_DEVICE_OR_MANAGED = 1 << 2,
+    /* What UCX allocates for its class is other memory, so --alloc ucx is refused. */
+    PERFTEST_MEMORY_MODULE_ONLY = 1 << 3,
 };
 
 struct perftest_memory_kind {
@@ -63,6 +68,12 @@ struct perftest_copy_route {
     uint32_t
         stages_pageable; /* the same: pageable memory passes through a buffer of the driver's */
     char link[32];       /* between the two devices, in lower case: "xgmi", "pcie" */
+};
+
+/* What a kind is like on one device. perftest zeroes it, and a module fills in what applies. */
+struct perftest_kind_info {
+    /* The handle by which buffers can be shared, if that varies: "fabric", "posix-fd" or "none". */
+    char handle[32];
 };
 
 /* Functions that return int give 0, or -1 after filling in `error`. Sizes are in bytes. Once a
@@ -114,6 +125,11 @@ struct perftest_module {
                       struct perftest_module_error *error);
     /* Returns when the oldest copy that has not been waited for is complete at its destination. */
     int (*copy_wait)(void *stream, struct perftest_module_error *error);
+
+    /* Fails if the device or its driver has not got the kind. It is called before the kind is
+     * allocated or copied there, perhaps more than once, and never while another call runs. */
+    int (*probe)(void *device, size_t kind, struct perftest_kind_info *info,
+                 struct perftest_module_error *error);
 };
 
 __attribute__((visibility("default"))) extern const struct perftest_module perftest_module;

@@ -1,29 +1,32 @@
 /* The memory of NVIDIA GPUs, through the driver calls that are the same in CUDA 12 and 13. */
-#include "module.h"
+#include "device.h"
 #include "support.h"
 
-#include <cuda.h>
 #include <stdlib.h>
 
 enum {
     KIND_DEVICE,
     KIND_MANAGED,
-    KIND_PINNED
+    KIND_PINNED,
+    KIND_ASYNC,
+    KIND_VMM
 };
 
 /* Managed memory is not flagged CPU-accessible, because a load or store would pull its pages to
- * the host. */
+ * the host. Stream-ordered and virtual memory belong to no context, and from 1.14 UCX takes such
+ * memory for managed. From 1.18 it tells virtual memory apart. */
 static const struct perftest_memory_kind kinds[] = {
     [KIND_DEVICE] = {"cuda", "NVIDIA GPU memory", PERFTEST_CLASS_CUDA, 0},
     [KIND_MANAGED] = {"cuda-managed", "managed memory of an NVIDIA GPU",
                       PERFTEST_CLASS_CUDA_MANAGED, 0},
     [KIND_PINNED] = {"cuda-pinned", "host memory pinned for an NVIDIA GPU", PERFTEST_CLASS_HOST,
                      PERFTEST_MEMORY_CPU_ACCESSIBLE},
-};
-
-struct cuda_device {
-    CUdevice handle;
-    CUcontext context; /* the primary one, which UCX uses too */
+    [KIND_ASYNC] = {"cuda-async", "NVIDIA GPU memory from the stream-ordered pool",
+                    PERFTEST_CLASS_CUDA_MANAGED,
+                    PERFTEST_MEMORY_DEVICE_OR_MANAGED | PERFTEST_MEMORY_MODULE_ONLY},
+    [KIND_VMM] = {"cuda-vmm", "NVIDIA GPU memory from the virtual memory calls",
+                  PERFTEST_CLASS_CUDA,
+                  PERFTEST_MEMORY_DEVICE_OR_MANAGED | PERFTEST_MEMORY_MODULE_ONLY},
 };
 
 static const char *advice(CUresult status)
@@ -44,7 +47,7 @@ static const char *advice(CUresult status)
     }
 }
 
-static int check(CUresult status, const char *call, struct perftest_module_error *error)
+int cuda_check(CUresult status, const char *call, struct perftest_module_error *error)
 {
     const char *text = NULL;
 
@@ -64,8 +67,8 @@ static int cuda_count(unsigned *count, struct perftest_module_error *error)
         return module_fail(error, "no NVIDIA driver: libcuda.so.1 is the toolkit's stub; install "
                                   "the driver, and take the stubs folder out of LD_LIBRARY_PATH");
     if (status != CUDA_ERROR_NO_DEVICE &&
-        (check(status, "cuInit", error) ||
-         check(cuDeviceGetCount(&found), "cuDeviceGetCount", error)))
+        (cuda_check(status, "cuInit", error) ||
+         cuda_check(cuDeviceGetCount(&found), "cuDeviceGetCount", error)))
         return -1;
     if (found <= 0)
         return module_fail(error, "the CUDA driver finds no device; check that nvidia-smi lists a "
@@ -81,8 +84,9 @@ static int cuda_describe(unsigned index, struct perftest_device_info *info,
     char bus_id[sizeof info->pci] = "";
 
     *info = (struct perftest_device_info){0};
-    if (check(cuDeviceGet(&handle, (int)index), "cuDeviceGet", error) ||
-        check(cuDeviceGetName(info->name, sizeof info->name - 1, handle), "cuDeviceGetName", error))
+    if (cuda_check(cuDeviceGet(&handle, (int)index), "cuDeviceGet", error) ||
+        cuda_check(cuDeviceGetName(info->name, sizeof info->name - 1, handle), "cuDeviceGetName",
+                   error))
         return -1;
     if (cuDeviceGetPCIBusId(bus_id, sizeof bus_id - 1, handle) == CUDA_SUCCESS)
         module_set_pci(info, bus_id);
@@ -91,13 +95,13 @@ static int cuda_describe(unsigned index, struct perftest_device_info *info,
 
 static int cuda_open(unsigned index, void **device, struct perftest_module_error *error)
 {
-    struct cuda_device *gpu = malloc(sizeof *gpu);
+    struct cuda_device *gpu = calloc(1, sizeof *gpu);
 
     if (!gpu)
         return module_fail(error, "out of host memory");
-    if (check(cuDeviceGet(&gpu->handle, (int)index), "cuDeviceGet", error) ||
-        check(cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle), "cuDevicePrimaryCtxRetain",
-              error)) {
+    if (cuda_check(cuDeviceGet(&gpu->handle, (int)index), "cuDeviceGet", error) ||
+        cuda_check(cuDevicePrimaryCtxRetain(&gpu->context, gpu->handle), "cuDevicePrimaryCtxRetain",
+                   error)) {
         free(gpu);
         return -1;
     }
@@ -108,6 +112,7 @@ static int cuda_open(unsigned index, void **device, struct perftest_module_error
 static void cuda_close(void *device)
 {
     struct cuda_device *gpu = device;
+    vmm_close(gpu);
     cuDevicePrimaryCtxRelease(gpu->handle);
     free(gpu);
 }
@@ -115,7 +120,15 @@ static void cuda_close(void *device)
 static int cuda_bind_thread(void *device, struct perftest_module_error *error)
 {
     const struct cuda_device *gpu = device;
-    return check(cuCtxSetCurrent(gpu->context), "cuCtxSetCurrent", error);
+    return cuda_check(cuCtxSetCurrent(gpu->context), "cuCtxSetCurrent", error);
+}
+
+static int cuda_probe(void *device, size_t kind, struct perftest_kind_info *info,
+                      struct perftest_module_error *error)
+{
+    return kind == KIND_ASYNC ? pool_probe(device, error)
+           : kind == KIND_VMM ? vmm_probe(device, info, error)
+                              : 0;
 }
 
 static int cuda_allocate(void *device, size_t kind, size_t size, void **address,
@@ -128,21 +141,28 @@ static int cuda_allocate(void *device, size_t kind, size_t size, void **address,
     if (cuda_bind_thread(device, error))
         return -1;
     if (kind == KIND_PINNED)
-        return check(cuMemHostAlloc(address, size, 0), "cuMemHostAlloc", error);
+        return cuda_check(cuMemHostAlloc(address, size, 0), "cuMemHostAlloc", error);
     if (kind == KIND_MANAGED)
-        result = check(cuMemAllocManaged(&pointer, size, CU_MEM_ATTACH_GLOBAL), "cuMemAllocManaged",
-                       error);
+        result = cuda_check(cuMemAllocManaged(&pointer, size, CU_MEM_ATTACH_GLOBAL),
+                            "cuMemAllocManaged", error);
+    else if (kind == KIND_ASYNC)
+        result = pool_allocate(device, size, &pointer, error);
+    else if (kind == KIND_VMM)
+        result = vmm_allocate(device, size, &pointer, error);
     else
-        result = check(cuMemAlloc(&pointer, size), "cuMemAlloc", error);
+        result = cuda_check(cuMemAlloc(&pointer, size), "cuMemAlloc", error);
     *address = (void *)pointer;
     return result;
 }
 
 static void cuda_release(void *device, size_t kind, void *address)
 {
-    (void)device;
     if (kind == KIND_PINNED)
         cuMemFreeHost(address);
+    else if (kind == KIND_ASYNC)
+        pool_release(device, (CUdeviceptr)address);
+    else if (kind == KIND_VMM)
+        vmm_release(device, (CUdeviceptr)address);
     else
         cuMemFree((CUdeviceptr)address);
 }
@@ -151,18 +171,18 @@ static int cuda_read(void *device, void *host, const void *address, size_t size,
                      struct perftest_module_error *error)
 {
     (void)device;
-    return check(cuMemcpy((CUdeviceptr)host, (CUdeviceptr)address, size), "cuMemcpy", error);
+    return cuda_check(cuMemcpy((CUdeviceptr)host, (CUdeviceptr)address, size), "cuMemcpy", error);
 }
 
 static int cuda_write(void *device, void *address, const void *host, size_t size,
                       struct perftest_module_error *error)
 {
     (void)device;
-    if (check(cuMemcpy((CUdeviceptr)address, (CUdeviceptr)host, size), "cuMemcpy", error))
+    if (cuda_check(cuMemcpy((CUdeviceptr)address, (CUdeviceptr)host, size), "cuMemcpy", error))
         return -1;
     /* A copy from pageable memory returns once it is staged, and UCX's streams do not wait for
      * the default one. */
-    return check(cuStreamSynchronize(NULL), "cuStreamSynchronize", error);
+    return cuda_check(cuStreamSynchronize(NULL), "cuStreamSynchronize", error);
 }
 
 /* An event follows each copy, so that the oldest can be waited for while the others go on. With a
@@ -182,18 +202,21 @@ static int enable_peer_access(const struct cuda_device *gpu, const struct cuda_d
 {
     int forth = 0, back = 0;
 
-    if (check(cuDeviceCanAccessPeer(&forth, gpu->handle, peer->handle), "cuDeviceCanAccessPeer",
-              error) ||
-        check(cuDeviceCanAccessPeer(&back, peer->handle, gpu->handle), "cuDeviceCanAccessPeer",
-              error))
+    if (cuda_check(cuDeviceCanAccessPeer(&forth, gpu->handle, peer->handle),
+                   "cuDeviceCanAccessPeer", error) ||
+        cuda_check(cuDeviceCanAccessPeer(&back, peer->handle, gpu->handle), "cuDeviceCanAccessPeer",
+                   error))
         return -1;
     route->peer_access = forth && back ? PERFTEST_YES : PERFTEST_NO;
     if (route->peer_access == PERFTEST_NO)
         return 0;
+    if (pool_admit(gpu, peer->handle, error) || pool_admit(peer, gpu->handle, error) ||
+        vmm_admit(gpu, peer->handle, error) || vmm_admit(peer, gpu->handle, error))
+        return -1;
     CUresult status = cuCtxEnablePeerAccess(peer->context, 0);
     return status == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
                ? 0
-               : check(status, "cuCtxEnablePeerAccess", error);
+               : cuda_check(status, "cuCtxEnablePeerAccess", error);
 }
 
 /* A GPU that shares the host's page tables, as in a Grace system, may need no staging buffer. */
@@ -228,10 +251,10 @@ static int cuda_copy_open(void *device, void *peer, size_t depth, void **stream,
     own->gpu = device;
     own->window.depth = depth;
     int result =
-        check(cuStreamCreate(&own->handle, CU_STREAM_NON_BLOCKING), "cuStreamCreate", error);
+        cuda_check(cuStreamCreate(&own->handle, CU_STREAM_NON_BLOCKING), "cuStreamCreate", error);
     for (size_t i = 0; result == 0 && i < depth; i++)
-        result =
-            check(cuEventCreate(&own->events[i], CU_EVENT_DISABLE_TIMING), "cuEventCreate", error);
+        result = cuda_check(cuEventCreate(&own->events[i], CU_EVENT_DISABLE_TIMING),
+                            "cuEventCreate", error);
     if (result == 0)
         *stream = own;
     else
@@ -245,13 +268,13 @@ static int cuda_copy_start(void *stream, void *to, const void *from, size_t size
     struct cuda_stream *own = stream;
 
     if (cuda_bind_thread(own->gpu, error) ||
-        check(cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, own->handle), "cuMemcpyAsync",
-              error))
+        cuda_check(cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, own->handle),
+                   "cuMemcpyAsync", error))
         return -1;
     if (own->window.depth == 1)
         return 0;
     CUevent event = own->events[module_window_take(&own->window, &own->window.newest)];
-    return check(cuEventRecord(event, own->handle), "cuEventRecord", error);
+    return cuda_check(cuEventRecord(event, own->handle), "cuEventRecord", error);
 }
 
 static int cuda_copy_wait(void *stream, struct perftest_module_error *error)
@@ -259,9 +282,9 @@ static int cuda_copy_wait(void *stream, struct perftest_module_error *error)
     struct cuda_stream *own = stream;
 
     if (own->window.depth == 1)
-        return check(cuStreamSynchronize(own->handle), "cuStreamSynchronize", error);
+        return cuda_check(cuStreamSynchronize(own->handle), "cuStreamSynchronize", error);
     CUevent event = own->events[module_window_take(&own->window, &own->window.oldest)];
-    return check(cuEventSynchronize(event), "cuEventSynchronize", error);
+    return cuda_check(cuEventSynchronize(event), "cuEventSynchronize", error);
 }
 
 const struct perftest_module perftest_module = {
@@ -282,4 +305,5 @@ const struct perftest_module perftest_module = {
     .copy_close = cuda_copy_close,
     .copy_start = cuda_copy_start,
     .copy_wait = cuda_copy_wait,
+    .probe = cuda_probe,
 };

@@ -9,10 +9,14 @@
 
 #define DRIVER_NODE "/dev/kfd"
 
+/* The module must load, and offer its other types, on a runtime without this. */
+#pragma weak hipExtMallocWithFlags
+
 enum {
     KIND_DEVICE,
     KIND_MANAGED,
-    KIND_PINNED
+    KIND_PINNED,
+    KIND_FINE
 };
 
 /* Managed memory is not flagged CPU-accessible, because a load or store would pull its pages to
@@ -23,6 +27,8 @@ static const struct perftest_memory_kind kinds[] = {
                       PERFTEST_MEMORY_MAY_APPEAR_AS_HOST},
     [KIND_PINNED] = {"rocm-pinned", "host memory pinned for an AMD GPU", PERFTEST_CLASS_HOST,
                      PERFTEST_MEMORY_CPU_ACCESSIBLE},
+    [KIND_FINE] = {"rocm-fine", "fine-grained AMD GPU memory", PERFTEST_CLASS_ROCM,
+                   PERFTEST_MEMORY_MODULE_ONLY},
 };
 
 /* Values of hsa_amd_link_info_type_t, so that the module needs no HSA header. */
@@ -113,6 +119,16 @@ static void rocm_close(void *device)
     free(device);
 }
 
+static int allocate_fine(size_t size, void **address, struct perftest_module_error *error)
+{
+    if (!hipExtMallocWithFlags)
+        return module_fail(error, "this HIP runtime has no hipExtMallocWithFlags; update it, or "
+                                  "use -m rocm");
+    hipError_t status = hipExtMallocWithFlags(address, size, hipDeviceMallocFinegrained);
+    return check(status == hipSuccess && !*address ? hipErrorOutOfMemory : status,
+                 "hipExtMallocWithFlags", error);
+}
+
 static int rocm_allocate(void *device, size_t kind, size_t size, void **address,
                          struct perftest_module_error *error)
 {
@@ -125,6 +141,8 @@ static int rocm_allocate(void *device, size_t kind, size_t size, void **address,
                      error);
     case KIND_PINNED:
         return check(hipHostMalloc(address, size, hipHostMallocDefault), "hipHostMalloc", error);
+    case KIND_FINE:
+        return allocate_fine(size, address, error);
     default:
         return check(hipMalloc(address, size), "hipMalloc", error);
     }
@@ -134,6 +152,25 @@ static void rocm_release(void *device, size_t kind, void *address)
 {
     (void)device;
     (void)(kind == KIND_PINNED ? hipHostFree(address) : hipFree(address));
+}
+
+/* HIP reports a GPU that has no fine-grained pool as one that is full. */
+static int rocm_probe(void *device, size_t kind, struct perftest_kind_info *info,
+                      struct perftest_module_error *error)
+{
+    void *address = NULL;
+
+    (void)info;
+    if (kind != KIND_FINE)
+        return 0;
+    if (rocm_allocate(device, kind, 1, &address, error) == 0) {
+        rocm_release(device, kind, address);
+        return 0;
+    }
+    if (!hipExtMallocWithFlags)
+        return -1;
+    return module_fail(error, "this GPU gives no fine-grained memory; unless it is full, try "
+                              "HSA_FORCE_FINE_GRAIN_PCIE=1, which a GPU on PCIe may need");
 }
 
 static int rocm_read(void *device, void *host, const void *address, size_t size,
@@ -266,4 +303,5 @@ const struct perftest_module perftest_module = {
     .copy_close = rocm_copy_close,
     .copy_start = rocm_copy_start,
     .copy_wait = rocm_copy_wait,
+    .probe = rocm_probe,
 };

@@ -109,6 +109,16 @@ static bool error_handling(struct explanation *explanation)
                explanation->rungs[RUNG_NO_ERROR_HANDLING].way, explanation->rungs[RUNG_OWN].way);
 }
 
+static bool allocator(struct explanation *explanation)
+{
+    return is_staged(explanation) && goes_directly(explanation, RUNG_PLAIN_MEMORY) &&
+           SAY(explanation,
+               "The loss is in the allocator: UCX stages this memory through the host, while %s "
+               "goes directly. Send from such buffers%s",
+               explanation->rungs[RUNG_PLAIN_MEMORY].options,
+               goes_directly(explanation, RUNG_TAG) ? ", or use tags" : "");
+}
+
 static bool emulated(struct explanation *explanation)
 {
     /* Unless it is told to, cuda_ipc offers gets only between GPUs that have NVLink. */
@@ -195,6 +205,7 @@ static const struct {
     const char *loss, *remedy;
 } options[] = {
     {RUNG_NO_ERROR_HANDLING, "error handling", "Leave -e out if the application can"},
+    {RUNG_PLAIN_MEMORY, "the allocator", "Send from such buffers"},
     {RUNG_TAG, "the operation", "Use tags"},
     {RUNG_HOST_MEMORY, "the way to GPU memory",
      "Use the NIC nearest to the GPU, and check that PCIe ACS is off"},
@@ -295,6 +306,7 @@ void explanation_find_cause(struct explanation *explanation)
         {"slow-port", slow_port},
         {"ceiling", at_ceiling},
         {"error-handling", error_handling},
+        {"allocator", allocator},
         {"emulated", emulated},
         {"staged", below_rendezvous},
         {"staged", staged},

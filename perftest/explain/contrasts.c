@@ -123,6 +123,26 @@ static bool with_tags(struct draft *draft)
            (explanation->by_bandwidth || test->pattern == PATTERN_PING_PONG);
 }
 
+/* These types lie on the device too, and differ from the vendor's plain one only in the allocator.
+ */
+static bool in_plain_memory(struct draft *draft)
+{
+    struct spec *spec = draft->spec;
+    bool differs = false;
+    for (int direction = SEND; direction <= RECEIVE; direction++) {
+        char *type = spec->memory[direction];
+        if (text_equal(type, "cuda-async") || text_equal(type, "cuda-vmm") ||
+            text_equal(type, "rocm-fine")) {
+            type[strcspn(type, "-")] = '\0';
+            differs = true;
+        }
+    }
+    TEXT_FORMAT(draft->options, "-m %s", spec->memory[SEND]);
+    if (!text_equal(spec->memory[SEND], spec->memory[RECEIVE]))
+        TEXT_APPEND(draft->options, ",%s", spec->memory[RECEIVE]);
+    return differs;
+}
+
 static bool in_host_memory(struct draft *draft)
 {
     memcpy(draft->spec->memory, spec_defaults()->memory, sizeof draft->spec->memory);
@@ -232,6 +252,7 @@ bool explanation_make_contrast(struct explanation *explanation, enum rung_kind k
     static bool (*const makers[RUNG_COUNT])(struct draft *) = {
         [RUNG_AGAIN] = again,
         [RUNG_NO_ERROR_HANDLING] = without_error_handling,
+        [RUNG_PLAIN_MEMORY] = in_plain_memory,
         [RUNG_TAG] = with_tags,
         [RUNG_HOST_MEMORY] = in_host_memory,
         [RUNG_CONTIGUOUS] = in_one_piece,

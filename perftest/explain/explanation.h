@@ -12,6 +12,7 @@ enum rung_kind {
     RUNG_OWN,
     RUNG_AGAIN, /* the same case, which shows how much of a difference is noise */
     RUNG_NO_ERROR_HANDLING,
+    RUNG_PLAIN_MEMORY,
     RUNG_TAG,
     RUNG_HOST_MEMORY,
     RUNG_CONTIGUOUS,

@@ -10,6 +10,7 @@ static const struct {
     [RUNG_OWN] = {"own", "your case"},
     [RUNG_AGAIN] = {"again", "the same again"},
     [RUNG_NO_ERROR_HANDLING] = {"no-error-handling", "without -e"},
+    [RUNG_PLAIN_MEMORY] = {"plain-memory", "plain GPU memory"},
     [RUNG_TAG] = {"tag", "tags"},
     [RUNG_HOST_MEMORY] = {"host-memory", "host memory"},
     [RUNG_CONTIGUOUS] = {"contiguous", "in one piece"},

@@ -93,19 +93,43 @@ static bool open_new_device(struct memory *memory, unsigned index, struct error 
     return true;
 }
 
-bool memory_open_device(struct memory *memory, unsigned index, struct error *error)
+static bool open_device(struct memory *memory, unsigned index, struct error *error)
 {
-    if (!memory_has_device(memory))
-        return true;
     memory->device_index = index;
     for (size_t i = 0; i < open_device_count; i++) {
         if (open_devices[i].module == memory->module && open_devices[i].device_index == index) {
             memory->device = open_devices[i].device;
             memory->device_info = open_devices[i].device_info;
-            return memory_bind_thread(memory, error);
+            return true;
         }
     }
-    return open_new_device(memory, index, error) && memory_bind_thread(memory, error);
+    return open_new_device(memory, index, error);
+}
+
+static size_t kind_index(const struct memory *memory)
+{
+    return (size_t)(memory->kind - memory->module->kinds);
+}
+
+static bool probe(struct memory *memory, struct error *error)
+{
+    struct perftest_kind_info *info = &memory->kind_info;
+    *info = (struct perftest_kind_info){""};
+    if (!memory->module || !MODULE_HAS(memory->module, probe))
+        return true;
+    if (!CALL(memory, STATUS_UNAVAILABLE, error, probe, memory->device, kind_index(memory), info)) {
+        error_prefix(error, "there is no %s memory: ", memory->kind->name);
+        return false;
+    }
+    info->handle[sizeof info->handle - 1] = '\0';
+    text_make_printable(info->handle);
+    return true;
+}
+
+bool memory_open_device(struct memory *memory, unsigned index, struct error *error)
+{
+    return (!memory_has_device(memory) || open_device(memory, index, error)) &&
+           memory_bind_thread(memory, error) && probe(memory, error);
 }
 
 bool memory_bind_thread(const struct memory *memory, struct error *error)
@@ -122,11 +146,6 @@ void memory_close_devices(void)
     }
     free(open_devices);
     open_devices = NULL;
-}
-
-static size_t kind_index(const struct memory *memory)
-{
-    return (size_t)(memory->kind - memory->module->kinds);
 }
 
 bool memory_allocate(const struct memory *memory, size_t size, void **address, struct error *error)

@@ -17,6 +17,7 @@ struct memory {
     void *device;
     unsigned device_index;
     struct perftest_device_info device_info;
+    struct perftest_kind_info kind_info; /* on that device */
 };
 
 /* Turns a module's failure into ours, and returns false. */
@@ -44,9 +45,11 @@ static inline bool memory_is_host_class(const struct memory *memory)
     return memory_is_class(memory, "host");
 }
 
+/* Whether its pages migrate, whatever UCX takes it for. */
 static inline bool memory_is_managed(const struct memory *memory)
 {
-    return strstr(memory->ucx_type, "-managed") != NULL;
+    return strstr(memory->ucx_type, "-managed") &&
+           !(memory->kind->flags & PERFTEST_MEMORY_DEVICE_OR_MANAGED);
 }
 
 /* Whether the CPU would fault on it. Managed memory is not: its pages would migrate instead. */
@@ -60,7 +63,8 @@ bool memory_count_devices(const struct memory *memory, unsigned *count, struct e
 bool memory_describe_device(const struct memory *memory, unsigned index,
                             struct perftest_device_info *info, struct error *error);
 
-/* These do nothing for memory without a device. Opening also binds the calling thread. */
+/* Opening also binds the calling thread, and fails if the type is not to be had there. Memory
+ * without a device has nothing to open or bind. */
 bool memory_open_device(struct memory *memory, unsigned index, struct error *error);
 bool memory_bind_thread(const struct memory *memory, struct error *error);
 void memory_close_devices(void);

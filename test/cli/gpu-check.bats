@@ -23,14 +23,16 @@ gpu_check() {
     UCX_PERFTEST=$(wrap reference sh -c 'echo 5,1.0,1.0,1.0,11.11,22.22,3,3' -)
     unshare -rn true || lane_is_missing "network namespaces are not available"
     run -0 --separate-stderr gpu_check
-    same "${lines[-1]}" "12 passed, 0 failed, 0 skipped"
+    same "${lines[-1]}" "13 passed, 0 failed, 0 skipped"
     grep -E '^ok +tag_bw +[0-9.]+ +22.22 .*rocm_ipc' <<<"$output"
+    grep -E '^ok +tag_bw, rocm-fine .*rocm_ipc' <<<"$output"
 }
 
 @test "gpu-check fails when the link between the GPUs damages data" {
     require_lane rocm
     FAKEGPU_CORRUPT=1 run -1 gpu_check rocm
     grep -E '^FAILED +tag_bw +' <<<"$output"
+    grep -E '^FAILED +tag_bw, rocm-fine' <<<"$output"
     contains "$output" mismatch
 }
 
@@ -44,6 +46,8 @@ gpu_check() {
     require_lane cuda-1.15
     run -0 gpu_check cuda
     grep -E '^ok +tag_bw +[0-9.]+ .*cuda_ipc' <<<"$output"
+    grep -E '^ok, staged +tag_bw, cuda-async' <<<"$output"
+    grep -E '^(skipped|ok, staged) +tag_bw, cuda-vmm' <<<"$output"
 }
 
 @test "gpu-check fails when the data between the GPUs goes through the host" {
@@ -117,7 +121,7 @@ gpu_check_with_ports() {
     same "$(tail -n +2 devices | LC_ALL=C sort -u | xargs)" "lo,mlx5_1:1 mlx5_10:1 mlx5_1:1"
     contains "$output" "mlx5_0:1 DOWN, InfiniBand, 400 Gb/sec (4X NDR), firmware 28.39.1002"
     grep -E '^skipped +tag_bw, mlx5_2:1 .*UCX does not see it' <<<"$output"
-    same "${lines[-1]}" "14 passed, 0 failed, 1 skipped"
+    same "${lines[-1]}" "16 passed, 0 failed, 1 skipped"
 
     for wanted in eth0,mlx5_10:1 ^mlx5_1:1,mlx5_2; do
         rm devices

@@ -180,7 +180,7 @@ needed_by() {
 
 @test "the real HIP runtime with no device: exit 3, the cause, and no figure" {
     require_lane hip-no-device
-    for type in rocm rocm-managed rocm-pinned; do
+    for type in rocm rocm-managed rocm-pinned rocm-fine; do
         exits 3 --local -t tag_bw -m $type
         says "HIP finds no device"
         same "$output" ""

@@ -97,6 +97,12 @@ CUresult cuCtxGetDevice(CUdevice *device)
     return CUDA_SUCCESS;
 }
 
+/* UCX sets CU_CTX_SYNC_MEMOPS here, since virtual memory refuses the pointer's attribute. */
+CUresult cuCtxSetFlags(UNUSED unsigned flags)
+{
+    return context_current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
 {
     if (!context)

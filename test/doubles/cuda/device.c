@@ -49,14 +49,14 @@ CUresult cuGetErrorName(CUresult status, const char **text)
     return cuGetErrorString(status, text);
 }
 
-/* Every optional entry point is absent, so UCX keeps to the calls that are modelled. */
-CUresult cuGetProcAddress(UNUSED const char *name, void **function, UNUSED int version,
+/* Other optional entry points are absent, so UCX keeps to the calls that are modelled. */
+CUresult cuGetProcAddress(const char *name, void **function, UNUSED int version,
                           UNUSED cuuint64_t flags, CUdriverProcAddressQueryResult *result)
 {
-    *function = NULL;
+    *function = strcmp(name, "cuCtxSetFlags") == 0 ? (void *)cuCtxSetFlags : NULL;
     if (result)
-        *result = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
-    return CUDA_ERROR_NOT_FOUND;
+        *result = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuDeviceGetCount(int *count)
@@ -110,6 +110,12 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         *value = FAKEGPU_FIRST_PCI_BUS + device;
     else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
         *value = 9;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_FABRIC_SUPPORTED)
+        *value = fakegpu_settings()->fabric != FABRIC_NONE;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED ||
+             attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+             attribute == CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED)
+        *value = !fakegpu_settings()->plain;
     else
         *value = 0;
     return CUDA_SUCCESS;

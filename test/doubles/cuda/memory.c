@@ -2,6 +2,7 @@
 #include "../gpu/settings.h"
 #include "../gpu/vram.h"
 #include "context.h"
+#include "pool.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,8 +31,9 @@ static CUresult allocate_on_device(size_t size, enum vram_kind kind, CUdeviceptr
 static CUresult release(void *address, unsigned kinds)
 {
     const struct vram_block *block = vram_find(address);
-    return block && (kinds & 1U << block->kind) && vram_free(address) ? CUDA_SUCCESS
-                                                                      : CUDA_ERROR_INVALID_VALUE;
+    return block && !block->mapping && (kinds & 1U << block->kind) && vram_free(address)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size)
@@ -96,6 +98,12 @@ static unsigned memory_type(const struct vram_block *block)
     return block->kind == VRAM_PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
 }
 
+/* Stream-ordered and virtual memory belong to a device, and to none of its contexts. */
+static bool has_context(const struct vram_block *block)
+{
+    return block && block->kind != VRAM_POOLED && !block->mapping;
+}
+
 /* `block` is NULL for memory that the driver does not know. */
 static CUresult describe(const struct vram_block *block, CUpointer_attribute attribute, void *value)
 {
@@ -110,17 +118,20 @@ static CUresult describe(const struct vram_block *block, CUpointer_attribute att
         *(int *)value = block ? block->gpu : CU_DEVICE_INVALID;
         break;
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-        *(CUcontext *)value = block ? context_of_gpu(block->gpu) : NULL;
+        *(CUcontext *)value = has_context(block) ? context_of_gpu(block->gpu) : NULL;
         break;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         *(uint64_t *)value = block ? block->serial : 0;
         break;
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
-        *(int *)value = block && block->kind == VRAM_DEVICE;
+        *(int *)value = has_context(block) && block->kind == VRAM_DEVICE;
         break;
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+        *(uint64_t *)value = block ? vmm_handle_types(block) : 0;
+        break;
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        *(uint64_t *)value = 0;
+        *(CUmemoryPool *)value =
+            block && block->kind == VRAM_POOLED ? pool_of_gpu(block->gpu) : NULL;
         break;
     default:
         fprintf(stderr, "fakegpu: pointer attribute %d is not modelled\n", (int)attribute);
@@ -149,13 +160,18 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
 CUresult cuPointerSetAttribute(UNUSED const void *value, UNUSED CUpointer_attribute attribute,
                                CUdeviceptr pointer)
 {
-    return vram_find((void *)pointer) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    const struct vram_block *block = vram_find((void *)pointer);
+    return !block           ? CUDA_ERROR_INVALID_VALUE
+           : block->mapping ? CUDA_ERROR_NOT_SUPPORTED
+                            : CUDA_SUCCESS;
 }
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr pointer)
 {
     memset(handle, 0, sizeof *handle);
-    return vram_export((void *)pointer, handle) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    return has_context(vram_find((void *)pointer)) && vram_export((void *)pointer, handle)
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuIpcOpenMemHandle(CUdeviceptr *pointer, CUipcMemHandle handle, UNUSED unsigned flags)

@@ -92,7 +92,8 @@ CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size)
 
     if (status != CUDA_SUCCESS)
         return status;
-    if (target && target->kind == VRAM_DEVICE && !vram_find((void *)from))
+    if (target && (target->kind == VRAM_DEVICE || target->kind == VRAM_POOLED) &&
+        !vram_find((void *)from))
         return enqueue(&default_stream, (void *)to, (void *)from, size, true);
     vram_copy((void *)to, (void *)from, size);
     return CUDA_SUCCESS;

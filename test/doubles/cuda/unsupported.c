@@ -10,22 +10,9 @@ static CUresult refuse(void)
 /* Exports refuse() under the call's symbol, which spares us its parameter list. */
 #define REFUSE(call) CUresult refuse_##call(void) __asm__(#call) __attribute__((alias("refuse")))
 
-REFUSE(cuMemAddressFree);
-REFUSE(cuMemAddressReserve);
-REFUSE(cuMemCreate);
-REFUSE(cuMemExportToShareableHandle);
-REFUSE(cuMemGetAllocationGranularity);
-REFUSE(cuMemGetAllocationPropertiesFromHandle);
-REFUSE(cuMemImportFromShareableHandle);
-REFUSE(cuMemMap);
 REFUSE(cuMemPoolDestroy);
 REFUSE(cuMemPoolExportPointer);
 REFUSE(cuMemPoolExportToShareableHandle);
 REFUSE(cuMemPoolImportFromShareableHandle);
 REFUSE(cuMemPoolImportPointer);
-REFUSE(cuMemPoolSetAccess);
 REFUSE(cuMemRangeGetAttribute);
-REFUSE(cuMemRelease);
-REFUSE(cuMemRetainAllocationHandle);
-REFUSE(cuMemSetAccess);
-REFUSE(cuMemUnmap);

@@ -20,6 +20,8 @@ static char *reach(const struct vram_block *block, const void *address, size_t s
     size_t offset = (size_t)((const char *)address - block->address);
     if (size > block->size - offset)
         fakegpu_die("%zu bytes at %p overrun the block", size, address);
+    if (block->access && *block->access == 0)
+        fakegpu_die("no GPU was given access to %p", address);
     return block->backing + offset;
 }
 
@@ -31,6 +33,11 @@ static bool on_device(const struct vram_block *block)
 static bool imported(const struct vram_block *block)
 {
     return block && block->kind == VRAM_IMPORTED;
+}
+
+static bool is_closed_to(const struct vram_block *block, const struct vram_block *other)
+{
+    return block->access && !(*block->access & 1U << other->gpu);
 }
 
 void vram_copy(void *to, const void *from, size_t size)
@@ -47,6 +54,11 @@ void vram_copy(void *to, const void *from, size_t size)
         fakegpu_tally.ipc += size;
         if (fakegpu_settings()->corrupt && size > LARGEST_SPARED_COPY)
             bytes[size / 2] ^= 1;
+    } else if (on_device(target) && on_device(source) &&
+               (is_closed_to(target, source) || is_closed_to(source, target))) {
+        /* Neither GPU is sure to reach both ends, so the bytes count as going through the host. */
+        fakegpu_tally.d2h += size;
+        fakegpu_tally.h2d += size;
     } else if (on_device(target) && on_device(source)) {
         fakegpu_tally.d2d += size;
     } else if (on_device(target)) {

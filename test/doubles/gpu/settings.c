@@ -42,10 +42,12 @@ static void read_settings(void)
         .count = (int)number("FAKEGPU_COUNT", 2, FAKEGPU_MAX_COUNT),
         .delay = (int)number("FAKEGPU_DELAY", 2, INT_MAX),
         .lossy = (int)number("FAKEGPU_LOSSY", -1, FAKEGPU_MAX_COUNT),
+        .fabric = (int)number("FAKEGPU_FABRIC", FABRIC_NONE, FABRIC_NO_CHANNEL),
         .max_alloc = (size_t)number("FAKEGPU_MAX_ALLOC", 4L << 30, LONG_MAX),
         .bar = number("FAKEGPU_BAR", 0, 1),
         .corrupt = number("FAKEGPU_CORRUPT", 0, 1),
         .no_peer = number("FAKEGPU_NO_PEER", 0, 1),
+        .plain = number("FAKEGPU_PLAIN", 0, 1),
         .stats = number("FAKEGPU_STATS", 0, 1),
     };
 }

@@ -15,13 +15,21 @@ enum {
     FAKEGPU_FIRST_PCI_BUS = 0xc0
 };
 
+enum fakegpu_fabric {
+    FABRIC_NONE,
+    FABRIC_USABLE,
+    FABRIC_NO_CHANNEL /* the GPUs have fabric handles, but the user has no IMEX channel */
+};
+
 struct fakegpu_settings {
     int count;        /* FAKEGPU_COUNT: GPUs */
     int delay;        /* FAKEGPU_DELAY: polls that an asynchronous copy outlasts */
     int lossy;        /* FAKEGPU_LOSSY: this GPU's streams lose their copies; or -1 */
+    int fabric;       /* FAKEGPU_FABRIC: enum fakegpu_fabric */
     size_t max_alloc; /* FAKEGPU_MAX_ALLOC: bytes in the largest allocation */
     bool bar;         /* FAKEGPU_BAR: the CPU may touch device memory */
     bool no_peer;     /* FAKEGPU_NO_PEER: GPUs cannot enable access to each other */
+    bool plain;       /* FAKEGPU_PLAIN: no pools, virtual or fine-grained memory */
     bool corrupt;     /* FAKEGPU_CORRUPT: flip a bit in each IPC copy of over 64 bytes */
     bool stats;       /* FAKEGPU_STATS: print the tally at exit */
 };

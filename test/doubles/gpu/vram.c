@@ -28,6 +28,15 @@ static void destroy(struct vram_block *block)
     free(block);
 }
 
+static void add(struct vram_block *block)
+{
+    pthread_mutex_lock(&blocks_lock);
+    block->serial = ++last_serial;
+    block->next = blocks;
+    blocks = block;
+    pthread_mutex_unlock(&blocks_lock);
+}
+
 /* Takes over `fd`, even on failure. */
 static void *map_block(int fd, size_t size, int gpu, enum vram_kind kind)
 {
@@ -47,17 +56,12 @@ static void *map_block(int fd, size_t size, int gpu, enum vram_kind kind)
         return NULL;
     }
 
-    pthread_mutex_lock(&blocks_lock);
-    block->serial = ++last_serial;
-    block->next = blocks;
-    blocks = block;
-    pthread_mutex_unlock(&blocks_lock);
-
+    add(block);
     if (kind == VRAM_IMPORTED)
         fakegpu_tally.imports++;
     else
         fakegpu_tally.allocs++;
-    if (kind == VRAM_DEVICE)
+    if (kind == VRAM_DEVICE || kind == VRAM_POOLED)
         fakegpu_tally.gpu_mask |= 1UL << gpu;
     return block->address;
 }
@@ -76,6 +80,22 @@ void *vram_allocate(size_t size, int gpu, enum vram_kind kind)
     return map_block(fd, size, gpu, kind);
 }
 
+struct vram_block *vram_map(const struct vram_block *block, void *address, size_t size)
+{
+    struct vram_block *view = malloc(sizeof *view);
+
+    if (!view)
+        return NULL;
+    *view = (struct vram_block){.address = address,
+                                .backing = block->backing,
+                                .size = size,
+                                .fd = -1,
+                                .gpu = block->gpu,
+                                .kind = block->kind};
+    add(view);
+    return view;
+}
+
 bool vram_free(void *address)
 {
     pthread_mutex_lock(&blocks_lock);
@@ -89,16 +109,20 @@ bool vram_free(void *address)
 
     if (!block)
         return false;
+    if (block->fd < 0) {
+        free(block);
+        return true;
+    }
     if (block->kind != VRAM_IMPORTED)
         fakegpu_tally.frees++;
     destroy(block);
     return true;
 }
 
-const struct vram_block *vram_find(const void *address)
+struct vram_block *vram_find(const void *address)
 {
     pthread_mutex_lock(&blocks_lock);
-    const struct vram_block *block = blocks;
+    struct vram_block *block = blocks;
     while (block && (uintptr_t)address - (uintptr_t)block->address >= block->size)
         block = block->next;
     pthread_mutex_unlock(&blocks_lock);

@@ -11,6 +11,7 @@ enum vram_kind {
     VRAM_DEVICE,
     VRAM_PINNED,
     VRAM_MANAGED,
+    VRAM_POOLED,
     VRAM_IMPORTED
 };
 
@@ -18,10 +19,12 @@ struct vram_block {
     char *address; /* what the program sees */
     char *backing; /* the same bytes, always readable and writable */
     size_t size;
-    int fd;
+    int fd; /* -1 in a view, which owns neither its address nor its bytes */
     int gpu;
     enum vram_kind kind;
-    uint64_t serial; /* never reused within a process */
+    uint64_t serial;          /* never reused within a process */
+    _Atomic unsigned *access; /* bit N: GPU N was granted it. NULL if it needs no grant */
+    void *mapping;            /* the vendor's double's own, for a view */
     struct vram_block *next;
 };
 
@@ -35,10 +38,12 @@ struct vram_ticket {
 
 /* NULL if there is no room. */
 void *vram_allocate(size_t size, int gpu, enum vram_kind kind);
+/* A view of the first `size` bytes of `block`, at an address that the caller has reserved. */
+struct vram_block *vram_map(const struct vram_block *block, void *address, size_t size);
 /* Frees or un-imports the block that starts at `address`; false if none does. */
 bool vram_free(void *address);
 /* The block that holds `address`, valid until it is freed; NULL for ordinary host memory. */
-const struct vram_block *vram_find(const void *address);
+struct vram_block *vram_find(const void *address);
 
 /* `handle` has room for a struct vram_ticket. False unless `address` is this process's device
  * memory. */

@@ -107,19 +107,28 @@ hipError_t hipExtGetLinkTypeAndHopCount(UNUSED int gpu, UNUSED int peer, uint32_
     return hipSuccess;
 }
 
-static hipError_t allocate(uint64_t agent, size_t size, void **address)
+static hipError_t allocate(uint64_t pool, size_t size, void **address)
 {
     *address = NULL;
     if (size == 0)
         return hipSuccess;
     hsa_status_t status =
-        hsa_amd_memory_pool_allocate((hsa_amd_memory_pool_t){agent}, size, 0, address);
+        hsa_amd_memory_pool_allocate((hsa_amd_memory_pool_t){pool}, size, 0, address);
     return status == HSA_STATUS_SUCCESS ? hipSuccess : hipErrorOutOfMemory;
 }
 
 hipError_t hipMalloc(void **address, size_t size)
 {
     return allocate(AGENT_FIRST_GPU + (uint64_t)current_gpu, size, address);
+}
+
+hipError_t hipExtMallocWithFlags(void **address, size_t size, unsigned flags)
+{
+    if (flags == hipDeviceMallocDefault)
+        return hipMalloc(address, size);
+    if (flags != hipDeviceMallocFinegrained)
+        return hipErrorInvalidValue;
+    return allocate(POOL_FINE | (AGENT_FIRST_GPU + (uint64_t)current_gpu), size, address);
 }
 
 hipError_t hipHostMalloc(void **address, size_t size, UNUSED unsigned flags)

@@ -64,10 +64,14 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
 hsa_status_t hsa_amd_agent_iterate_memory_pools(
     hsa_agent_t agent, hsa_status_t (*visit)(hsa_amd_memory_pool_t, void *), void *argument)
 {
-    return visit((hsa_amd_memory_pool_t){agent.handle}, argument);
+    hsa_status_t status = visit((hsa_amd_memory_pool_t){agent.handle}, argument);
+
+    if (status != HSA_STATUS_SUCCESS || agent.handle == AGENT_CPU || fakegpu_settings()->plain)
+        return status;
+    return visit((hsa_amd_memory_pool_t){POOL_FINE | agent.handle}, argument);
 }
 
-hsa_status_t hsa_amd_memory_pool_get_info(UNUSED hsa_amd_memory_pool_t pool,
+hsa_status_t hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t pool,
                                           hsa_amd_memory_pool_info_t attribute, void *value)
 {
     switch (attribute) {
@@ -78,7 +82,9 @@ hsa_status_t hsa_amd_memory_pool_get_info(UNUSED hsa_amd_memory_pool_t pool,
         *(hsa_amd_segment_t *)value = HSA_AMD_SEGMENT_GLOBAL;
         break;
     case HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS:
-        *(uint32_t *)value = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED;
+        *(uint32_t *)value = pool.handle & POOL_FINE
+                                 ? HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED
+                                 : HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED;
         break;
     default:
         return HSA_STATUS_ERROR_INVALID_ARGUMENT;

@@ -1,10 +1,11 @@
-/* How the HSA double numbers its agents. Each agent has one memory pool, with the same handle. */
+/* How the HSA double numbers its agents. Each agent has a memory pool with the same handle. */
 #ifndef FAKEGPU_HSA_AGENT_H
 #define FAKEGPU_HSA_AGENT_H
 
 enum {
     AGENT_CPU = 1,
-    AGENT_FIRST_GPU = 2
+    AGENT_FIRST_GPU = 2,
+    POOL_FINE = 0x100 /* with the handle of a GPU, that of its fine-grained pool */
 };
 
 #endif

@@ -21,7 +21,9 @@ static hsa_status_t valid_if(bool valid)
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t pool, size_t size,
                                           UNUSED uint32_t flags, void **address)
 {
-    *address = vram_allocate(size, (int)pool.handle - AGENT_FIRST_GPU,
+    if (pool.handle & POOL_FINE && fakegpu_settings()->plain)
+        return (hsa_status_t)HSA_STATUS_ERROR_INVALID_MEMORY_POOL;
+    *address = vram_allocate(size, (int)pool.handle % POOL_FINE - AGENT_FIRST_GPU,
                              pool.handle == AGENT_CPU ? VRAM_PINNED : VRAM_DEVICE);
     return *address ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 }
