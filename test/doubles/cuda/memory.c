@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 _Static_assert(sizeof(struct vram_ticket) <= sizeof(CUipcMemHandle), "a ticket fits in a handle");
 
@@ -38,11 +39,13 @@ static CUresult release(void *address, unsigned kinds)
 
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t size)
 {
+    HOOKED();
     return allocate_on_device(size, VRAM_DEVICE, pointer);
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t size, UNUSED unsigned flags)
 {
+    HOOKED();
     return allocate_on_device(size, VRAM_MANAGED, pointer);
 }
 
@@ -58,11 +61,13 @@ CUresult cuMemAllocHost(void **address, size_t size)
 
 CUresult cuMemFree(CUdeviceptr pointer)
 {
+    HOOKED();
     return release((void *)pointer, 1U << VRAM_DEVICE | 1U << VRAM_MANAGED);
 }
 
 CUresult cuMemFreeHost(void *address)
 {
+    HOOKED();
     return release(address, 1U << VRAM_PINNED);
 }
 
@@ -107,6 +112,10 @@ static bool has_context(const struct vram_block *block)
 /* `block` is NULL for memory that the driver does not know. */
 static CUresult describe(const struct vram_block *block, CUpointer_attribute attribute, void *value)
 {
+    /* UCX finds what was allocated before its hooks by the name /dev/nvidia, which no double can
+     * have, or by a lack of access. So managed memory opens to the CPU once UCX has asked of it. */
+    if (block && block->kind == VRAM_MANAGED && attribute == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+        mprotect(block->address, block->size, PROT_READ | PROT_WRITE);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         *(unsigned *)value = memory_type(block);

@@ -26,6 +26,7 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *pool, CUdevice device)
 
 CUresult cuMemAllocAsync(CUdeviceptr *pointer, size_t size, UNUSED CUstream stream)
 {
+    HOOKED();
     if (!context_current())
         return CUDA_ERROR_INVALID_CONTEXT;
     if (fakegpu_settings()->plain)
@@ -42,6 +43,7 @@ CUresult cuMemAllocAsync(CUdeviceptr *pointer, size_t size, UNUSED CUstream stre
 
 CUresult cuMemFreeAsync(CUdeviceptr pointer, CUstream stream)
 {
+    HOOKED();
     const struct vram_block *block = vram_find((void *)pointer);
 
     if (!context_current())

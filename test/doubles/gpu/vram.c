@@ -40,7 +40,7 @@ static void add(struct vram_block *block)
 /* Takes over `fd`, even on failure. */
 static void *map_block(int fd, size_t size, int gpu, enum vram_kind kind)
 {
-    bool cpu_may_touch = kind == VRAM_PINNED || kind == VRAM_MANAGED || fakegpu_settings()->bar;
+    bool cpu_may_touch = kind == VRAM_PINNED || fakegpu_settings()->bar;
     struct vram_block *block = malloc(sizeof *block);
 
     if (!block) {
