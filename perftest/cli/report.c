@@ -1,9 +1,10 @@
-/* perftest report: result files into a page, a picture or a gnuplot script. */
+/* perftest report: result files into a page, a picture, a gnuplot script or a table. */
 #include "base/alloc.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "options/values.h"
 #include "output/file.h"
+#include "plot/csv.h"
 #include "plot/page.h"
 #include "plot/script.h"
 
@@ -22,6 +23,7 @@ enum format {
     FORMAT_SVG,
     FORMAT_PNG,
     FORMAT_SCRIPT,
+    FORMAT_CSV,
 };
 
 struct report {
@@ -35,7 +37,7 @@ struct report {
 
 static bool choose_format(const char *path, enum format *format, struct error *error)
 {
-    static const char *const endings[] = {".html", ".svg", ".png", ".gp"};
+    static const char *const endings[] = {".html", ".svg", ".png", ".gp", ".csv"};
     const char *ending = path ? strrchr(path, '.') : NULL;
     for (size_t i = 0; ending && i < COUNT_OF(endings); i++) {
         *format = (enum format)i;
@@ -43,8 +45,8 @@ static bool choose_format(const char *path, enum format *format, struct error *e
             return true;
     }
     if (path)
-        return fail(error, STATUS_USAGE, "-o %s: the name must end in .html, .svg, .png or .gp",
-                    path);
+        return fail(error, STATUS_USAGE,
+                    "-o %s: the name must end in .csv, .html, .svg, .png or .gp", path);
     return fail(error, STATUS_USAGE, "report needs -o and a file, as in -o report.html");
 }
 
@@ -93,9 +95,19 @@ static bool render(struct report *report, struct error *error)
 static bool write_report(struct report *report, const struct arguments *arguments,
                          struct output_file *document, struct error *error)
 {
+    if (report->format == FORMAT_CSV)
+        return csv_write(file_draft(document), arguments->operands, arguments->operand_count,
+                         error) &&
+               file_commit(document, error);
     if (!dataset_read(arguments->operands, arguments->operand_count, &report->dataset, error))
         return false;
     panels_make(&report->dataset, &report->panels);
+    size_t dropped = report->format == FORMAT_PNG
+                         ? panels_drop_histories(&report->panels, SCRIPT_PNG_PANELS_MAX)
+                         : 0;
+    if (dropped > 0)
+        log_warning("a .png has no room for the histories of %zu cases; .html has them all",
+                    dropped);
     if (!check_content(report, error) || !render(report, error))
         return false;
     fwrite(report->content, 1, report->length, file_draft(document));
@@ -134,8 +146,8 @@ static enum status run_report(void *settings, const struct arguments *arguments)
 static const struct option_row rows[] = {
     {"output", 'o', "OUT", &value_file, FIELD(output),
      .help = "the file to write. Its ending chooses a page with plots, tables and the set-up "
-             "(.html), a picture (.svg, .png), or a gnuplot script with its data (.gp), which "
-             "needs no gnuplot here"},
+             "(.html), a picture (.svg, .png), a gnuplot script with its data (.gp), or a row for "
+             "each result (.csv). The last two need no gnuplot here"},
     {"timeout", 0, "TIME", &value_duration, FIELD(timeout), .initial = "60s", .min = 0.1,
      .max = 86400, .help = "give up when gnuplot takes this long over one picture"},
     {"help", 'h', NULL, &value_flag, FIELD(help), .help = "show this help"},
@@ -145,8 +157,8 @@ static const struct option_row rows[] = {
 const struct command report_command = {
     .name = "report",
     .synopses = (const char *const[]){"FILE... -o OUT", NULL},
-    .summary = "Plots result files, overlaid: bandwidth, rate, latency and its distribution, and "
-               "the links of an acceptance run.",
+    .summary = "Plots result files, overlaid: bandwidth, rate, latency and its distribution, each "
+               "case over many runs, and the links of an acceptance run.",
     .options = &(const struct option_table){rows, COUNT_OF(rows)},
     .settings_size = sizeof(struct report_settings),
     .examples =
@@ -154,6 +166,7 @@ const struct command report_command = {
             {"perftest report sweep.jsonl -o sweep.png", "draw one sweep"},
             {"perftest report base.jsonl new.jsonl -o report.html", "overlay two, with tables"},
             {"perftest report cluster.jsonl -o cluster.html", "a heat map of what accept measured"},
+            {"perftest report nightly/*.jsonl -o history.csv", "a row for each result"},
             {NULL, NULL},
         },
     .run = run_report,

@@ -203,6 +203,7 @@ static bool visit(void *context, json_t *record, size_t line, struct error *erro
     }
     add_origin(source, record);
     add_setup(reader, record);
+    history_add(&reader->dataset->history, series, record);
     return true;
 }
 
@@ -245,6 +246,7 @@ bool dataset_read(const char *const *paths, size_t count, struct dataset *datase
     if (dataset->series_count > 0)
         qsort(dataset->series, dataset->series_count, sizeof *dataset->series, compare_series);
     labels_assign(dataset);
+    history_finish(&dataset->history);
     return true;
 }
 
@@ -265,6 +267,7 @@ void dataset_release(struct dataset *dataset)
     }
     free(dataset->series);
     free(dataset->sources);
+    history_release(&dataset->history);
 }
 
 size_t dataset_omission_count(const struct dataset *dataset)

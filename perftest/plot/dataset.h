@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "plot/acceptances.h"
+#include "plot/history.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -99,6 +100,7 @@ struct dataset {
     size_t source_count, series_count;
     struct source *sources;
     struct series *series; /* by family, then by source */
+    struct history history;
 };
 
 /* Keeps the paths. Call dataset_release() even after a failure. */

@@ -23,6 +23,7 @@ struct panel {
 
 struct panels {
     size_t count;
+    size_t history_count; /* they come first */
     struct panel *items;
 };
 
@@ -33,10 +34,13 @@ void panel_end(struct panel *panel);
 /* Adds as many panels as the dataset has data for, which may be none. */
 typedef void panel_maker(const struct dataset *dataset, struct panels *panels);
 panel_maker panels_add_bandwidth, panels_add_rate, panels_add_latency, panels_add_distribution;
-panel_maker panels_add_timelines, panels_add_heat_maps;
+panel_maker panels_add_histories, panels_add_timelines, panels_add_heat_maps;
 
 /* Runs every maker. */
 void panels_make(const struct dataset *dataset, struct panels *panels);
+/* Drops histories, from the last, until `most` panels or none of them are left. Returns how many.
+ */
+size_t panels_drop_histories(struct panels *panels, size_t most);
 void panels_release(struct panels *panels);
 
 #endif

@@ -32,7 +32,7 @@ static const json_t *find_metric(const json_t *record, enum plotted_metric metri
                            keys[metric]);
 }
 
-static double read_metric(const json_t *record, enum plotted_metric metric)
+double series_read_metric(const json_t *record, enum plotted_metric metric)
 {
     return figure_of(find_metric(record, metric)) * (metric < PLOTTED_MIN ? 1 : MICROSECOND);
 }
@@ -57,8 +57,9 @@ struct figure_names series_missing_figures(const struct series *series, const js
 bool series_can_plot(const struct series *series, const json_t *record)
 {
     if (series->has_latency)
-        return read_metric(record, PLOTTED_P50) > 0;
-    return read_metric(record, PLOTTED_RATE) > 0 || read_metric(record, PLOTTED_BANDWIDTH) > 0;
+        return series_read_metric(record, PLOTTED_P50) > 0;
+    return series_read_metric(record, PLOTTED_RATE) > 0 ||
+           series_read_metric(record, PLOTTED_BANDWIDTH) > 0;
 }
 
 static struct point *find_point(struct series *series, const json_t *record)
@@ -123,7 +124,7 @@ void series_add_result(struct series *series, const json_t *record)
     series->measured_count += point->repeat_count == 0;
     point->repeats = alloc_grow(point->repeats, point->repeat_count, sizeof *point->repeats);
     for (int metric = 0; metric < PLOTTED_COUNT; metric++)
-        point->repeats[point->repeat_count][metric] = read_metric(record, metric);
+        point->repeats[point->repeat_count][metric] = series_read_metric(record, metric);
     point->repeat_count++;
     add_path(point, json_object_get(record, "path"));
 }

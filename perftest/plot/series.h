@@ -4,6 +4,8 @@
 
 #include "plot/dataset.h"
 
+/* NAN if the record has no such figure. */
+double series_read_metric(const json_t *record, enum plotted_metric metric);
 /* Whether it has the figure that its test is run for. */
 bool series_can_plot(const struct series *series, const json_t *record);
 void series_add_result(struct series *series, const json_t *record);

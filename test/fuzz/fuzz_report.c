@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/alloc.h"
+#include "plot/csv.h"
 #include "plot/script.h"
 #include "plot/tables.h"
 
@@ -42,6 +43,30 @@ static void check_tables(const struct dataset *dataset)
     free(page);
 }
 
+/* Every row has as many cells as the header, and no cell is a formula. */
+static void check_csv(const char *path)
+{
+    char *table;
+    size_t length, commas = 0, expected = 0;
+    struct error error;
+    FILE *stream = alloc_stream(&table, &length);
+    csv_write(stream, &path, 1, &error);
+    alloc_stream_close(stream);
+    bool quoted = false;
+    for (const char *at = table; *at; at++) {
+        quoted ^= *at == '"';
+        if (*at == ',' && !quoted) {
+            commas++;
+            REQUIRE(!strchr("=+@", at[1 + (at[1] == '"')]));
+        } else if (*at == '\n') {
+            REQUIRE(!quoted && (expected == 0 || commas == expected));
+            expected = commas;
+            commas = 0;
+        }
+    }
+    free(table);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char path[64];
@@ -61,6 +86,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         panels_release(&panels);
     }
     dataset_release(&dataset);
+    check_csv(path);
     close(file);
     return 0;
 }
