@@ -112,7 +112,7 @@ def measure(bench: Bench) -> None:
     )
     bench.table(
         "As transfers grow",
-        f"From {FEW:,} to {MANY:,} blocks of 64 bytes, between two processes with pools of 128 MiB.",
+        f"From {FEW:,} to {MANY:,} blocks of 64 bytes, between two processes with 128 MiB pools.",
         ["Time of a block, as a ratio", "The client's bytes for each added block", "Target"],
         {f"{test} growth": partial(growth_row, bench, test) for test in TESTS},
     )

@@ -18,7 +18,7 @@
 #define SPEC_PIECES_MAX 1024
 #define CLUSTER_RANKS_MAX 16384
 #define SPEC_THREADS_MAX 256
-#define SPEC_BLOCKS_MAX 100000000
+#define SPEC_BLOCKS_MAX 10000000
 #define SPEC_SIZE_MAX (1024 * TIB)
 
 /* A process that talks to itself is a client. */

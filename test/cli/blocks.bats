@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Block transfers: the calls that they make, their figures, and their check.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # jq has variables too; bats sets stderr
 
 load helpers
 load cases
@@ -77,7 +77,7 @@ spoiled() {
     exits 2 -l -t ucp_get_blocks -s 16K --blocks 64 --pool 1M --order strided
     exits 2 -l -t ucp_get_blocks --sizes 1K:16K --pool 1M
     same "$output" ''
-    exits 2 -l -t ucp_put_blocks -s 1000T --blocks 1e8
+    exits 2 -l -t ucp_put_blocks -s 1000T --blocks 1e7
     exits 2 -l -t ucp_put_blocks --blocks 0
     exits 4 -l -t ucp_put_blocks --blocks 1e7 --max-memory 1G
     says '--max-memory'

@@ -31,6 +31,12 @@ limited() {
     says 'warning: the figures read low' "'ulimit -l' allows only 8192 KiB"
 }
 
+@test "mem_reg reaches the NIC's driver in every iteration, past UCX's cache" {
+    use_short_queues
+    UCX_TLS=rc pretending PRETEND_SLOW_PIN=16384 measure --local -t mem_reg -s 16K -n 5 "${PATIENCE[@]}"
+    every_record '.latency_us.min > 50000 and (.path.transports | index("rc_verbs/rxe0:1"))'
+}
+
 @test "a port that is down is named" {
     port_down rxe0
     exits 3 -l -t put_bw -x rc_verbs -d rxe0:1 "${PATIENCE[@]}"

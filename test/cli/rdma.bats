@@ -34,10 +34,11 @@ across() {
 @test "cuda: messages, puts and gets cross rc_verbs, and fail --require-direct" {
     require_lane cuda
     export UCX_TLS=rc,cuda_copy
-    batch 'tag -t tag_bw' 'put -t ucp_put_bw' 'get -t ucp_get' 'direct -t ucp_get --require-direct'
+    batch 'tag -t tag_bw' 'put -t ucp_put_bw' 'get -t ucp_get' 'direct -t ucp_get --require-direct' \
+        'blocks -t ucp_put_blocks --blocks 2 --pool 1M -n 1'
     start_rdma_server
     across 1 -b "$BATCH" -m cuda -s 256k
-    same "$(field .status)" 'ok ok ok failed'
+    same "$(field .status)" 'ok ok ok failed ok'
     every_record '.verified and .path.staged and .path.transports == ["rc_verbs/rxe1:1"]'
     says staged
     since_mark sent_bytes rxe1 -ge $((2 * MIB))
@@ -70,6 +71,17 @@ every_ucp_test() {
 
 @test "every UCP test delivers its payload over ud" {
     every_ucp_test ud
+}
+
+@test "block transfers, new endpoints and progress threads work over rc" {
+    export UCX_TLS=rc
+    batch 'put -t ucp_put_blocks -O 2' 'get -t ucp_get_blocks' 'wireup -t wireup -n 1' \
+        'thread -t ucp_get_blocks -E thread-sleep'
+    start_rdma_server
+    across 0 -b "$BATCH" -s 4k --blocks 32 --pool 1M --strict
+    every_record '.verified and .path.transports == ["rc_verbs/rxe1:1"]'
+    since_mark sent_bytes rxe1 -ge $((MIB / 2))
+    since_mark sent_bytes rxe0 -ge "$MIB"
 }
 
 @test "rc_verbs and ud_verbs run the UCT tests that they offer, and skip the rest" {

@@ -44,13 +44,15 @@ both -t ucp_am_bw --bidirectional -H 8
 timed -t ucp_put_bw --duration 0.01 -T 2
 uct -t am_bw -x posix -d memory -D bcopy
 atomic -t ucp_fadd --no-verify
+blocks -t ucp_put_blocks --pool 1M
+registration -t mem_reg
 unfit -t ucp_fadd -s 3
 absent -t am_lat -x absent -d none
 slow -t tag_bw --min-bw 900TB/s --max-lat 1ns --min-rate 1 --require-transport rc
 huge -t tag_bw -s 100T
 BATCH
     run -4 perftest --local -b cases.txt "${QUICK[@]}" --json records
-    expect "$(jq -j '.status + " "' records)" 'ok ok ok ok ok ok skipped skipped failed failed '
+    expect "$(jq -j '.status + " "' records)" 'ok ok ok ok ok ok ok ok skipped skipped failed failed '
     run -0 perftest -l -t tag_bw "${QUICK[@]}" --sizes 0,8 --repeat 2 --json loopback
     expect "$(jq -j '"\(.spec.size)/\(.repeat) "' loopback)" '0/1 8/1 0/2 8/2 '
     fits_schema records loopback

@@ -5,6 +5,8 @@
  *   PRETEND_DMABUF     RDMA devices can register a dmabuf, and have all the atomics that UCP needs
  *   PRETEND_GDR_COPY   cuda_copy is gdr_copy, with the limits in UCX's source of that transport: it
  *                      has only short puts and gets, and registers only whole pages of GPU memory
+ *   PRETEND_SLOW_PIN   an RDMA device takes 50 ms more to register a buffer of this many bytes
+ *   PRETEND_SGL        the transports have a scatter-gather put, if the headers do
  */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -13,6 +15,7 @@
 #include <string.h>
 #include <ucp/api/ucp.h>
 #include <uct/api/uct.h>
+#include <unistd.h>
 
 #define REAL(call) ((__typeof__(&(call)))dlsym(RTLD_NEXT, #call))
 #define GPU_PAGE_SIZE 65536
@@ -115,3 +118,38 @@ ucs_status_t uct_md_mem_reg(uct_md_h md, void *address, size_t length, unsigned 
         return UCS_ERR_IO_ERROR;
     return REAL(uct_md_mem_reg)(md, address, length, flags, memh_p);
 }
+
+void *ibv_reg_mr_iova2(void *domain, void *address, size_t size, uint64_t iova, unsigned access);
+
+/* UCX loads the verbs library for a module of its own, where RTLD_NEXT does not look. */
+void *ibv_reg_mr_iova2(void *domain, void *address, size_t size, uint64_t iova, unsigned access)
+{
+    const char *slow = getenv("PRETEND_SLOW_PIN");
+    void *verbs = dlopen("libibverbs.so.1", RTLD_LAZY);
+    if (slow && size == strtoul(slow, NULL, 10))
+        usleep(50000);
+    return ((__typeof__(&ibv_reg_mr_iova2))dlsym(verbs, __func__))(domain, address, size, iova,
+                                                                   access);
+}
+
+#ifdef ucp_dt_make_sgl
+ucs_status_ptr_t ucp_put_nbx(ucp_ep_h ep, const void *buffer, size_t count, uint64_t remote_addr,
+                             ucp_rkey_h rkey, const ucp_request_param_t *param)
+{
+    if (!getenv("PRETEND_SGL") || !(param->op_attr_mask & UCP_OP_ATTR_FIELD_REMOTE))
+        return REAL(ucp_put_nbx)(ep, buffer, count, remote_addr, rkey, param);
+    const ucp_dt_local_sgl_t *local = buffer;
+    const ucp_dt_remote_sgl_t *remote = param->remote;
+    for (size_t i = 0; i < count; i++) {
+        ucp_request_param_t one = {.op_attr_mask = UCP_OP_ATTR_FIELD_MEMH, .memh = local->memhs[i]};
+        ucs_status_ptr_t request =
+            REAL(ucp_put_nbx)(ep, local->buffers[i], local->lengths[i], remote->remote_addrs[i],
+                              remote->rkeys[i], &one);
+        if (UCS_PTR_IS_ERR(request))
+            return request;
+        if (request)
+            ucp_request_free(request);
+    }
+    return NULL;
+}
+#endif
