@@ -86,7 +86,7 @@ const struct wire_member *const phase_wire[PHASE_COUNT] = {
                    FLAG(claim.fixed), COUNT(host_bytes), FLAG(can_reuse)),
     [PHASE_PREPARE] = WIRE_TABLE(
         TEXT(side.cpus.text), COUNT(side.gpu), TEXT(side.device), TEXT(side.pci),
-        WIRE_BYTES(struct side_report, side.settings), SETUP,
+        TEXT(side.memory_handle), WIRE_BYTES(struct side_report, side.settings), SETUP,
         WIRE_LIST(struct side_report, threads, thread_count, WIRE_TYPE_STRUCT, thread_wire)),
     [PHASE_CONNECT] = WIRE_TABLE(FLAG(oversubscribed), SETUP),
     [PHASE_PASS] =

@@ -34,7 +34,8 @@ static bool check_ucx_can_allocate(struct connection *conn, const struct memory 
     const char *name = memory->kind->name;
     if (is_plain_host(memory))
         return true;
-    if (memory_is_host_class(memory) || memory_is_class(memory, "rocm-managed"))
+    if (memory_is_host_class(memory) || memory_is_class(memory, "rocm-managed") ||
+        memory->kind->flags & PERFTEST_MEMORY_MODULE_ONLY)
         return connection_fail(conn, STATUS_UNAVAILABLE,
                                "UCX cannot allocate %s memory; use --alloc module", name);
     if (memory_is_class(memory, "rocm") && memory->device_index != 0)

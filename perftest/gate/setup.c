@@ -50,9 +50,14 @@ static void add_environment(json_t *setup, json_t *client, json_t *server)
 static json_t *describe(const json_t *record, const char *conditions)
 {
     static const char *const facets[][2] = {
-        {"UCX version", "ucx_version"}, {"host", "host"}, {"CPU", "cpu_model"},
-        {"NUMA node", "numa_node"},     {"GPU", "gpu"},   {"device", "device"},
+        {"UCX version", "ucx_version"},
+        {"host", "host"},
+        {"CPU", "cpu_model"},
+        {"NUMA node", "numa_node"},
+        {"GPU", "gpu"},
+        {"device", "device"},
         {"PCI address", "pci"},
+        {"memory handle", "memory_handle"},
     };
     json_t *setup = json_object(), *path = json_object_get(record, "path");
     json_t *client = json_object_get(record, "client"), *server = json_object_get(record, "server");

@@ -216,6 +216,13 @@ static void describe_gpu(const struct memory *gpu, struct side_description *side
     TEXT_COPY(side->pci, gpu->device_info.pci);
 }
 
+static void describe_handle(const struct memory memory[2], struct side_description *side)
+{
+    for (int direction = SEND; direction <= RECEIVE; direction++)
+        if (memory[direction].module && *memory[direction].kind_info.handle)
+            TEXT_COPY(side->memory_handle, memory[direction].kind_info.handle);
+}
+
 static void describe_copy_gpus(const struct memory memory[2], struct side_report *own)
 {
     if (own->on_gpu[SEND])
@@ -253,6 +260,8 @@ bool placement_bind(struct placement *placement, struct error *error)
         describe_copy_gpus(placement->run->memory, placement->own);
     else if (gpu_memory(placement->run))
         describe_gpu(gpu_memory(placement->run), &placement->own->side);
+    if (!test_copies_locally(placement->run->spec.test))
+        describe_handle(placement->run->memory, &placement->own->side);
     return check_host_memory(placement, error) &&
            (placement->own->claim.fixed || binding_set_cpus(&placement->own->side.cpus, error));
 }

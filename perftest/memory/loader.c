@@ -16,10 +16,9 @@
 /* ABI 1 as first released. Members added later are optional. */
 #define MODULE_LEAST_SIZE (offsetof(struct perftest_module, write) + sizeof(void (*)(void)))
 
-/* ucx_perftest or a bundled module has these, so asking for one is no typing mistake. */
-static const char *const foreign_types[] = {"rdma",       "ze-host",   "ze-device",
-                                            "ze-managed", "gaudi",     "cuda-async",
-                                            "cuda-vmm",   "rocm-fine", NULL};
+/* ucx_perftest has these, so asking for one is no typing mistake. */
+static const char *const foreign_types[] = {"rdma",       "ze-host", "ze-device",
+                                            "ze-managed", "gaudi",   NULL};
 
 struct module_name {
     char text[OPTION_WORD_SIZE];

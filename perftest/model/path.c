@@ -226,6 +226,11 @@ void path_find(const struct spec *spec, const bool on_gpu[2], uint64_t messages,
     bool is_rendezvous = text_starts_with(client->protocol, "rendezvous");
     path->staging =
         has_gpu ? find_staging(reports, is_rendezvous, &carriers, path) : STAGING_DIRECT;
+    /* The sender calls it zero-copy even if the receiver gave it a fragment to write to. */
+    if (has_gpu && path->staging == STAGING_DIRECT && !strstr(path->protocol, "frag") &&
+        bytes_in(client, COPIES) + bytes_in(&reports[ROLE_SERVER], COPIES) >=
+            (double)messages * (double)(spec->size.total ? spec->size.total : 1))
+        TEXT_APPEND(path->protocol, ", through fragments on the GPU");
 }
 
 bool path_merge(struct path *path, const struct path *other)

@@ -9,7 +9,7 @@
 void side_description_begin_case(struct side_description *side)
 {
     side->gpu = side->cpu = side->numa_node = OPTION_UNSET;
-    *side->device = *side->pci = *side->cpus.text = '\0';
+    *side->device = *side->pci = *side->memory_handle = *side->cpus.text = '\0';
 }
 
 void side_description_of_self(struct side_description *side)

@@ -26,6 +26,7 @@ struct side_description {
     char ucx_version[64];
     uint64_t gpu;
     char device[128], pci[PCI_ADDRESS_SIZE];
+    char memory_handle[32];  /* by which its buffers can be shared, where that varies */
     uint64_t cpu, numa_node; /* where its first thread ended up */
     struct cpu_set cpus;
     struct ucx_settings settings;

@@ -12,7 +12,8 @@
 #define LEAST_DEFAULT_POOL (256 * MIB)
 
 const char *const standard_memory_types[] = {
-    HOST_MEMORY, "rocm", "rocm-managed", "rocm-pinned", "cuda", "cuda-managed", "cuda-pinned", NULL,
+    HOST_MEMORY,    "rocm",        "rocm-managed", "rocm-pinned", "rocm-fine", "cuda",
+    "cuda-managed", "cuda-pinned", "cuda-async",   "cuda-vmm",    NULL,
 };
 const char *const role_names[] = {"client", "server"};
 const char *const uct_layout_names[] = {"short", "shortiov", "bcopy", "zcopy", NULL};

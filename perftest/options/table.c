@@ -28,7 +28,7 @@ static const struct option_row rows[] = {
     {"memory", 'm', "SEND[,RECEIVE]", &value_memory_pair, CASE(memory), HOST_MEMORY,
      .flags = OPTION_KEEPS_CONTEXT,
      .help = "memory type of the send and receive buffers: host, rocm, rocm-managed, rocm-pinned, "
-             "cuda, cuda-managed, cuda-pinned, or another module's"},
+             "rocm-fine, cuda, cuda-managed, cuda-pinned, cuda-async, cuda-vmm, or another module's"},
     {"iterations", 'n', "COUNT", &value_iterations, CASE(length), "1000000", .max = 1e18,
      .flags = OPTION_KEEPS_CONTEXT | OPTION_CONDITION,
      .help = "number of timed iterations, as in 5000, 10k or 1e6; 0 runs until interrupted. "

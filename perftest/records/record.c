@@ -248,6 +248,7 @@ static json_t *describe_side(const struct result *result, enum role role)
                         side->gpu == OPTION_UNSET ? json_null() : fields_string(side->device));
     json_object_set_new(object, "pci",
                         side->gpu == OPTION_UNSET ? json_null() : fields_string(side->pci));
+    set_known_text(object, "memory_handle", side->memory_handle);
     field_set_text(object, "ucx_version", side->ucx_version);
     json_object_set_new(object, "ucx_env", settings);
     json_object_set_new(object, "setup_us", describe_setup(&result->setup[role]));

@@ -42,6 +42,7 @@ goes() {
     for type in cuda-async cuda-vmm; do
         goes directly -t tag_bw -m $type
         (($(messages d2d) >= 10))
+        contains "$(field .path.protocol)" frag
         goes staged -t ucp_put_bw -m $type
         UCX_RNDV_FRAG_MEM_TYPES=host goes staged -t tag_bw -m $type
     done
@@ -51,12 +52,16 @@ goes() {
     require_lane cuda
     export FAKEGPU_FABRIC=1
     goes directly -t tag_bw -m cuda-vmm
-    same "$(messages d2d)" 0
+    same "$(messages d2d) $(field '.client.memory_handle, .server.memory_handle')" "0 fabric fabric"
+    [[ $(field .path.protocol) != *frag* ]]
     goes directly -t ucp_put_bw -m cuda-vmm
     goes directly -t put_bw -x cuda_ipc -d cuda -D zcopy -m cuda-vmm
     FAKEGPU_CORRUPT=1 exits 1 --local -t ucp_put_bw -m cuda-vmm -s 1M -n 5
     says mismatch
     FAKEGPU_FABRIC=2 goes staged -t ucp_put_bw -m cuda-vmm
+    same "$(field .server.memory_handle)" posix-fd
+    FAKEGPU_FABRIC=2 exits 3 --local -t put_bw -x cuda_ipc -d cuda -D zcopy -m cuda-vmm
+    says "needs a fabric handle"
 }
 
 @test "the path follows each case's memory through a batch, and every buffer is freed" {
@@ -65,6 +70,8 @@ goes() {
     measure --local -t ucp_put_bw -s 1M -n 2 -b "$BATCH"
     all_verified 5
     same "$(field .path.staged)" "true false true true false"
+    same "$(field .client.memory_handle)" "posix-fd null null posix-fd posix-fd"
+    same "$(field .server.memory_handle)" "posix-fd null null posix-fd null"
     same "$(grep -cE '^fakegpu: .* allocs=([0-9]+) frees=\1 ' <<<"$stderr")" 2
 }
 
@@ -72,14 +79,30 @@ goes() {
     require_lane cuda-1.17
     goes staged -t tag_bw -m cuda-async
     exits 3 --local -t tag_lat -m cuda-vmm -n 5
-    says "UCX takes the cuda-vmm buffer for"
+    says "UCX takes the cuda-vmm buffer for host memory" UCX_MEMTYPE_CACHE=n
     same "$output" ""
+    UCX_MEMTYPE_CACHE=n goes staged -t tag_bw -m cuda-vmm
+    exits 3 --local -t put_bw -x cuda_ipc -d cuda -D zcopy -m cuda-vmm
+    says "for cuda-managed, which cuda_ipc does not take"
 }
 
 @test "what the CPU would fault on is refused, though UCX takes cuda-async for managed memory" {
     require_lane cuda
     exits 3 --local -t ucp_fadd -m cuda-async
     says "atomics on cuda-async memory need"
+}
+
+@test "UCX may be told to take cuda-async for device memory" {
+    require_lane cuda
+    UCX_CUDA_COPY_ASYNC_MEM_TYPE=cuda goes staged -t ucp_put_bw -m cuda-async
+}
+
+@test "UCX's own allocator never stands in for these types" {
+    for type in cuda-async cuda-vmm rocm-fine; do
+        require_lane "${type%-*}"
+        exits 3 -l -t tag_bw -m $type --alloc ucx
+        says "UCX cannot allocate $type memory"
+    done
 }
 
 @test "a copy between GPUs is direct, also from buffers that are older than the peer's access" {

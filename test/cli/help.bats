@@ -72,7 +72,7 @@ completions() {
 @test "completion offers commands, values and files" {
     same "$(completions li)" list
     same "$(completions -t tag_s)" "tag_sync_lat tag_sync_bw"
-    same "$(completions --memory cuda-)" "cuda-managed cuda-pinned"
+    same "$(completions --memory cuda-)" "cuda-managed cuda-pinned cuda-async cuda-vmm"
     same "$(completions -E '')" "poll sleep"
     batch
     same "$(completions -b "${BATCH%s}")" "$BATCH"

@@ -52,7 +52,7 @@ needed_by() {
 @test "list shows every memory type, with a reason if it is missing, and the transports" {
     exits 0 list
     grep -E '^  host +available' <<<"$output"
-    for type in {rocm,cuda}{,-managed,-pinned}; do
+    for type in {rocm,cuda}{,-managed,-pinned} rocm-fine cuda-async cuda-vmm; do
         grep -E "^  $type +(available|missing) +[A-Za-z]" <<<"$output"
     done
     grep -E '^  posix +memory$' <<<"$output"

@@ -95,10 +95,17 @@ static bool refuse(struct connection *conn, const struct error *why, const char 
     return connection_fail(conn, STATUS_UNSUPPORTED, "%s. %s", why->text, remedy);
 }
 
+/* UCX picks its lanes by the type that it took the buffer for. */
+static const struct memory *memory_as_seen(const struct connection *conn, enum direction direction)
+{
+    return conn->run->memory[direction].module ? &conn->buffers[direction].memory
+                                               : &conn->run->memory[direction];
+}
+
 /* Elsewhere UCX has the target's CPU do the arithmetic, which faults on device memory. */
 static bool check_atomic_target(struct connection *conn, const struct lanes *lanes)
 {
-    const struct memory *target = &conn->run->memory[RECEIVE];
+    const struct memory *target = memory_as_seen(conn, RECEIVE);
     char names[256] = "", remedy[128];
     struct error why;
     if (!target->module || !memory_is_device_only(target))
@@ -119,7 +126,7 @@ static bool check_put_or_get(struct ucp_connection *self)
 {
     struct connection *conn = &self->conn;
     for (int direction = SEND; direction <= RECEIVE; direction++) {
-        const struct memory *memory = &conn->run->memory[direction];
+        const struct memory *memory = memory_as_seen(conn, direction);
         struct lanes lanes = {0};
         struct error why;
         if (!memory->module || !memory_is_device_only(memory) ||

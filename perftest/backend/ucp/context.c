@@ -89,6 +89,19 @@ static void explain_refusing_nic(const struct memory *memory, struct error *erro
                  nic, text_equal(memory->vendor, "cuda") ? "CUDA" : "ROCM");
 }
 
+/* UCX 1.13 asks for a legacy IPC handle for all device memory. */
+static void explain_refusing_ipc(const struct memory *memory, struct error *error)
+{
+    char domain[PORT_NAME_MAX];
+    ucx_log_failed_domain(domain, sizeof domain);
+    if (!(memory->kind->flags & PERFTEST_MEMORY_DEVICE_OR_MANAGED) ||
+        !text_equal(domain, "cuda_ipc"))
+        return;
+    error->status = STATUS_UNAVAILABLE;
+    error_append(error,
+                 ". Its cuda_ipc cannot share such memory; use a newer UCX, or UCX_TLS=^cuda_ipc");
+}
+
 bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_mem_h *registration,
                             struct error *error)
 {
@@ -111,6 +124,7 @@ bool ucp_backend_map_buffer(ucp_context_h context, struct buffer *buffer, ucp_me
                   units_size(buffer->size).text, buffer->memory.kind->name,
                   ucs_status_string(status));
         explain_refusing_nic(&buffer->memory, error);
+        explain_refusing_ipc(&buffer->memory, error);
         return false;
     }
 

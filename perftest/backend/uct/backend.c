@@ -85,7 +85,7 @@ static bool allocate(struct uct_connection *self, enum direction direction, unsi
 static bool map(struct connection *conn, enum direction direction)
 {
     struct uct_connection *self = uct_connection_of(conn);
-    const struct buffer *buffer = &conn->buffers[direction];
+    struct buffer *buffer = &conn->buffers[direction];
     const struct domain *domain = &self->iface.domain;
     unsigned flags = UCT_MD_MEM_ACCESS_ALL | (buffer->nonblocking ? UCT_MD_MEM_FLAG_NONBLOCK : 0);
     self->registrations[direction] = UCT_MEM_HANDLE_NULL;
@@ -96,6 +96,11 @@ static bool map(struct connection *conn, enum direction direction)
         ucs_memory_type_t seen = domains_detect(buffer->address, buffer->size);
         if (!connection_note(conn, domains_check_seen_type(&buffer->memory, seen, &conn->error)))
             return false;
+        if (!domain_takes(domain, &buffer->memory) &&
+            domain_takes(domain, &conn->run->memory[direction]))
+            return connection_fail(
+                conn, STATUS_UNSUPPORTED, "UCX takes %s memory for %s, which %s does not take",
+                buffer->memory.kind->name, buffer->memory.ucx_type, conn->spec->transport);
     }
     if (!(domain->attributes.cap.flags & UCT_MD_FLAG_REG) || !domain_takes(domain, &buffer->memory))
         return true;
@@ -232,8 +237,11 @@ static bool connect_endpoint(struct connection *conn, const struct thread_addres
         if (status == UCS_ERR_UNREACHABLE)
             connection_set_error(
                 conn, STATUS_UNAVAILABLE,
-                "%s cannot reach the other side's memory. Two GPUs need peer access; see --gpu",
-                conn->spec->transport);
+                "%s cannot reach the other side's memory. Two GPUs need peer access; see --gpu%s",
+                conn->spec->transport,
+                text_equal(conn->spec->memory[RECEIVE], "cuda-vmm")
+                    ? ". cuda-vmm memory also needs a fabric handle, and so an IMEX channel"
+                    : "");
         self->has_key = check(conn, status, "use the peer's memory key");
         conn->outgoing.key.word = self->key_bundle.rkey;
     }

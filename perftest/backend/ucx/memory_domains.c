@@ -167,13 +167,25 @@ ucs_memory_type_t domains_detect(const void *address, size_t size)
     return domains_search(detects, &detection, NULL) ? detection.type : UCS_MEMORY_TYPE_HOST;
 }
 
-bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen,
-                             struct error *error)
+bool domains_check_seen_type(struct memory *memory, ucs_memory_type_t seen, struct error *error)
 {
     if (seen == domains_memory_type(memory) ||
         (seen == UCS_MEMORY_TYPE_HOST && memory->kind->flags & PERFTEST_MEMORY_MAY_APPEAR_AS_HOST))
         return true;
     const char *seen_name = compat_memory_type_name(seen);
+    bool is_either = memory->kind->flags & PERFTEST_MEMORY_DEVICE_OR_MANAGED;
+    char managed[sizeof memory->ucx_type];
+    TEXT_FORMAT(managed, "%s-managed", memory->vendor);
+    if (is_either && seen_name &&
+        (text_equal(seen_name, memory->vendor) || text_equal(seen_name, managed))) {
+        TEXT_COPY(memory->ucx_type, seen_name);
+        return true;
+    }
+    if (is_either && seen == UCS_MEMORY_TYPE_HOST)
+        return fail(error, STATUS_UNAVAILABLE,
+                    "UCX takes the %s buffer for host memory, since UCX %s did not see it "
+                    "allocated. Set UCX_MEMTYPE_CACHE=n, or use a newer UCX",
+                    memory->kind->name, ucx_version());
     return fail(error, STATUS_UNAVAILABLE,
                 "UCX takes the %s buffer for %s memory, so the figures would be false. Check that "
                 "UCX and the module use the same GPU runtime, and try UCX_MEMTYPE_CACHE=n",

@@ -36,9 +36,9 @@ ucs_memory_type_t domains_memory_type(const struct memory *memory);
 ucs_memory_type_t domains_detect(const void *address, size_t size);
 
 /* Fails unless `seen` is what UCX should take this memory for. A UCX without a GPU's transports
- * still accepts its pointers, and then crashes, or measures them as host memory. */
-bool domains_check_seen_type(const struct memory *memory, ucs_memory_type_t seen,
-                             struct error *error);
+ * still accepts its pointers, and then crashes, or measures them as host memory.
+ * Where either of two types is right, `memory` becomes of the one that UCX saw. */
+bool domains_check_seen_type(struct memory *memory, ucs_memory_type_t seen, struct error *error);
 /* Whether a domain can register this memory, or reach it without. */
 bool domain_takes(const struct domain *domain, const struct memory *memory);
 /* If an RDMA device's domain does not take a GPU's memory, or fails to register it, this appends
