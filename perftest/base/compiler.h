@@ -3,6 +3,7 @@
 #define PERFTEST_BASE_COMPILER_H
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define FLATTEN __attribute__((flatten))
 #define EXPORTED __attribute__((visibility("default")))
 #define COLD __attribute__((cold, noinline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))

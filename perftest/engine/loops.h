@@ -154,16 +154,17 @@ ALWAYS_INLINE bool loop_run(struct connection *conn, const struct pass *pass,
     return loop_sink(conn, pass, operations, rotates);
 }
 
-/* Defines `static const struct operations NAME`, with loops of its own. */
+/* Defines `static const struct operations NAME`, with loops of its own. They are flattened, since
+ * the compiler would otherwise leave a call to any operation that it finds a little too large. */
 #define DEFINE_OPERATIONS(name, ...)                                                         \
     static bool name##_run(struct connection *conn, const struct pass *pass);                \
     static bool name##_rotate(struct connection *conn, const struct pass *pass);             \
     static const struct operations name = {__VA_ARGS__, .run = {name##_run, name##_rotate}}; \
-    static bool name##_run(struct connection *conn, const struct pass *pass)                 \
+    FLATTEN static bool name##_run(struct connection *conn, const struct pass *pass)         \
     {                                                                                        \
         return loop_run(conn, pass, &(name), false);                                         \
     }                                                                                        \
-    static bool name##_rotate(struct connection *conn, const struct pass *pass)              \
+    FLATTEN static bool name##_rotate(struct connection *conn, const struct pass *pass)      \
     {                                                                                        \
         return loop_run(conn, pass, &(name), true);                                          \
     }
