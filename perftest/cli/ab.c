@@ -1,140 +1,36 @@
-/* perftest ab: runs two commands in pairs, in random order, until the verdict is clear. */
+/* perftest ab: measures pairs of a baseline and a candidate, until the verdict is clear. */
+#include "cli/ab.h"
+
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/machine.h"
-#include "base/process.h"
-#include "base/subprocess.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/gate.h"
 #include "gate/alpha_spending.h"
-#include "records/reader.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* A pair that has begun may outlast the budget by this, plus three times the longest pair. */
-#define GRACE_SECONDS 5
 #define STDERR_LINES_SHOWN 10
 
-struct ab_settings {
-    struct gate_settings gate;
-    const char *commands[VARIANT_COUNT], *save_paths[VARIANT_COUNT];
-    double budget;
-};
+const char *const ab_option_names[VARIANT_COUNT] = {"--base", "--new"};
 
-struct ab_run {
-    const struct ab_settings *settings;
-    struct gate gate;
-    struct output_file saved[VARIANT_COUNT];
-    struct comparison comparison; /* of the latest analysis */
-    enum variant variant;         /* that is running */
-    size_t pair_count;            /* of complete pairs */
-    double started, longest_pair;
-};
-
-static const char *const option_names[VARIANT_COUNT] = {"--base", "--new"};
-
-static bool take_record(void *context, json_t *record, size_t line, struct error *error)
-{
-    struct ab_run *ab = context;
-    char pair[24];
-    (void)line;
-    /* A command may run perftest several times, but all its output counts as one run. */
-    TEXT_FORMAT(pair, "%zu", ab->pair_count);
-    return samples_add(&ab->gate.set, ab->variant, pair, record, error);
-}
-
-static bool take_output(struct ab_run *ab, const struct capture *out, struct error *error)
-{
-    const struct sample_set *set = &ab->gate.set;
-    size_t count_before = set->count;
-    if (!reader_skim_text("stdout", out->bytes, take_record, ab, error))
-        return false;
-    return set->count > count_before || fail(error, STATUS_USAGE, "stdout holds no results");
-}
-
-static bool save_output(struct output_file *file, const struct capture *out, struct error *error)
-{
-    if (file_append(file, out->bytes, out->size, error) &&
-        (text_ends_with(out->bytes, "\n") || file_append(file, "\n", 1, error)))
-        return true;
-    error_prefix(error, "printed its records, but perftest ");
-    return false;
-}
-
-static void show_last_lines(const char *option_name, char *text)
+void ab_show_last_lines(enum variant variant, char *text)
 {
     size_t left = 1;
     for (const char *at = text; (at = strchr(at, '\n')); at++)
         left++;
     for (const char *line; (line = value_next_part(&text, '\n'));)
         if (--left <= STDERR_LINES_SHOWN && *line)
-            log_note("%s said: %s", option_name, line);
-}
-
-/* If --new exits with an error and its records say what failed, the verdict is "failed". Any other
- * bad exit status breaks off the comparison. */
-static bool take_result(struct ab_run *ab, const struct subprocess_result *result,
-                        struct error *error)
-{
-    const size_t *counts = ab->gate.set.state_counts[ab->variant];
-    size_t measured_before = counts[SAMPLE_MEASURED];
-    bool taken = take_output(ab, &result->out, error);
-    if (taken && !save_output(&ab->saved[ab->variant], &result->out, error))
-        return false;
-    bool is_explained = taken && ab->variant == VARIANT_NEW &&
-                        (counts[SAMPLE_FAILED] > 0 || counts[SAMPLE_SKIPPED] > 0 ||
-                         counts[SAMPLE_MEASURED] == measured_before);
-    if (result->exit_code != 0 && !is_explained)
-        return fail(error, STATUS_BROKEN, "exited with status %d", result->exit_code);
-    if (!taken) {
-        error->status = ab->pair_count ? STATUS_BROKEN : STATUS_USAGE;
-        error_prefix(error, "must print records, as with --json -, but: ");
-        return false;
-    }
-    return ab->variant == VARIANT_NEW || counts[SAMPLE_MEASURED] > measured_before ||
-           fail(error, STATUS_BROKEN, "measured nothing");
-}
-
-static bool run_variant(struct ab_run *ab, enum variant variant, struct error *error)
-{
-    const struct ab_settings *settings = ab->settings;
-    double deadline = ab->started + settings->budget + GRACE_SECONDS + 3 * ab->longest_pair;
-    const char *words[] = {"/bin/sh", "-c", settings->commands[variant], NULL};
-    struct subprocess_result result;
-    ab->variant = variant;
-    bool ran =
-        subprocess_run(words, "", deadline, &result, error) && take_result(ab, &result, error);
-    if (!ran && !process_interruption()) {
-        show_last_lines(option_names[variant], result.err.bytes);
-        error_prefix(error, "in pair %zu, the %s command ", ab->pair_count + 1,
-                     option_names[variant]);
-        if (clock_seconds() > deadline)
-            error_append(error, "; if it is only slow, raise --budget");
-    }
-    subprocess_release(&result);
-    return ran;
-}
-
-static enum variant random_variant(void)
-{
-    char digit[2];
-    machine_random_text(digit, sizeof digit);
-    return strtol(digit, NULL, 16) % 2 ? VARIANT_NEW : VARIANT_BASE;
+            log_note("%s said: %s", ab_option_names[variant], line);
 }
 
 static bool run_pair(struct ab_run *ab, struct error *error)
 {
     double started = clock_seconds();
     size_t sample_count = ab->gate.set.count;
-    enum variant first = random_variant();
     log_status("pair %zu, at most %s left", ab->pair_count + 1,
                units_seconds(ab->started + ab->settings->budget - started).text);
-    if (!run_variant(ab, first, error) ||
-        !run_variant(ab, first == VARIANT_BASE ? VARIANT_NEW : VARIANT_BASE, error)) {
+    if (!(ab->lockstep ? ab_run_launch(ab, error) : ab_run_commands(ab, error))) {
         /* Half a pair would read as missing cases. */
         ab->gate.set.count = sample_count;
         return false;
@@ -209,33 +105,87 @@ static bool open_outputs(struct ab_run *ab, struct error *error)
            gate_begin(&ab->gate, error);
 }
 
+static enum status lead(struct ab_run *ab)
+{
+    struct error error;
+    enum status status = open_outputs(ab, &error) ? run_and_report(ab) : log_failure(&error);
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        if (!file_close(&ab->saved[variant], &error))
+            status = status_worst(status, log_failure(&error));
+    comparison_release(&ab->comparison);
+    return gate_close(&ab->gate, status);
+}
+
+static enum status run_in_lockstep(struct ab_run *ab, const struct arguments *arguments)
+{
+    struct error error;
+    log_set_quiet(ab->settings->gate.quiet);
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        ab->arms[variant] = (struct arm){.prefix = ab->settings->commands[variant],
+                                         .program = ab->settings->programs[variant]};
+    ab->lockstep = lockstep_open(arguments->operands, arguments->operand_count, &error);
+    if (!ab->lockstep)
+        return log_failure(&error);
+    enum status status = lockstep_follows(ab->lockstep)
+                             ? lockstep_follow(ab->lockstep, ab->arms, VARIANT_COUNT)
+                             : lead(ab);
+    lockstep_close(ab->lockstep, status);
+    return status;
+}
+
+/* Only after -- can an operand look like an option. */
+static bool has_benchmark_options(const struct arguments *arguments)
+{
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (*arguments->operands[i] == '-')
+            return true;
+    return false;
+}
+
 static enum status run_ab(void *options, const struct arguments *arguments)
 {
     const struct ab_settings *settings = options;
-    struct error error;
-    if (arguments->operand_count || !settings->commands[VARIANT_BASE] ||
-        !settings->commands[VARIANT_NEW]) {
-        error_set(&error, STATUS_USAGE,
-                  "ab takes --base COMMAND and --new COMMAND, each in quotes, as in "
-                  "--new 'perftest --local -t tag_lat --json -'");
-        return log_failure(&error);
-    }
     struct ab_run ab = {.settings = settings};
-    enum status status = open_outputs(&ab, &error) ? run_and_report(&ab) : log_failure(&error);
+    bool has_commands = arguments->operand_count == 0;
+    if (has_benchmark_options(arguments))
+        return run_in_lockstep(&ab, arguments);
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
-        if (!file_close(&ab.saved[variant], &error))
-            status = status_worst(status, log_failure(&error));
-    comparison_release(&ab.comparison);
-    return gate_close(&ab.gate, status);
+        has_commands &= settings->commands[variant] && *settings->commands[variant] &&
+                        !settings->programs[variant];
+    if (has_commands)
+        return lead(&ab);
+    struct error error;
+    error_set(&error, STATUS_USAGE,
+              "ab takes the benchmark's options after --, as in --new 'UCX_TLS=tcp' -- --local -t "
+              "tag_lat; or only --base COMMAND and --new COMMAND, each in quotes, as in --new "
+              "'perftest --local -t tag_lat --json -'");
+    return log_failure(&error);
 }
+
+/* Unlike other texts, a prefix may be empty. */
+static bool parse_shell_text(const struct option_row *row, const char *text, void *field,
+                             struct error *error)
+{
+    (void)row;
+    (void)error;
+    *(const char **)field = text;
+    return true;
+}
+
+static const struct option_type value_shell_text = {parse_shell_text, NULL, NULL};
 
 #define FIELD(field) offsetof(struct ab_settings, field), SCOPE_PROCESS
 
 /* clang-format off */
 static const struct option_row rows[] = {
-    {"base", 0, "COMMAND", &value_text, FIELD(commands[VARIANT_BASE]), .group = "What to run",
-     .help = "a shell command that prints the baseline's records, as with --json -"},
-    {"new", 0, "COMMAND", &value_text, FIELD(commands[VARIANT_NEW]),
+    {"base", 0, "PREFIX", &value_shell_text, FIELD(commands[VARIANT_BASE]), .group = "What to run",
+     .help = "shell text that goes before the baseline's program: variables, a wrapper, or "
+             "nothing. Without --, a whole command that prints records, as with --json -"},
+    {"new", 0, "PREFIX", &value_shell_text, FIELD(commands[VARIANT_NEW]),
+     .help = "the same for what is to be judged"},
+    {"base-program", 0, "FILE", &value_file, FIELD(programs[VARIANT_BASE]),
+     .help = "the baseline's build of perftest, in place of this one"},
+    {"new-program", 0, "FILE", &value_file, FIELD(programs[VARIANT_NEW]),
      .help = "the same for what is to be judged"},
     {"budget", 0, "TIME", &value_duration, FIELD(budget), "60s", .min = 0.01, .max = 7 * 24 * 3600,
      .help = "start no pair that would end after this long"},
@@ -249,15 +199,21 @@ static const struct option_row rows[] = {
 
 const struct command ab_command = {
     .name = "ab",
-    .synopses = (const char *const[]){"--base COMMAND --new COMMAND [options]", NULL},
-    .summary = "Runs two commands in pairs, in random order so that drift cancels, until it is "
-               "clear whether the second is slower. Exits as compare does.",
+    .synopses =
+        (const char *const[]){"[--base PREFIX] [--new PREFIX] [options] -- BENCHMARK-OPTION...",
+                              "--base COMMAND --new COMMAND [options]", NULL},
+    .summary = "Measures a baseline and a candidate in turns of a millisecond, so that drift "
+               "cancels, until it is clear whether the candidate is slower. Exits as compare does.",
     .options = &(const struct option_table){rows, COUNT_OF(rows)},
     .settings_size = sizeof(struct ab_settings),
     .examples =
         (const struct example[]){
+            {"perftest ab --new LD_LIBRARY_PATH=/opt/ucx/lib -- --local -t tag_bw --sizes 8,4K,1M",
+             "judge a build of UCX against the installed one"},
+            {"mpirun -n 2 -H a,b perftest ab --new UCX_RNDV_THRESH=64k -- -t tag_bw -s 32k",
+             "judge a setting between two hosts"},
             {"perftest ab --base \"$run\" --new \"UCX_TLS=tcp $run\"",
-             "judge a setting, where run='perftest --local -t tag_lat --duration 50ms --json -'"},
+             "whole commands, where run='perftest --local -t tag_lat --duration 50ms --json -'"},
             {NULL, NULL},
         },
     .run = run_ab,

@@ -9,6 +9,7 @@
 #include "config.h"
 #include "control/bootstrap.h"
 #include "control/pmix_client.h"
+#include "lockstep/arm.h"
 #include "output/stdout.h"
 #include "supervisor/ask.h"
 #include "supervisor/client.h"
@@ -27,7 +28,13 @@ struct benchmark {
     struct plan plan;
     struct output_file records;
     struct cpu_list cpus[2]; /* with --local, by role */
+    struct channel leader;   /* with --arm */
 };
+
+static enum status run_client(struct benchmark *benchmark, const struct client_start *start)
+{
+    return benchmark->settings->arm ? arm_run(start, &benchmark->leader) : client_run(start);
+}
 
 static bool check_operands(const struct settings *settings, const struct arguments *given,
                            struct error *error)
@@ -107,11 +114,12 @@ static enum status run_locally(struct benchmark *benchmark)
     if (!process_fork(serve_locally, benchmark, &process, &error))
         return log_failure(&error);
     channel_open(&channel, process.socket);
-    enum status status = session_bind_process(&benchmark->cpus[ROLE_CLIENT], &error)
-                             ? client_run(&(struct client_start){
-                                   &benchmark->plan, &benchmark->records,
-                                   &benchmark->cpus[ROLE_CLIENT], &channel, "local", true})
-                             : log_failure(&error);
+    enum status status =
+        session_bind_process(&benchmark->cpus[ROLE_CLIENT], &error)
+            ? run_client(benchmark, &(struct client_start){&benchmark->plan, &benchmark->records,
+                                                           &benchmark->cpus[ROLE_CLIENT], &channel,
+                                                           "local", true})
+            : log_failure(&error);
     /* If the run broke, the server may be the reason, and is not worth waiting for. */
     double timeout = status == STATUS_BROKEN ? 0.3 : LOCAL_SERVER_EXIT_SECONDS;
     if (!process_reap(&process, timeout, &error) && status == STATUS_OK) {
@@ -210,6 +218,27 @@ static bool run_if_launched(struct benchmark *benchmark, enum status *status)
     return launched;
 }
 
+/* The ranks have met already, and hand their arms a connection. */
+static enum status run_paired_arm(struct benchmark *benchmark)
+{
+    const struct settings *settings = benchmark->settings;
+    enum role role = settings->arm == ARM_SERVER ? ROLE_SERVER : ROLE_CLIENT;
+    struct server server = server_of(benchmark, &benchmark->records, true);
+    struct channel channel;
+    struct error error;
+    session_share_cpus(&settings->cpus, benchmark->cpus);
+    server.cpus = &benchmark->cpus[ROLE_SERVER];
+    if (!plan_build(settings, benchmark->given, ask_check_names, &benchmark->plan, &error) ||
+        !session_bind_process(&benchmark->cpus[role], &error) ||
+        !arm_find_peer(settings->spec.timeout, &channel, &error))
+        return log_failure(&error);
+    if (role == ROLE_SERVER)
+        return server_serve(&server, &channel, "rank 1");
+    return run_client(benchmark,
+                      &(struct client_start){&benchmark->plan, &benchmark->records,
+                                             &benchmark->cpus[role], &channel, "rank 0", true});
+}
+
 /* A copy needs no server, so a command line that names one runs it, unless it asks for a server. */
 static bool copies_alone(const struct settings *settings)
 {
@@ -239,7 +268,11 @@ static enum status run_side(struct benchmark *benchmark)
     enum status status;
     if (!check_operands(settings, given, &error) || !check_mode(settings, given, &error))
         return log_failure(&error);
-    if (!is_client && run_if_launched(benchmark, &status))
+    if (settings->arm && !arm_find_leader(&benchmark->leader, &error))
+        return log_failure(&error);
+    if (settings->arm == ARM_CLIENT || settings->arm == ARM_SERVER)
+        return run_paired_arm(benchmark);
+    if (!is_client && !settings->arm && run_if_launched(benchmark, &status))
         return status;
     bool is_alone = settings->spec.loopback || (!is_client && copies_alone(settings));
     if (((is_client || is_alone) &&
@@ -252,8 +285,8 @@ static enum status run_side(struct benchmark *benchmark)
     if (settings->local)
         return run_locally(benchmark);
     if (is_alone)
-        return client_run(&(struct client_start){&benchmark->plan, &benchmark->records,
-                                                 &settings->cpus, NULL, NULL, true});
+        return run_client(benchmark, &(struct client_start){&benchmark->plan, &benchmark->records,
+                                                            &settings->cpus, NULL, NULL, true});
     if (is_client)
         return run_against(benchmark, given->operands[0]);
     struct server server = server_of(benchmark, &benchmark->records, false);
@@ -282,11 +315,13 @@ static enum status run_benchmark(void *options, const struct arguments *given)
     struct benchmark *benchmark = alloc_sparse(sizeof *benchmark);
     benchmark->settings = settings;
     benchmark->given = given;
+    channel_open(&benchmark->leader, -1);
 
     struct error error;
     enum status status = run_side(benchmark);
     if (!file_close(&benchmark->records, &error))
         status = status_worst(status, log_failure(&error));
+    channel_close(&benchmark->leader);
     plan_release(&benchmark->plan);
     free(benchmark);
     return status;

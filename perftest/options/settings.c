@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+const char *const arm_roles[] = {"none", "alone", "client", "server", NULL};
+
 const struct spec *spec_defaults(void)
 {
     static struct settings defaults;

@@ -17,6 +17,14 @@ struct output_style {
     bool final_only, csv, separators, extra;
 };
 
+enum arm_role {
+    ARM_NONE,
+    ARM_ALONE, /* it has both sides, as with --local */
+    ARM_CLIENT,
+    ARM_SERVER,
+};
+extern const char *const arm_roles[];
+
 struct settings {
     struct spec spec; /* first, so that rows outside SCOPE_PROCESS also work on a bare spec */
     struct text_list batch_files;
@@ -31,6 +39,7 @@ struct settings {
     uint64_t max_memory; /* or OPTION_UNSET */
     uint64_t use_launcher;
     double connect_timeout;
+    int arm;
     bool local, ipv6, keep, strict, explain, quiet, help, version;
 };
 

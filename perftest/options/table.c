@@ -226,6 +226,8 @@ static const struct option_row rows[] = {
              "the server. The default host is $MASTER_ADDR"},
     {"launcher", 'P', "0|1", &value_index, PROCESS(use_launcher), "1", .max = 1,
      .help = "0 keeps the two ranks of a PMIx launch from pairing up"},
+    {"arm", 0, "ROLE", &value_choice, PROCESS(arm), .choices = arm_roles,
+     .help = "take turns with other processes; ab gives this to the programs that it starts"},
 
     {"final", 'f', NULL, &value_flag, PROCESS(style.final_only), .group = "Output",
      .flags = OPTION_FOR_CLIENT,

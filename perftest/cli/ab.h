@@ -1,0 +1,36 @@
+/* What the two forms of ab share. Each has its own way to measure a pair. */
+#ifndef PERFTEST_CLI_AB_H
+#define PERFTEST_CLI_AB_H
+
+#include "cli/gate.h"
+#include "lockstep/lockstep.h"
+
+struct ab_settings {
+    struct gate_settings gate;
+    const char *commands[VARIANT_COUNT]; /* or, with --, the prefixes */
+    const char *programs[VARIANT_COUNT], *save_paths[VARIANT_COUNT];
+    double budget;
+};
+
+struct ab_run {
+    const struct ab_settings *settings;
+    struct lockstep *lockstep; /* NULL without -- */
+    struct arm arms[VARIANT_COUNT];
+    struct gate gate;
+    struct output_file saved[VARIANT_COUNT];
+    struct comparison comparison; /* of the latest analysis */
+    enum variant variant;         /* that is running */
+    size_t pair_count;            /* of complete pairs */
+    double started, longest_pair;
+};
+
+extern const char *const ab_option_names[VARIANT_COUNT];
+
+/* Each adds the samples of one pair, and saves its records. */
+bool ab_run_commands(struct ab_run *ab, struct error *error);
+bool ab_run_launch(struct ab_run *ab, struct error *error);
+
+/* Cuts `text` up. */
+void ab_show_last_lines(enum variant variant, char *text);
+
+#endif

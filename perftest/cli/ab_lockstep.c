@@ -1,0 +1,93 @@
+/* A pair of ab with --: one launch of two arms in lock-step. */
+#include "base/fields.h"
+#include "base/text.h"
+#include "cli/ab.h"
+#include "model/result.h"
+
+#include <math.h>
+
+static bool has_failed(const struct arm_case *measured)
+{
+    return measured->outcome.status != STATUS_OK && !status_is_skip(measured->outcome.status);
+}
+
+/* A case that fails in --new is a verdict. Anything else that fails breaks off the comparison. */
+static bool check_arm(const struct launch *launch, enum variant variant, struct error *error)
+{
+    const struct launched_arm *arm = &launch->arms[variant];
+    const struct arm_case *end = arm->cases + launch->case_count, *failed = arm->cases;
+    bool measured = false;
+    while (failed < end && !has_failed(failed))
+        measured |= failed++->outcome.status == STATUS_OK;
+    if (arm->started && failed < end)
+        return variant == VARIANT_NEW ||
+               fail(error, STATUS_BROKEN, "failed the case '%s': %s",
+                    field_text(failed->record, "name"), failed->outcome.text);
+    *error = arm->outcome;
+    return error->status == STATUS_OK &&
+           (variant == VARIANT_NEW || measured ||
+            fail(error, STATUS_BROKEN, "measured nothing: %s", arm->cases->outcome.text));
+}
+
+static bool check_arms(const struct ab_run *ab, const struct launch *launch, struct error *error)
+{
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        bool is_sound = check_arm(launch, variant, error);
+        /* A library that was not found, or a setting that UCX does not know, shows only there. */
+        if (ab->pair_count == 0 || !is_sound)
+            ab_show_last_lines(variant, launch->arms[variant].output);
+        if (!is_sound) {
+            error_prefix(error, "in launch %zu, the %s program ", ab->pair_count + 1,
+                         ab_option_names[variant]);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The two figures get the ratio that the slices show. The mean and the tail keep the figures of all
+ * slices together, since they are there to count the rare delays that a median leaves out. */
+static void pair_figures(struct sample pair[VARIANT_COUNT], const struct arm_case *base,
+                         const struct arm_case *candidate)
+{
+    enum metric metric = pair[VARIANT_BASE].metric;
+    if (base->outcome.status != STATUS_OK || candidate->outcome.status != STATUS_OK ||
+        (metric != METRIC_RATE && metric != METRIC_P50))
+        return;
+    enum slice_figure figure = metric == METRIC_RATE ? SLICE_RATE : SLICE_P50;
+    pair[VARIANT_BASE].figure = launch_median(base, figure);
+    pair[VARIANT_NEW].figure =
+        pair[VARIANT_BASE].figure * exp(launch_log_ratio(base, candidate, figure));
+}
+
+static bool take_case(struct ab_run *ab, const struct launch *launch, size_t index,
+                      struct error *error)
+{
+    struct sample_set *set = &ab->gate.set;
+    size_t first = set->count;
+    char pair[24];
+    TEXT_FORMAT(pair, "%zu", ab->pair_count);
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        const json_t *record = launch->arms[variant].cases[index].record;
+        if (!samples_add(set, variant, pair, record, error) ||
+            !file_append_record(&ab->saved[variant], record, error))
+            return false;
+    }
+    if (set->count != first + VARIANT_COUNT)
+        return fail(error, STATUS_BROKEN, "a program gave no result for a case");
+    pair_figures(&set->samples[first], &launch->arms[VARIANT_BASE].cases[index],
+                 &launch->arms[VARIANT_NEW].cases[index]);
+    return true;
+}
+
+bool ab_run_launch(struct ab_run *ab, struct error *error)
+{
+    struct launch launch;
+    struct launch_request request = {.arms = ab->arms, .arm_count = VARIANT_COUNT};
+    bool ran =
+        lockstep_launch(ab->lockstep, &request, &launch, error) && check_arms(ab, &launch, error);
+    for (size_t index = 0; ran && index < launch.case_count; index++)
+        ran = take_case(ab, &launch, index, error);
+    launch_release(&launch);
+    return ran;
+}

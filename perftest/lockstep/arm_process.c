@@ -1,0 +1,134 @@
+/* Starts and ends the process of an arm. */
+#include "lockstep/arm_process.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define OUTPUT_KEPT 4096
+#define EXIT_NOT_RUN 127
+/* After SIGTERM, an arm takes this long at most to remove its shared memory. */
+#define ENDING_SECONDS 2
+
+static void execute(const struct arm *arm, enum arm_role role, char *const *words)
+{
+    char self[PATH_MAX] = "", *script;
+    size_t count = 0;
+    while (words[count])
+        count++;
+    /* With -a, a variable reaches the program even if a newline or a semicolon follows it. */
+    if (asprintf(&script, "set -a; %s \"$@\"", arm->prefix ? arm->prefix : "") < 0 ||
+        (!arm->program && readlink("/proc/self/exe", self, sizeof self - 1) < 0))
+        return;
+    const char *start[] = {
+        "/bin/sh", "-c",           script, "sh", arm->program ? arm->program : self,
+        "--arm",   arm_roles[role]};
+    char **all = alloc_zeroed(COUNT_OF(start) + count + 1, sizeof(char *));
+    memcpy((void *)all, (const void *)start, sizeof start);
+    memcpy((void *)(all + COUNT_OF(start)), (const void *)words, count * sizeof(char *));
+    for (const char *const *setting = arm->settings; setting && *setting; setting++)
+        putenv((char *)*setting);
+    execv(all[0], all);
+    free((void *)all);
+}
+
+static bool place_descriptors(int leader, int output, int peer)
+{
+    return dup2(leader, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+           dup2(output, STDERR_FILENO) >= 0 &&
+           (peer < 0 ||
+            (dup2(peer, ARM_PEER_DESCRIPTOR) >= 0 && fcntl(ARM_PEER_DESCRIPTOR, F_SETFD, 0) == 0));
+}
+
+bool arm_process_start(struct arm_process *started, const struct arm *arm, enum arm_role role,
+                       char *const *words, int peer, struct error *error)
+{
+    int ends[2] = {-1, -1};
+    int output = memfd_create("arm", MFD_CLOEXEC);
+    bool ready = output >= 0 && fcntl(output, F_SETFL, O_APPEND) == 0 &&
+                 socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    pid_t pid = ready ? fork() : -1;
+    if (pid == 0) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGPIPE, SIG_DFL);
+        if (place_descriptors(ends[1], output, peer))
+            execute(arm, role, words);
+        dprintf(output, "cannot start: %s\n", strerror(errno));
+        _exit(EXIT_NOT_RUN);
+    }
+    if (pid < 0)
+        error_set(error, STATUS_BROKEN, "could not start: %s", strerror(errno));
+    else
+        setpgid(pid, pid); /* the child does this too, since either of us may run first */
+    *started = (struct arm_process){.process = {pid > 0 ? pid : 0, -1}, .output = output};
+    channel_open(&started->channel, ends[0]);
+    if (ends[1] >= 0)
+        close(ends[1]);
+    if (peer >= 0)
+        close(peer);
+    return pid > 0;
+}
+
+static char *read_end(int file)
+{
+    char *text = alloc_zeroed(OUTPUT_KEPT + 1, 1);
+    off_t size = lseek(file, 0, SEEK_END);
+    if (pread(file, text, OUTPUT_KEPT, size > OUTPUT_KEPT ? size - OUTPUT_KEPT : 0) < 0)
+        *text = '\0';
+    return text;
+}
+
+static void end_group(pid_t group)
+{
+    const useconds_t pause = 5000;
+    if (kill(-group, SIGTERM) != 0)
+        return;
+    kill(-group, SIGCONT);
+    for (double deadline = clock_seconds() + ENDING_SECONDS; clock_seconds() < deadline;
+         usleep(pause))
+        if (kill(-group, 0) != 0)
+            return;
+    kill(-group, SIGKILL);
+}
+
+bool arm_process_end(struct arm_process *started, double timeout, char **output,
+                     struct error *error)
+{
+    pid_t group = started->process.pid;
+    channel_close(&started->channel);
+    bool succeeded = process_reap(&started->process, timeout, error);
+    if (group)
+        end_group(group);
+    *output = read_end(started->output);
+    if (started->output >= 0)
+        close(started->output);
+    started->output = -1;
+    return succeeded;
+}
+
+void arm_explain_exit(const char *output, struct error *error)
+{
+    size_t end = strlen(output);
+    while (end > 0 && output[end - 1] == '\n')
+        end--;
+    const char *newline = memrchr(output, '\n', end), *line = newline ? newline + 1 : output;
+    if (strstr(output, "unknown option '--arm'"))
+        error_set(error, STATUS_USAGE,
+                  "is a release of perftest that cannot run in lock-step; use the form of ab "
+                  "without --, which takes whole commands");
+    else if (end > 0)
+        error_append(error, ", and said: %.*s", (int)(output + end - line), line);
+    text_make_printable(error->text);
+}

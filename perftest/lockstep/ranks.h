@@ -1,0 +1,35 @@
+/* Lock-step between two hosts. Rank 1 leads, and its arms are the clients. Rank 0 follows: for each
+ * of them it starts a server, from its own list of arms and its own command line. */
+#ifndef PERFTEST_LOCKSTEP_RANKS_H
+#define PERFTEST_LOCKSTEP_RANKS_H
+
+#include "control/bootstrap.h"
+#include "lockstep/arm_process.h"
+
+/* Start with a zeroed one. */
+struct ranks {
+    bool paired; /* the members below are in use */
+    struct bootstrap bootstrap;
+    struct channel channel;
+    double connect_timeout, timeout, last_sent;
+};
+
+/* Succeeds and leaves `paired` false if no launcher started this process with another. */
+bool ranks_meet(struct ranks *ranks, const struct settings *settings, struct error *error);
+void ranks_part(struct ranks *ranks, enum status status);
+
+/* The leader's calls. Without a second rank they do nothing. */
+
+/* Has the follower start that arm. `peer` becomes the connection to it, or -1. */
+bool ranks_start_arm(struct ranks *ranks, size_t number, size_t arm_count, int *peer,
+                     struct error *error);
+/* Has the follower end that arm, and says how it ended. */
+bool ranks_end_arm(struct ranks *ranks, size_t number, struct error *outcome, struct error *error);
+/* Tells the follower, now and then, that we are alive. */
+void ranks_tick(struct ranks *ranks);
+
+/* The follower's whole part. */
+enum status ranks_follow(struct ranks *ranks, const struct arm *arms, size_t arm_count,
+                         char *const *words);
+
+#endif
