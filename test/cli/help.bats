@@ -73,7 +73,7 @@ completions() {
     same "$(completions li)" list
     same "$(completions -t tag_s)" "tag_sync_lat tag_sync_bw"
     same "$(completions --memory cuda-)" "cuda-managed cuda-pinned cuda-async cuda-vmm"
-    same "$(completions -E '')" "poll sleep"
+    same "$(completions -E '')" "poll sleep thread thread-sleep"
     batch
     same "$(completions -b "${BATCH%s}")" "$BATCH"
 }
