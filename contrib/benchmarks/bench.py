@@ -31,6 +31,13 @@ def met_if(condition: bool) -> Outcome:
     return Outcome.MET if condition else Outcome.MISSED
 
 
+@dataclass(frozen=True)
+class GateChoices:
+    threshold: float | None  # in percent
+    budget: float | None
+    busy: bool
+
+
 @dataclass
 class Bench:
     tools: Tools
@@ -38,6 +45,7 @@ class Bench:
     rounds: int | None
     only: re.Pattern[str]
     seconds: float
+    gate: GateChoices
     outcomes: Counter[Outcome] = field(default_factory=Counter)
 
     def table(

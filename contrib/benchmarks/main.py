@@ -11,8 +11,9 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from . import batch, blocks, cluster, gate, hardware, link, memory, overhead, pairs, startup
-from .bench import Bench
+from . import batch, blocks, cluster, gate, hardware, link, lockstep, memory
+from . import overhead, pairs, startup
+from .bench import Bench, GateChoices
 from .errors import Broken, Unavailable
 from .tools import TOP, find_tools
 
@@ -25,6 +26,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "startup": startup.measure,
     "memory": memory.measure,
     "gate": gate.measure,
+    "lockstep": lockstep.measure,
     "cluster": cluster.measure,
 }
 EXIT_STATUSES = """exit status:
@@ -43,6 +45,13 @@ def seconds(text: str) -> float:
     value = float(text)
     if not (math.isfinite(value) and 0.01 <= value <= 10):
         raise argparse.ArgumentTypeError(f"{text!r} is not between 0.01 and 10")
+    return value
+
+
+def positive(text: str) -> float:
+    value = float(text)
+    if not (math.isfinite(value) and value > 0):
+        raise argparse.ArgumentTypeError(f"{text!r} is not above 0")
     return value
 
 
@@ -90,6 +99,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="S",
         help="length of a run on a link or in pairs; the targets are for 1 or more (default: 1)",
     )
+    add("--threshold", type=positive, metavar="PERCENT", help="of lockstep (default: 5, then 2)")
+    add("--budget", type=positive, metavar="S", help="of lockstep (default: 20 at 5%%, 60 at 2%%)")
+    add("--busy", action="store_true", help="keep one of lockstep's two CPUs half busy")
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:
         if name not in SECTIONS:
@@ -99,7 +111,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_sections(arguments: argparse.Namespace, scratch: Path) -> int:
     tools = find_tools(arguments.build, arguments.ucx, scratch)
-    bench = Bench(tools, scratch, arguments.rounds, arguments.only, arguments.seconds)
+    choices = GateChoices(arguments.threshold, arguments.budget, arguments.busy)
+    bench = Bench(tools, scratch, arguments.rounds, arguments.only, arguments.seconds, choices)
     hardware.describe(tools)
     for name in arguments.sections or SECTIONS:
         SECTIONS[name](bench)

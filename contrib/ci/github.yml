@@ -1,4 +1,5 @@
-# Judges each pull request against its base. Copy this to .github/workflows/performance.yml.
+# Judges each pull request of UCX against its base. In your UCX repository, copy this to
+# .github/workflows/performance.yml, and the script `gate` to contrib/perftest-gate.
 name: performance
 
 on: pull_request
@@ -8,8 +9,8 @@ permissions:
 
 jobs:
   gate:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    runs-on: self-hosted # with perftest, and what UCX needs to build
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
         with:
@@ -18,9 +19,9 @@ jobs:
       - name: Compare with the base
         run: |
           status=0
-          contrib/ci/gate HEAD^1 --budget 5m --threshold 10% || status=$?
+          contrib/perftest-gate HEAD^1 --budget 2m || status=$?
           [ ! -f perf/verdict.md ] || cat perf/verdict.md >>"$GITHUB_STEP_SUMMARY"
-          # A shared runner can be too noisy to decide. On your own, let that fail too.
+          # A busy runner can be too noisy to decide. On an idle one, let that fail too.
           if [ "$status" = 5 ]; then
             echo "::warning::The performance comparison could not decide"
             status=0

@@ -1,16 +1,15 @@
-# Judges each merge request against its base. Include this from .gitlab-ci.yml, or copy it there.
+# Judges each merge request of UCX against its base. In your UCX repository, include this from
+# .gitlab-ci.yml, and copy the script `gate` to contrib/perftest-gate. The runner needs perftest,
+# and what UCX needs to build.
 performance:
-  image: debian:12
-  timeout: 20m
+  timeout: 40m
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
-  before_script:
-    - apt-get update && apt-get install -y --no-install-recommends git
   script:
-    - contrib/ci/gate "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --budget 5m --threshold 10%
-  # A shared runner can be too noisy to decide. On your own, let that fail too.
+    - contrib/perftest-gate "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --budget 2m
+  # A busy runner can be too noisy to decide. On an idle one, let that fail too.
   allow_failure:
     exit_codes: 5
   artifacts:

@@ -36,6 +36,17 @@ void text_join(char *to, size_t size, const char *separator, const char *item)
     text_append(to, size, "%s%s", *to ? separator : "", item);
 }
 
+void text_append_word(char *line, size_t size, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+.,:/=%@";
+    bool quoted = word[strspn(word, plain)] != '\0';
+    text_append(line, size, quoted ? " '" : " ");
+    for (; *word; word++)
+        text_append(line, size, *word == '\'' ? "'\\'%c" : "%c", *word);
+    text_append(line, size, "%s", quoted ? "'" : "");
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

@@ -43,7 +43,8 @@ static bool run_pair(struct ab_run *ab, struct error *error)
 static enum status analyse(struct ab_run *ab, double share)
 {
     const struct gate_settings *settings = &ab->settings->gate;
-    struct criteria criteria = {settings->threshold, settings->confidence, true, share};
+    struct criteria criteria = {settings->threshold, settings->confidence, true, share,
+                                settings->same_path};
     comparison_release(&ab->comparison);
     comparison_make(&ab->gate.set, &criteria, &ab->comparison);
     return comparison_status(&ab->comparison);
@@ -91,6 +92,20 @@ static enum status run_and_report(struct ab_run *ab)
     return gate_report(&ab->gate, &ab->comparison);
 }
 
+static bool spares_batch_files(const struct ab_run *ab, struct error *error)
+{
+    const char *outputs[] = {ab->saved[VARIANT_BASE].path, ab->saved[VARIANT_NEW].path,
+                             ab->gate.junit.path, ab->gate.markdown.path, ab->gate.json.path};
+    for (size_t i = 0; ab->lockstep && i < ab->lockstep->settings.batch_files.count; i++) {
+        const char *input = ab->lockstep->settings.batch_files.items[i];
+        for (size_t j = 0; j < COUNT_OF(outputs); j++)
+            if (outputs[j] && file_is_same(outputs[j], input))
+                return fail(error, STATUS_USAGE, "an output would overwrite the batch file %s",
+                            input);
+    }
+    return true;
+}
+
 static bool open_outputs(struct ab_run *ab, struct error *error)
 {
     const char *const *paths = ab->settings->save_paths;
@@ -101,14 +116,16 @@ static bool open_outputs(struct ab_run *ab, struct error *error)
         return false;
     if (saved[VARIANT_BASE].is_stdout || saved[VARIANT_NEW].is_stdout)
         return fail(error, STATUS_USAGE, "stdout is for the verdict; save the records in a file");
-    return file_begin(&saved[VARIANT_BASE], error) && file_begin(&saved[VARIANT_NEW], error) &&
-           gate_begin(&ab->gate, error);
+    return spares_batch_files(ab, error) && file_begin(&saved[VARIANT_BASE], error) &&
+           file_begin(&saved[VARIANT_NEW], error) && gate_begin(&ab->gate, error);
 }
 
-static enum status lead(struct ab_run *ab)
+static enum status lead(struct ab_run *ab, const struct arguments *arguments)
 {
     struct error error;
-    enum status status = open_outputs(ab, &error) ? run_and_report(ab) : log_failure(&error);
+    bool begun = open_outputs(ab, &error);
+    gate_set_command(&ab->gate, "ab", arguments, ab->lockstep != NULL);
+    enum status status = begun ? run_and_report(ab) : log_failure(&error);
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
         if (!file_close(&ab->saved[variant], &error))
             status = status_worst(status, log_failure(&error));
@@ -128,7 +145,7 @@ static enum status run_in_lockstep(struct ab_run *ab, const struct arguments *ar
         return log_failure(&error);
     enum status status = lockstep_follows(ab->lockstep)
                              ? lockstep_follow(ab->lockstep, ab->arms, VARIANT_COUNT)
-                             : lead(ab);
+                             : lead(ab, arguments);
     lockstep_close(ab->lockstep, status);
     return status;
 }
@@ -153,7 +170,7 @@ static enum status run_ab(void *options, const struct arguments *arguments)
         has_commands &= settings->commands[variant] && *settings->commands[variant] &&
                         !settings->programs[variant];
     if (has_commands)
-        return lead(&ab);
+        return lead(&ab, arguments);
     struct error error;
     error_set(&error, STATUS_USAGE,
               "ab takes the benchmark's options after --, as in --new 'UCX_TLS=tcp' -- --local -t "

@@ -1,10 +1,12 @@
 /* A pair of ab with --: one launch of two arms in lock-step. */
 #include "base/fields.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/ab.h"
 #include "model/result.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool has_failed(const struct arm_case *measured)
 {
@@ -37,12 +39,32 @@ static bool check_arms(const struct ab_run *ab, const struct launch *launch, str
         if (ab->pair_count == 0 || !is_sound)
             ab_show_last_lines(variant, launch->arms[variant].output);
         if (!is_sound) {
-            error_prefix(error, "in launch %zu, the %s program ", ab->pair_count + 1,
+            error_prefix(error, "in pair %zu, the %s program ", ab->pair_count + 1,
                          ab_option_names[variant]);
             return false;
         }
     }
     return true;
+}
+
+static const char *ucx_library_of(const struct launched_arm *arm)
+{
+    return field_text(json_object_get(arm->cases->record, "client"), "ucx_library");
+}
+
+/* After a mistyped folder, a build would be judged against itself, and pass. */
+static void check_libraries(const struct ab_run *ab, const struct launch *launch)
+{
+    const char *base = ab->arms[VARIANT_BASE].prefix, *candidate = ab->arms[VARIANT_NEW].prefix;
+    const char *library = ucx_library_of(&launch->arms[VARIANT_BASE]);
+    base = base ? base : "";
+    candidate = candidate ? candidate : "";
+    if ((strstr(base, "LD_LIBRARY_PATH") || strstr(candidate, "LD_LIBRARY_PATH")) &&
+        !text_equal(base, candidate) && *library &&
+        text_equal(library, ucx_library_of(&launch->arms[VARIANT_NEW])))
+        log_warning("--base and --new both load %s; if LD_LIBRARY_PATH was meant to choose UCX, "
+                    "check its folders",
+                    library);
 }
 
 /* The two figures get the ratio that the slices show. The mean and the tail keep the figures of all
@@ -86,6 +108,8 @@ bool ab_run_launch(struct ab_run *ab, struct error *error)
     struct launch_request request = {.arms = ab->arms, .arm_count = VARIANT_COUNT};
     bool ran =
         lockstep_launch(ab->lockstep, &request, &launch, error) && check_arms(ab, &launch, error);
+    if (ran && ab->pair_count == 0)
+        check_libraries(ab, &launch);
     for (size_t index = 0; ran && index < launch.case_count; index++)
         ran = take_case(ab, &launch, index, error);
     launch_release(&launch);

@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "options/labels.h"
 #include "options/settings.h"
 #include "output/file.h"
 #include "output/stdout.h"
+#include "records/record.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +62,16 @@ static void withdraw_passes(const struct arguments *arguments)
     }
 }
 
+static bool assign_options(const struct arguments *arguments, void *settings, struct error *error)
+{
+    if (!option_assign_all(arguments->assignments, arguments->assignment_count, settings, error))
+        return false;
+    for (size_t i = 0; i < arguments->assignment_count; i++)
+        if (arguments->assignments[i].row->type == &value_labels)
+            record_add_label(arguments->assignments[i].text);
+    return true;
+}
+
 static enum status run(const struct command *command, const struct arguments *arguments)
 {
     struct error error;
@@ -71,10 +83,9 @@ static enum status run(const struct command *command, const struct arguments *ar
     if (command->takes_case_options)
         *(struct spec *)settings = *spec_defaults();
     option_set_defaults(command->options, settings);
-    enum status status =
-        option_assign_all(arguments->assignments, arguments->assignment_count, settings, &error)
-            ? command->run(settings, arguments)
-            : log_failure(&error);
+    enum status status = assign_options(arguments, settings, &error)
+                             ? command->run(settings, arguments)
+                             : log_failure(&error);
     free(settings);
     return status;
 }

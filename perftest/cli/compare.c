@@ -53,7 +53,8 @@ static enum status judge_files(const struct gate_settings *settings,
             "%s starts with the records of %s, as after >>; they dilute whatever has changed",
             paths[VARIANT_NEW], paths[VARIANT_BASE]);
     struct comparison comparison;
-    struct criteria criteria = {settings->threshold, settings->confidence, .share = 1};
+    struct criteria criteria = {settings->threshold, settings->confidence, .share = 1,
+                                .same_path = settings->same_path};
     comparison_make(&gate->set, &criteria, &comparison);
     enum status status = gate_report(gate, &comparison);
     comparison_release(&comparison);
@@ -73,6 +74,7 @@ static enum status run_compare(void *settings, const struct arguments *arguments
     struct gate gate;
     bool begun =
         gate_open(&gate, settings, arguments->operands, &error) && gate_begin(&gate, &error);
+    gate_set_command(&gate, "compare", arguments, false);
     return gate_close(&gate, begun ? judge_files(settings, arguments->operands, &gate)
                                    : log_failure(&error));
 }

@@ -2,6 +2,8 @@
 #include "cli/gate.h"
 
 #include "base/log.h"
+#include "base/text.h"
+#include "gate/origin.h"
 #include "gate/report.h"
 #include "gate/summary.h"
 #include "output/escape.h"
@@ -12,12 +14,48 @@ bool gate_open(struct gate *gate, const struct gate_settings *settings,
                const char *const record_paths[VARIANT_COUNT], struct error *error)
 {
     const char *taken[] = {record_paths[VARIANT_BASE], record_paths[VARIANT_NEW],
-                           settings->junit_path};
+                           settings->junit_path, settings->markdown_path};
     *gate = (struct gate){0};
     log_set_quiet(settings->quiet);
     samples_init(&gate->set, (enum metric)settings->metric);
     return file_open(&gate->junit, settings->junit_path, taken, VARIANT_COUNT, error) &&
-           file_open(&gate->markdown, settings->markdown_path, taken, COUNT_OF(taken), error);
+           file_open(&gate->markdown, settings->markdown_path, taken, VARIANT_COUNT + 1, error) &&
+           file_open(&gate->json, settings->json_path, taken, COUNT_OF(taken), error);
+}
+
+/* The outputs are left out, since they have no bearing on the verdict. */
+static bool names_output(const char *option)
+{
+    return text_equal(option, "junit") || text_equal(option, "markdown") ||
+           text_equal(option, "json") || text_starts_with(option, "save-");
+}
+
+void gate_set_command(struct gate *gate, const char *name, const struct arguments *arguments,
+                      bool has_separator)
+{
+    TEXT_FORMAT(gate->command, "perftest %s", name);
+    for (size_t i = 0; i < arguments->assignment_count; i++) {
+        const struct assignment *given = &arguments->assignments[i];
+        if (names_output(given->row->name))
+            continue;
+        TEXT_APPEND(gate->command, " --%s", given->row->name);
+        if (given->text)
+            text_append_word(gate->command, sizeof gate->command, given->text);
+    }
+    TEXT_APPEND(gate->command, "%s", has_separator ? " --" : "");
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        text_append_word(gate->command, sizeof gate->command, arguments->operands[i]);
+    text_make_printable(gate->command);
+}
+
+/* Takes over `record`. */
+static bool commit_record(struct gate *gate, json_t *record, struct error *error)
+{
+    FILE *stream = file_draft(&gate->json);
+    json_dumpf(record, stream, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    fputc('\n', stream);
+    json_decref(record);
+    return file_commit(&gate->json, error);
 }
 
 static bool commit_markdown_error(struct gate *gate, const char *message, struct error *error)
@@ -31,18 +69,33 @@ static bool commit_markdown_error(struct gate *gate, const char *message, struct
 
 bool gate_begin(struct gate *gate, struct error *error)
 {
-    return file_begin(&gate->markdown, error) && junit_begin(&gate->junit, "comparison", error) &&
+    return file_begin(&gate->markdown, error) && file_begin(&gate->json, error) &&
+           junit_begin(&gate->junit, "comparison", error) &&
+           (!gate->json.is_replaceable ||
+            commit_record(gate, comparison_error_record(NO_VERDICT_YET), error)) &&
            (!gate->markdown.is_replaceable || commit_markdown_error(gate, NO_VERDICT_YET, error));
 }
 
-static enum status write_report(struct output_file *file, const struct comparison *comparison,
-                                void (*write)(FILE *, const struct comparison *))
+static bool write_junit(struct gate *gate, const struct comparison *comparison, struct error *error)
 {
-    struct error error;
-    if (!file->path)
-        return STATUS_OK;
-    write(file_draft(file), comparison);
-    return file_commit(file, &error) ? STATUS_OK : log_failure(&error);
+    comparison_write_junit(file_draft(&gate->junit), comparison);
+    return file_commit(&gate->junit, error);
+}
+
+static bool write_markdown(struct gate *gate, const struct comparison *comparison,
+                           struct error *error)
+{
+    FILE *stream = file_draft(&gate->markdown);
+    comparison_write_markdown(stream, comparison);
+    origin_write_markdown(stream, gate->command, &gate->set);
+    return file_commit(&gate->markdown, error);
+}
+
+static bool write_json(struct gate *gate, const struct comparison *comparison, struct error *error)
+{
+    json_t *record = comparison_to_record(comparison);
+    origin_add_to_record(record, gate->command, &gate->set);
+    return commit_record(gate, record, error);
 }
 
 enum status gate_report(struct gate *gate, const struct comparison *comparison)
@@ -54,11 +107,17 @@ enum status gate_report(struct gate *gate, const struct comparison *comparison)
         log_warning("%s", warnings.items[i]->text);
     names_release(&warnings);
 
-    enum status junit = write_report(&gate->junit, comparison, comparison_write_junit);
-    enum status markdown = write_report(&gate->markdown, comparison, comparison_write_markdown);
-    if (!gate->junit.is_stdout && !gate->markdown.is_stdout)
+    enum status status = comparison_status(comparison);
+    struct error error;
+    if (gate->junit.path && !write_junit(gate, comparison, &error))
+        status = status_worst(status, log_failure(&error));
+    if (gate->markdown.path && !write_markdown(gate, comparison, &error))
+        status = status_worst(status, log_failure(&error));
+    if (gate->json.path && !write_json(gate, comparison, &error))
+        status = status_worst(status, log_failure(&error));
+    if (!gate->junit.is_stdout && !gate->markdown.is_stdout && !gate->json.is_stdout)
         comparison_write_table(output_stream(), comparison);
-    return status_worst(comparison_status(comparison), status_worst(junit, markdown));
+    return status;
 }
 
 enum status gate_report_error(struct gate *gate, const struct error *error)
@@ -69,6 +128,8 @@ enum status gate_report_error(struct gate *gate, const struct error *error)
         status = status_worst(status, log_failure(&lost));
     if (!commit_markdown_error(gate, error->text, &lost))
         status = status_worst(status, log_failure(&lost));
+    if (!commit_record(gate, comparison_error_record(error->text), &lost))
+        status = status_worst(status, log_failure(&lost));
     return status;
 }
 
@@ -78,6 +139,8 @@ enum status gate_close(struct gate *gate, enum status status)
     if (!file_close(&gate->junit, &error))
         status = status_worst(status, log_failure(&error));
     if (!file_close(&gate->markdown, &error))
+        status = status_worst(status, log_failure(&error));
+    if (!file_close(&gate->json, &error))
         status = status_worst(status, log_failure(&error));
     samples_release(&gate->set);
     return status;

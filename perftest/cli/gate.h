@@ -3,15 +3,17 @@
 #define PERFTEST_CLI_GATE_H
 
 #include "gate/comparison.h"
-#include "options/values.h"
+#include "options/arguments.h"
+#include "options/labels.h"
 #include "output/file.h"
 
 /* A command's settings start with this, so that GATE_ROWS fit them. */
 struct gate_settings {
     double threshold, confidence;
     int metric;
-    const char *junit_path, *markdown_path;
-    bool quiet, help;
+    const char *junit_path, *markdown_path, *json_path;
+    struct text_list labels;
+    bool same_path, quiet, help;
 };
 
 #define GATE_FIELD(field) offsetof(struct gate_settings, field), SCOPE_PROCESS
@@ -25,23 +27,32 @@ struct gate_settings {
              "for latency tests and rate for bandwidth tests"}, \
     {"confidence", 0, "PERCENT", &value_percent, GATE_FIELD(confidence), "95%", .min = 0.5, \
      .max = 0.99999, .help = "the confidence that the intervals of all cases hold together"}, \
+    {"same-path", 0, NULL, &value_flag, GATE_FIELD(same_path), \
+     .help = "fail a case whose transports changed, or that became staged"}, \
     {"junit", 0, "FILE", &value_file, GATE_FIELD(junit_path), .group = "Output", \
      .help = "write the verdicts as JUnit XML; - writes that to stdout, in place of the table"}, \
     {"markdown", 0, "FILE", &value_file, GATE_FIELD(markdown_path), \
      .help = "write the verdicts as Markdown; - writes that to stdout, in place of the table"}, \
+    {"json", 0, "FILE", &value_file, GATE_FIELD(json_path), \
+     .help = "write the verdicts as one JSON record; - writes that to stdout, in place of the table"}, \
+    LABEL_ROW(offsetof(struct gate_settings, labels)), \
     {"quiet", 'q', NULL, &value_flag, GATE_FIELD(quiet), .help = "print no notes or warnings"}, \
     {"help", 'h', NULL, &value_flag, GATE_FIELD(help), .help = "show this help"}
 /* clang-format on */
 
 struct gate {
     struct sample_set set;
-    struct output_file junit, markdown;
+    struct output_file junit, markdown, json;
+    char command[OPTION_TEXT_MAX]; /* printable */
 };
 
 /* `record_paths` are the files of the two variants, which the outputs must not be; NULL for none.
  * Call gate_close() even after a failure. */
 bool gate_open(struct gate *gate, const struct gate_settings *settings,
                const char *const record_paths[VARIANT_COUNT], struct error *error);
+/* Has the reports name the command. With `has_separator`, its operands follow --. */
+void gate_set_command(struct gate *gate, const char *name, const struct arguments *arguments,
+                      bool has_separator);
 /* Replaces the reports of an earlier comparison, which would be taken for this one's if it were
  * killed. */
 bool gate_begin(struct gate *gate, struct error *error);

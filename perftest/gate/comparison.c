@@ -127,14 +127,24 @@ static void estimate_shift(struct log_values logs[VARIANT_COUNT], const struct c
         judged->medians[variant] = exp(order_median(values[variant], judged->counts[variant]));
 }
 
-static void find_differences(const struct match *match, struct names *lines)
+static void judge_path(enum path_change change, struct case_comparison *judged)
+{
+    judged->path_change = change;
+    if (change != PATH_SAME && judged->verdict != VERDICT_REGRESSED)
+        judged->verdict = change == PATH_UNKNOWN ? VERDICT_INCONCLUSIVE : VERDICT_FAILED;
+}
+
+static void find_differences(const struct match *match, const struct criteria *criteria,
+                             struct case_comparison *judged)
 {
     json_t *summaries[VARIANT_COUNT] = {json_object(), json_object()};
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
         for (size_t i = 0; i < match->counts[variant]; i++)
             if (i == 0 || match->samples[variant][i].setup != match->samples[variant][i - 1].setup)
                 setup_summarise(summaries[variant], match->samples[variant][i].setup);
-    setup_add_differences(summaries[VARIANT_BASE], summaries[VARIANT_NEW], lines);
+    setup_add_differences(summaries[VARIANT_BASE], summaries[VARIANT_NEW], &judged->differences);
+    if (criteria->same_path)
+        judge_path(setup_compare_paths(summaries[VARIANT_BASE], summaries[VARIANT_NEW]), judged);
     json_decref(summaries[VARIANT_BASE]);
     json_decref(summaries[VARIANT_NEW]);
 }
@@ -150,7 +160,7 @@ static void compare(const struct match *match, struct comparison *comparison,
         set_verdict(judged, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
     } else {
         estimate_shift(logs, criteria, comparison->tail * criteria->share, judged);
-        find_differences(match, &judged->differences);
+        find_differences(match, criteria, judged);
         comparison->compared++;
         comparison->by_repeat += judged->unit == UNIT_REPEAT;
     }

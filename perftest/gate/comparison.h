@@ -4,12 +4,14 @@
 
 #include "gate/hodges_lehmann.h"
 #include "gate/samples.h"
+#include "gate/setup.h"
 
 struct criteria {
     double threshold;  /* a fraction of the baseline's figure */
     double confidence; /* that all intervals hold together */
     bool paired;       /* the variants share run ids, one for each pair */
     double share;      /* of alpha, that this analysis spends: 1 if it is the only one */
+    bool same_path;    /* a case must keep its transports, and must not become staged */
 };
 
 enum sample_unit {
@@ -28,7 +30,8 @@ struct case_comparison {
     size_t counts[VARIANT_COUNT]; /* of units */
     double medians[VARIANT_COUNT];
     struct shift shift;
-    struct names differences; /* lines about the set-up, without those that all cases share */
+    enum path_change path_change; /* only looked for with `same_path` */
+    struct names differences;     /* lines about the set-up, without those that all cases share */
 };
 
 struct comparison {

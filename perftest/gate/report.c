@@ -1,10 +1,15 @@
 /* Lays out the summary of a comparison in each format. */
 #include "gate/report.h"
 
+#include "base/fields.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "gate/summary.h"
 #include "output/escape.h"
 #include "output/junit.h"
+#include "records/record.h"
+
+#include <math.h>
 
 #define DIFFERENCES_TITLE "The set-up differs in every case"
 
@@ -131,4 +136,79 @@ void comparison_write_junit(FILE *stream, const struct comparison *comparison)
     summary_add_warnings(comparison, &suite.notes);
     junit_write(stream, &suite);
     junit_release(&suite);
+}
+
+static json_t *lines_to_json(const struct names *lines)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < lines->count; i++)
+        json_array_append_new(array, fields_string(lines->items[i]->text));
+    return array;
+}
+
+static void add_figures(json_t *object, const struct case_comparison *judged)
+{
+    const struct sample *example = &judged->example;
+    bool is_rate = example->metric == METRIC_RATE;
+    double scale = is_rate ? 1 : MICROSECONDS;
+    field_set_text(object, "metric", metric_names[example->metric]);
+    field_set_text(object, "unit", !is_rate ? "us" : example->size ? "B/s" : "msg/s");
+    field_set_number(object, "base", scale * summary_figure(judged, VARIANT_BASE));
+    field_set_number(object, "new", scale * summary_figure(judged, VARIANT_NEW));
+    field_set_number(object, "change", expm1(judged->shift.estimate));
+    field_set_number(object, "low", isfinite(judged->shift.low) ? expm1(judged->shift.low) : NAN);
+    field_set_number(object, "high", expm1(judged->shift.high));
+    field_set_text(object, "evidence", summary_unit_names[judged->unit]);
+    field_set_count(object, "base_count", judged->counts[VARIANT_BASE]);
+    field_set_count(object, "new_count", judged->counts[VARIANT_NEW]);
+}
+
+static json_t *case_to_json(const struct case_comparison *judged)
+{
+    struct summary_row row;
+    json_t *object = json_object();
+    summary_of_case(judged, &row);
+    field_set_text(object, "name", row.cells[COLUMN_CASE]);
+    field_set_text(object, "case", judged->example.identity);
+    field_set_text(object, "verdict", row.cells[COLUMN_VERDICT]);
+    field_set_text(object, "remarks", row.cells[COLUMN_REMARKS]);
+    if (!judged->reason)
+        add_figures(object, judged);
+    return object;
+}
+
+/* Labels can be long, so they go last: file_withdraw_pass() looks for "passed" near the start. */
+static json_t *start_record(enum status status, const char *summary)
+{
+    json_t *record = record_create("comparison");
+    json_object_del(record, "labels");
+    field_set_flag(record, "passed", status == STATUS_OK);
+    field_set_flag(record, "undecided", status == STATUS_UNDECIDED);
+    field_set_text(record, status == STATUS_BROKEN ? "error" : "summary", summary);
+    record_apply_labels(record);
+    return record;
+}
+
+json_t *comparison_to_record(const struct comparison *comparison)
+{
+    json_t *record =
+        start_record(comparison_status(comparison), summary_of_comparison(comparison).text);
+    json_t *cases = json_array();
+    struct names warnings = {0};
+    for (size_t i = 0; i < comparison->count; i++)
+        json_array_append_new(cases, case_to_json(&comparison->cases[i]));
+    summary_add_warnings(comparison, &warnings);
+    field_set_number(record, "threshold", comparison->criteria.threshold);
+    field_set_number(record, "confidence", comparison->criteria.confidence);
+    field_set_flag(record, "same_path", comparison->criteria.same_path);
+    json_object_set_new(record, "cases", cases);
+    json_object_set_new(record, "differences", lines_to_json(&comparison->differences));
+    json_object_set_new(record, "warnings", lines_to_json(&warnings));
+    names_release(&warnings);
+    return record;
+}
+
+json_t *comparison_error_record(const char *message)
+{
+    return start_record(STATUS_BROKEN, message);
 }

@@ -10,5 +10,9 @@
 void comparison_write_table(FILE *stream, const struct comparison *comparison);
 void comparison_write_markdown(FILE *stream, const struct comparison *comparison);
 void comparison_write_junit(FILE *stream, const struct comparison *comparison);
+/* A record of kind "comparison". */
+json_t *comparison_to_record(const struct comparison *comparison);
+/* The same for one that has no verdict. */
+json_t *comparison_error_record(const char *message);
 
 #endif

@@ -3,10 +3,22 @@
 
 #include "base/fields.h"
 #include "base/text.h"
+#include "model/test.h"
+#include "model/transports.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #define FACET_TEXT_MAX 1024
 #define VALUES_SHOWN 3
 #define ABSENT "(none)"
+#define UNKNOWN "unknown"
+#define TRANSPORTS "transports"
+#define STAGED "staged"
+#define PROTOCOL "protocol"
+#define PROTOCOL_FAMILY "kind of protocol"
+#define UCX_VERSION "UCX version"
+#define UCX_LIBRARY "UCX library"
 
 static void add_facet(json_t *setup, const char *facet, const char *text)
 {
@@ -14,11 +26,44 @@ static void add_facet(json_t *setup, const char *facet, const char *text)
         field_set_text(setup, facet, text);
 }
 
-static void add_value(json_t *setup, const char *facet, const json_t *value)
+static int compare_names(const void *a, const void *b)
 {
-    char text[FACET_TEXT_MAX];
-    fields_to_text(value, ",", text, sizeof text);
-    add_facet(setup, facet, text);
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Sorted, since the order in which rails were seen says nothing. */
+static void add_transports(json_t *setup, const json_t *list, const struct test *test)
+{
+    const char *names[TRANSPORTS_MAX];
+    char text[FACET_TEXT_MAX] = "";
+    size_t count = 0;
+    while (count < COUNT_OF(names) && json_is_string(json_array_get(list, count))) {
+        names[count] = json_string_value(json_array_get(list, count));
+        count++;
+    }
+    qsort((void *)names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count; i++)
+        TEXT_JOIN(text, ",", names[i]);
+    bool needs_none = test && (test_copies_locally(test) || test_is(test, ONLY(MEM_REG)));
+    add_facet(setup, TRANSPORTS, *text ? text : needs_none ? ABSENT : UNKNOWN);
+}
+
+static const char *family_of(const char *protocol)
+{
+    if (strstr(protocol, "rndv") || strstr(protocol, "rendezvous"))
+        return "rendezvous";
+    return strstr(protocol, "egr") || strstr(protocol, "eager") ? "eager" : UNKNOWN;
+}
+
+static void add_path(json_t *setup, const json_t *record)
+{
+    const json_t *path = json_object_get(record, "path"), *staged = json_object_get(path, "staged");
+    const char *protocol = field_text(path, "protocol");
+    add_transports(setup, json_object_get(path, "transports"),
+                   test_find(field_text(json_object_get(record, "spec"), "test")));
+    add_facet(setup, STAGED, json_is_true(staged) ? "yes" : json_is_false(staged) ? "no" : UNKNOWN);
+    add_facet(setup, PROTOCOL, *protocol ? protocol : UNKNOWN);
+    add_facet(setup, PROTOCOL_FAMILY, family_of(protocol));
 }
 
 static void add_sides(json_t *setup, const char *facet, const json_t *client, const json_t *server,
@@ -50,7 +95,7 @@ static void add_environment(json_t *setup, json_t *client, json_t *server)
 static json_t *describe(const json_t *record, const char *conditions)
 {
     static const char *const facets[][2] = {
-        {"UCX version", "ucx_version"},
+        {UCX_VERSION, "ucx_version"},
         {"host", "host"},
         {"CPU", "cpu_model"},
         {"NUMA node", "numa_node"},
@@ -59,10 +104,10 @@ static json_t *describe(const json_t *record, const char *conditions)
         {"PCI address", "pci"},
         {"memory handle", "memory_handle"},
     };
-    json_t *setup = json_object(), *path = json_object_get(record, "path");
+    json_t *setup = json_object();
     json_t *client = json_object_get(record, "client"), *server = json_object_get(record, "server");
-    add_value(setup, "transports", json_object_get(path, "transports"));
-    add_facet(setup, "protocol", field_text(path, "protocol"));
+    add_path(setup, record);
+    add_facet(setup, UCX_LIBRARY, field_text(client, "ucx_library"));
     add_facet(setup, "options", conditions);
     add_facet(setup, "perftest version", field_text(record, "version"));
     for (size_t i = 0; i < COUNT_OF(facets); i++)
@@ -114,6 +159,64 @@ static void append_values(char *line, size_t size, json_t *values)
         text_append(line, size, ABSENT);
 }
 
+bool setup_describe(json_t *summary, const char *facet, char *text, size_t size)
+{
+    *text = '\0';
+    append_values(text, size, json_object_get(summary, facet));
+    return json_object_get(summary, facet) != NULL;
+}
+
+static bool has_value(const json_t *summary, const char *facet, const char *value)
+{
+    return json_object_get(json_object_get(summary, facet), value) != NULL;
+}
+
+static bool is_never_known(const json_t *summary, const char *facet)
+{
+    return json_object_size(json_object_get(summary, facet)) == has_value(summary, facet, UNKNOWN);
+}
+
+static bool is_same(const json_t *base, const json_t *candidate, const char *facet)
+{
+    const json_t *values = json_object_get(base, facet),
+                 *others = json_object_get(candidate, facet);
+    return values == others || json_equal(values, others);
+}
+
+/* Whether a difference in this facet says that something has changed. */
+static bool is_comparable(const json_t *base, const json_t *candidate, const char *facet)
+{
+    /* UCX renames its protocols from release to release, and has two sets of them. */
+    bool same_names =
+        is_same(base, candidate, UCX_VERSION) && is_same(base, candidate, "UCX_PROTO_ENABLE");
+    bool is_known = !is_never_known(base, facet) && !is_never_known(candidate, facet);
+    if (text_equal(facet, PROTOCOL))
+        return is_known && same_names;
+    if (text_equal(facet, PROTOCOL_FAMILY))
+        return is_known && !same_names;
+    return is_known || !(text_equal(facet, TRANSPORTS) || text_equal(facet, STAGED) ||
+                         text_equal(facet, UCX_LIBRARY));
+}
+
+enum path_change setup_compare_paths(json_t *base, json_t *candidate)
+{
+    const char *transports;
+    json_t *unused;
+    bool is_known = !has_value(base, TRANSPORTS, UNKNOWN);
+    json_object_foreach (json_object_get(candidate, TRANSPORTS), transports, unused)
+        if (is_known && !text_equal(transports, UNKNOWN) &&
+            !has_value(base, TRANSPORTS, transports))
+            return PATH_OTHER_TRANSPORTS;
+    bool was_staged = !has_value(base, STAGED, "no") && !has_value(base, STAGED, UNKNOWN);
+    if (has_value(base, STAGED, "no") && !has_value(base, STAGED, "yes") &&
+        has_value(candidate, STAGED, "yes"))
+        return PATH_BECAME_STAGED;
+    bool is_direct = !has_value(candidate, STAGED, "yes") && !has_value(candidate, STAGED, UNKNOWN);
+    return is_known && !has_value(candidate, TRANSPORTS, UNKNOWN) && (was_staged || is_direct)
+               ? PATH_SAME
+               : PATH_UNKNOWN;
+}
+
 static void add_difference(struct names *lines, const char *facet, json_t *base, json_t *candidate)
 {
     char line[2 * FACET_TEXT_MAX];
@@ -131,8 +234,10 @@ void setup_add_differences(json_t *base_summary, json_t *candidate_summary, stru
     json_t *values;
     const char *facet;
     json_object_foreach (base_summary, facet, values)
-        add_difference(lines, facet, values, json_object_get(candidate_summary, facet));
+        if (is_comparable(base_summary, candidate_summary, facet))
+            add_difference(lines, facet, values, json_object_get(candidate_summary, facet));
     json_object_foreach (candidate_summary, facet, values)
-        if (!json_object_get(base_summary, facet))
+        if (!json_object_get(base_summary, facet) &&
+            is_comparable(base_summary, candidate_summary, facet))
             add_difference(lines, facet, NULL, values);
 }

@@ -12,13 +12,33 @@ const char *const summary_titles[COLUMN_COUNT] = {
 
 static const char *const verdict_names[VERDICT_COUNT] = {
     "regressed", "missing", "failed", "inconclusive", "improved", "unchanged", "no baseline"};
-static const char *const unit_names[] = {"repeats", "runs", "pairs"};
+const char *const summary_unit_names[] = {"repeats", "runs", "pairs"};
 
+static const char *const path_remarks[] = {
+    [PATH_SAME] = "",
+    [PATH_UNKNOWN] = "the path is not known, so --same-path cannot be checked",
+    [PATH_OTHER_TRANSPORTS] = "the transports changed (--same-path)",
+    [PATH_BECAME_STAGED] = "it became staged (--same-path)",
+};
+
+/* Each kind of figure keeps one unit, so that rows can be compared at a glance. Four digits show
+ * the smallest change that is printed. */
 static struct quantity show_figure(const struct sample *example, double figure)
 {
-    if (example->metric != METRIC_RATE)
-        return units_seconds(figure);
-    return example->size ? units_bandwidth(figure) : units_rate(figure);
+    bool is_rate = example->metric == METRIC_RATE;
+    double scaled = figure * (!is_rate ? MICROSECONDS : example->size ? 1e-9 : 1e-6);
+    struct quantity shown;
+    TEXT_FORMAT(shown.text, "%.*f%s", (int)fmin(12, fmax(0, 3 - floor(log10(scaled)))), scaled,
+                !is_rate        ? " us"
+                : example->size ? " GB/s"
+                                : "M msg/s");
+    return shown;
+}
+
+double summary_figure(const struct case_comparison *judged, enum variant variant)
+{
+    return judged->medians[VARIANT_BASE] *
+           (variant == VARIANT_NEW ? exp(judged->shift.estimate) : 1);
 }
 
 static double percent(double shift)
@@ -49,8 +69,10 @@ static void format_figures(const struct case_comparison *judged, struct summary_
 {
     const struct sample *example = &judged->example;
     TEXT_COPY(row->cells[COLUMN_METRIC], metric_names[example->metric]);
-    TEXT_COPY(row->cells[COLUMN_BASE], show_figure(example, judged->medians[VARIANT_BASE]).text);
-    TEXT_COPY(row->cells[COLUMN_NEW], show_figure(example, judged->medians[VARIANT_NEW]).text);
+    TEXT_COPY(row->cells[COLUMN_BASE],
+              show_figure(example, summary_figure(judged, VARIANT_BASE)).text);
+    TEXT_COPY(row->cells[COLUMN_NEW],
+              show_figure(example, summary_figure(judged, VARIANT_NEW)).text);
     TEXT_FORMAT(row->cells[COLUMN_CHANGE], "%+.1f%%", percent(judged->shift.estimate));
     if (isfinite(judged->shift.low))
         TEXT_FORMAT(row->cells[COLUMN_INTERVAL], "%+.1f%% to %+.1f%%", percent(judged->shift.low),
@@ -60,7 +82,7 @@ static void format_figures(const struct case_comparison *judged, struct summary_
     if (judged->unit != UNIT_PAIR)
         TEXT_FORMAT(row->cells[COLUMN_SAMPLES], "%zu+", judged->counts[VARIANT_BASE]);
     TEXT_APPEND(row->cells[COLUMN_SAMPLES], "%zu %s", judged->counts[VARIANT_NEW],
-                unit_names[judged->unit]);
+                summary_unit_names[judged->unit]);
 }
 
 void summary_of_case(const struct case_comparison *judged, struct summary_row *row)
@@ -69,9 +91,9 @@ void summary_of_case(const struct case_comparison *judged, struct summary_row *r
         *row->cells[column] = '\0';
     format_case(judged, row);
     TEXT_COPY(row->cells[COLUMN_VERDICT], verdict_names[judged->verdict]);
-    if (judged->reason)
-        TEXT_COPY(row->cells[COLUMN_REMARKS], judged->reason);
-    else
+    TEXT_COPY(row->cells[COLUMN_REMARKS],
+              judged->reason ? judged->reason : path_remarks[judged->path_change]);
+    if (!judged->reason)
         format_figures(judged, row);
     /* The likely cause is an option that differs, so say which ones were looked for. */
     if ((judged->verdict == VERDICT_MISSING || judged->verdict == VERDICT_NO_BASELINE) &&
@@ -110,7 +132,8 @@ static void warn_if_inconclusive(const struct comparison *comparison, struct nam
     size_t too_few = 0, too_wide = 0;
     for (size_t i = 0; i < comparison->count; i++) {
         const struct case_comparison *judged = &comparison->cases[i];
-        if (!judged->reason && judged->verdict == VERDICT_INCONCLUSIVE)
+        if (!judged->reason && judged->verdict == VERDICT_INCONCLUSIVE &&
+            judged->path_change == PATH_SAME)
             ++*(isfinite(judged->shift.low) ? &too_wide : &too_few);
     }
     /* A paired comparison stops at the first failure, and no budget would change that. */
@@ -119,7 +142,7 @@ static void warn_if_inconclusive(const struct comparison *comparison, struct nam
     if (too_few && paired)
         names_add_printable(lines,
                             "too few pairs to decide: at least %zu are "
-                            "needed; raise --budget, or shorten the commands",
+                            "needed; raise --budget, or measure less in each",
                             comparison->needed);
     else if (too_few)
         names_add_printable(lines,

@@ -121,6 +121,9 @@ bool arm_process_end(struct arm_process *started, double timeout, char **output,
 void arm_explain_exit(const char *output, struct error *error)
 {
     size_t end = strlen(output);
+    /* Both perftest and the shell say so that their command line is wrong. */
+    if (text_equal(error->text, "exited with status 2"))
+        error->status = STATUS_USAGE;
     while (end > 0 && output[end - 1] == '\n')
         end--;
     const char *newline = memrchr(output, '\n', end), *line = newline ? newline + 1 : output;

@@ -236,6 +236,7 @@ static void close_case(struct leader *leader, struct member *member, size_t numb
     json_decref(answer.record);
     if (!current->record)
         current->record = record_of_failure(&leader->lockstep->plan, number, &current->outcome);
+    record_apply_labels(current->record);
     if (answer.ended && member->running && current->outcome.status != STATUS_OK) {
         error_set(outcome, STATUS_BROKEN, "had stopped in the case '%s'",
                   field_text(current->record, "name"));

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/machine.h"
+#include "records/record.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -45,9 +46,9 @@ static bool parse(struct lockstep *lockstep, size_t count, struct error *error)
     struct arguments *given = &lockstep->given;
     option_set_defaults(&settings_options, &lockstep->settings);
     return arguments_split(&settings_options, (int)count + 1, lockstep->words, given, error) &&
-           check_options(lockstep, error) &&
            option_assign_all(given->assignments, given->assignment_count, &lockstep->settings,
                              error) &&
+           check_options(lockstep, error) &&
            plan_build(&lockstep->settings, given, accept_names, &lockstep->plan, error);
 }
 
@@ -80,10 +81,13 @@ struct lockstep *lockstep_open(const char *const *words, size_t count, struct er
         machine_random_text(digits, sizeof digits);
         lockstep->seed[i] = (unsigned short)strtoul(digits, NULL, 16);
     }
-    if (parse(lockstep, count, error) && find_sides(lockstep, error))
-        return lockstep;
-    lockstep_close(lockstep, error->status);
-    return NULL;
+    if (!parse(lockstep, count, error) || !find_sides(lockstep, error)) {
+        lockstep_close(lockstep, error->status);
+        return NULL;
+    }
+    for (size_t i = 0; i < lockstep->settings.labels.count; i++)
+        record_add_label(lockstep->settings.labels.items[i]);
+    return lockstep;
 }
 
 void lockstep_close(struct lockstep *lockstep, enum status status)

@@ -27,7 +27,7 @@ extern const char *const arm_roles[];
 
 struct settings {
     struct spec spec; /* first, so that rows outside SCOPE_PROCESS also work on a bare spec */
-    struct text_list batch_files;
+    struct text_list batch_files, labels;
     struct sweep sweep;
     uint64_t repeats;
     struct cpu_list cpus;

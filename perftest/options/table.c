@@ -1,6 +1,7 @@
 /* The benchmark's options. To add one, add a row here and a field to settings.h or spec.h.
  * The letters belong to ucx_perftest; a new option gets a long name only. */
 #include "options/case_values.h"
+#include "options/labels.h"
 #include "options/settings.h"
 
 #define CASE(field) offsetof(struct settings, spec.field), SCOPE_CASE
@@ -237,6 +238,7 @@ static const struct option_row rows[] = {
      .help = "print CSV in place of the table"},
     {"json", 0, "FILE", &value_file, PROCESS(json_path),
      .help = "write a JSON record for each case to FILE; - writes them, and nothing else, to stdout"},
+    LABEL_ROW(offsetof(struct settings, labels)),
     {"percentile", 'R', "RANK", &value_decimal, CASE(percentile), "50", .max = 100,
      .flags = OPTION_KEEPS_CONTEXT | OPTION_UNRECORDED | OPTION_PAIRS_ONLY,
      .help = "the percentile in the table's first time column"},

@@ -229,12 +229,24 @@ bool file_close(struct output_file *file, struct error *error)
     return closed;
 }
 
+static bool has_one_line(FILE *stream)
+{
+    int byte;
+    rewind(stream);
+    while ((byte = getc(stream)) != EOF && byte != '\n')
+        continue;
+    while (byte == '\n')
+        byte = getc(stream);
+    return byte == EOF;
+}
+
 void file_withdraw_pass(const char *path)
 {
     static const char *const passes[] = {
         "<?xml *<testsuite name=\"perftest*\" failures=\"0\" errors=\"0\" *",
         "### perftest PASSED*",
         "{\"format\":1,\"kind\":\"verdict\",*\"passed\":true*",
+        "{\"format\":1,\"kind\":\"comparison\",*\"passed\":true*",
     };
     struct stat status;
     char start[4096] = "";
@@ -244,8 +256,8 @@ void file_withdraw_pass(const char *path)
     if (!stream)
         return;
     /* A verdict record that other records follow is part of a file of measurements. */
-    bool is_alone = fread(start, 1, sizeof start - 1, stream) > 0 &&
-                    (*start != '{' || (feof(stream) && !strstr(start, "\n{")));
+    bool is_alone =
+        fread(start, 1, sizeof start - 1, stream) > 0 && (*start != '{' || has_one_line(stream));
     for (size_t i = 0; is_alone && i < COUNT_OF(passes); i++)
         if (fnmatch(passes[i], start, 0) == 0 && ftruncate(fileno(stream), 0) != 0)
             log_warning("cannot empty %s, which holds an earlier pass: %s", path, strerror(errno));

@@ -1,6 +1,7 @@
 /* Builds records. */
 #include "records/record.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/fields.h"
 #include "base/machine.h"
@@ -9,6 +10,27 @@
 #include "config.h"
 #include "options/settings.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *labels;
+
+void record_add_label(const char *label)
+{
+    char *key = alloc_string(label), *value = strchr(key, '=');
+    *value++ = '\0';
+    if (!labels)
+        labels = json_object();
+    field_set_text(labels, key, value);
+    free(key);
+}
+
+void record_apply_labels(json_t *record)
+{
+    if (labels && json_object_update(json_object_get(record, "labels"), labels) != 0)
+        json_object_set_new(record, "labels", json_copy(labels));
+}
+
 json_t *record_create(const char *kind)
 {
     static char run[17];
@@ -16,8 +38,10 @@ json_t *record_create(const char *kind)
     if (!*run)
         machine_random_text(run, sizeof run);
     clock_stamp(stamp);
-    return json_pack("{sissssssss}", "format", RECORD_FORMAT, "kind", kind, "run", run, "time",
-                     stamp, "version", PACKAGE_VERSION);
+    json_t *record = json_pack("{sissssssss}", "format", RECORD_FORMAT, "kind", kind, "run", run,
+                               "time", stamp, "version", PACKAGE_VERSION);
+    record_apply_labels(record);
+    return record;
 }
 
 static void set_status(json_t *record, const struct error *outcome)

@@ -8,6 +8,11 @@
 
 #define RECORD_FORMAT 1
 
+/* Takes KEY=VALUE, for every record that this process makes from now on. */
+void record_add_label(const char *label);
+/* For a record that another process made. */
+void record_apply_labels(json_t *record);
+
 /* A new record with the members that every kind has. The run id is this process's. */
 json_t *record_create(const char *kind);
 /* `repeat` counts from 1. */

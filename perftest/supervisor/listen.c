@@ -39,17 +39,6 @@ static bool check_own_memory(const struct server *server, struct error *error)
     return true;
 }
 
-static void append_word(char *line, size_t size, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+.,:/=%@";
-    bool quoted = word[strspn(word, plain)] != '\0';
-    text_append(line, size, quoted ? " '" : " ");
-    for (; *word; word++)
-        text_append(line, size, *word == '\'' ? "'\\'%c" : "%c", *word);
-    text_append(line, size, "%s", quoted ? "'" : "");
-}
-
 static void tell_client_command(const struct server *server)
 {
     const struct settings *settings = server->settings;
@@ -57,7 +46,7 @@ static void tell_client_command(const struct server *server)
     char host[MACHINE_NAME_MAX], line[ERROR_TEXT_MAX] = "perftest";
     machine_host_name(host);
     bool everywhere = !bound || text_equal(bound, "0.0.0.0") || text_equal(bound, "::");
-    append_word(line, sizeof line, everywhere ? host : bound);
+    text_append_word(line, sizeof line, everywhere ? host : bound);
     for (size_t i = 0; i < server->given->assignment_count; i++) {
         const struct assignment *given = &server->given->assignments[i];
         if (given->row->scope == SCOPE_PROCESS && !(given->row->flags & OPTION_FOR_CLIENT))
@@ -67,7 +56,7 @@ static void tell_client_command(const struct server *server)
         else
             TEXT_APPEND(line, " --%s", given->row->name);
         if (given->text)
-            append_word(line, sizeof line, given->text);
+            text_append_word(line, sizeof line, given->text);
     }
     log_note("start the client with: %s%s", line,
              settings->spec.test || settings->batch_files.count ? "" : " -t tag_bw");

@@ -38,6 +38,13 @@ has_row() {
     has_row 'ucp_get_blocks rate'
 }
 
+@test "bench: plants a slowdown for the gate in lock-step" {
+    ! grep -qF __asan_init "$PERFTEST" || skip "a sanitizer must be the first library"
+    run bench --rounds 1 --budget 0.1 --only planted lockstep
+    ((status != 3)) || skip "$(grep -m 1 -oE '(unavailable|bench): [^|]*' <<<"$output")"
+    has_row '5% in 0.1 s, 10% planted'
+}
+
 @test "bench: runs both tools as server and client" {
     run bench --rounds 1 --seconds 0.01 --only '^am_bw 8 B' pairs
     ((status != 3)) || skip "$(grep -m 1 -oE '(unavailable|bench): [^|]*' <<<"$output")"

@@ -202,7 +202,7 @@ judge() {
     # shellcheck disable=SC2016
     grep -F '| &lt;b&gt;&amp;"a\|b" \`id\` \[x\](y) @<!---->all? | p50 |' out.md | grep -F '**regressed**'
     judge 1 --markdown -
-    [[ $output == "$(<out.md)" && ${lines[-1]} == "| bw "* ]]
+    [[ $output == "$(<out.md)" && $output == *regressed*"| bw "* ]]
 }
 
 @test "an output never overwrites an input, and one that cannot be written is an error" {

@@ -34,6 +34,28 @@ FILES=$TOP/contrib/batch
 }
 
 @test "the CI gate names a base commit that does not exist" {
+    cd "$BATS_TEST_TMPDIR"
+    git init -q
     run -2 "$TOP/contrib/ci/gate" no-such-commit
     [[ $output == *"there is no commit no-such-commit"* ]]
+}
+
+@test "the CI gate builds two commits, and loads the library of each" {
+    cd "$BATS_TEST_TMPDIR"
+    # A stand-in for UCX's build, which installs the library that perftest was built against.
+    mkdir contrib
+    echo true >autogen.sh
+    # shellcheck disable=SC2016 # for that script, and for make
+    echo 'echo "lib = ${2#*=}" >settings' >contrib/configure-release
+    # shellcheck disable=SC2016
+    printf 'include settings\nall:\ninstall:\n\tmkdir -p $(lib) && cp %s $(lib)\n' \
+        "$(ldd "$PERFTEST_BUILD/perftest/measure-ucx.so" | awk '/libucp/ {print $3}')" >Makefile
+    chmod +x autogen.sh contrib/configure-release
+    local commit=(git -c user.name=test -c user.email=test@localhost commit -qa -m change)
+    git init -q && git add . && "${commit[@]}"
+    PERFTEST=$PERFTEST run -5 timeout 60 "$TOP/contrib/ci/gate" HEAD --budget 0.01s -- -l -t tag_lat
+    grep -E 'UCX library .*/base/lib/libucp.*/head/lib/libucp' perf/verdict.md
+    echo false >autogen.sh && "${commit[@]}"
+    run -4 "$TOP/contrib/ci/gate" HEAD^
+    [[ $output == *"see perf/head.log"* && ! -e perf/verdict.md ]]
 }

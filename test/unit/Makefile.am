@@ -24,6 +24,7 @@ check_PROGRAMS += \
     test/unit/test_printout \
     test/unit/test_reader \
     test/unit/test_schedule \
+    test/unit/test_slices \
     test/unit/test_slurm_topology \
     test/unit/test_spec \
     test/unit/test_statistics \

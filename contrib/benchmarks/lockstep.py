@@ -1,0 +1,139 @@
+"""Section lockstep: how often, and how soon, `perftest ab --` is right on real runs."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
+
+from .bench import Bench, Row, met_if
+from .errors import Broken
+from .gate import PASSED, REGRESSED, VERDICTS, tally
+from .process import TIME_LIMIT, Process, output_of
+from .tools import HERE, usable_cpus
+
+CASES = {
+    "lat8": "-t tag_lat -s 8",
+    "lat512": "-t tag_lat -s 512",
+    "lat8K": "-t tag_lat -s 8K",
+    "bw64": "-t tag_bw -s 64",
+    "bw64K": "-t tag_bw -s 64K",
+}
+HALF_BUSY = """
+import os, sys, time
+os.sched_setaffinity(0, [int(sys.argv[1])])
+while True:
+    until = time.monotonic() + 0.01
+    while time.monotonic() < until:
+        pass
+    time.sleep(0.01)
+"""
+
+
+@dataclass(frozen=True)
+class Target:
+    threshold: float  # in percent, as is `planted`
+    budget: float
+    planted: float
+    trials: int
+    right: int  # of those trials
+    seconds: float | None = None  # for the median trial on unchanged code
+
+
+TARGETS = [Target(5, 20, 10, 40, 38, seconds=8), Target(2, 60, 5, 20, 18)]
+
+
+@dataclass(frozen=True)
+class Trial:
+    status: int
+    seconds: float
+    pairs: int
+    changes: list[float]
+
+
+def stretch_prefixes(bench: Bench, percent: float) -> list[str]:
+    library = bench.scratch / "stretch.so"
+    compiler = [*bench.tools.make_words("CC"), *bench.tools.make_words("UCX_CPPFLAGS")]
+    options = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-pthread"]
+    output_of([*compiler, *options, str(HERE / "stretch.c"), "-o", str(library), "-ldl"])
+    preload = f"LD_PRELOAD={shlex.quote(str(library))}"
+    return ["--base", f"{preload} STRETCH=0", "--new", f"{preload} STRETCH={percent / 100}"]
+
+
+def run_trial(bench: Bench, command: list[str], budget: float) -> Trial:
+    with Process(command, bench.tools.env, budget + TIME_LIMIT) as process:
+        status = process.finish(VERDICTS)
+        seconds = time.monotonic() - process.started
+        cases = json.loads(process.output())["cases"]
+    # A case that fails must not be taken for a regression that was caught.
+    for case in cases:
+        if "change" not in case:
+            raise Broken(f"{case['name']}: {case['remarks']}")
+    return Trial(status, seconds, cases[0]["new_count"], [case["change"] for case in cases])
+
+
+def run_trials(bench: Bench, target: Target, planted: bool) -> list[Trial]:
+    cpus = usable_cpus(2)
+    batch = bench.scratch / "cases"
+    batch.write_text("".join(f"{name} {options}\n" for name, options in CASES.items()))
+    command = [
+        *[bench.tools.perftest, "ab", "--json", "-"],
+        *(stretch_prefixes(bench, target.planted) if planted else []),
+        *["--threshold", f"{target.threshold:g}%", "--budget", f"{target.budget:g}s"],
+        *["--", "--local", "-b", str(batch), "-c", ",".join(cpus)],
+    ]
+    with ExitStack() as stack:
+        if bench.gate.busy:
+            stack.enter_context(Process([sys.executable, "-c", HALF_BUSY, cpus[-1]], None))
+        count = bench.rounds or target.trials
+        return [run_trial(bench, command, target.budget) for _ in range(count)]
+
+
+def row(bench: Bench, target: Target, planted: bool) -> Row:
+    trials = run_trials(bench, target, planted)
+    counts, count, cells = tally(trial.status for trial in trials)
+    seconds = median(trial.seconds for trial in trials)
+    changes = [median(each) for each in zip(*(trial.changes for trial in trials))]
+    wanted = f"{target.right} in {target.trials} {'regressed' if planted else 'passed'}"
+    met = counts[REGRESSED if planted else PASSED] * target.trials >= target.right * count
+    if target.seconds and not planted:
+        wanted += f", in {target.seconds:g} s; at most 1 regressed"
+        met = met and seconds <= target.seconds and counts[REGRESSED] * target.trials <= count
+    return [
+        *cells,
+        f"{seconds:.1f} s, {median(trial.pairs for trial in trials):g} pairs",
+        " ".join(f"{change:+.1%}" for change in changes),
+        wanted,
+    ], met_if(met)
+
+
+def chosen_targets(bench: Bench) -> list[Target]:
+    threshold, budget = bench.gate.threshold, bench.gate.budget
+    if threshold is None and budget is None:
+        return TARGETS
+    like = next((each for each in TARGETS if each.threshold == threshold), TARGETS[0])
+    threshold = threshold or like.threshold
+    planted = like.planted if threshold == like.threshold else 2 * threshold
+    return [Target(threshold, budget or like.budget, planted, like.trials, like.right)]
+
+
+def measure(bench: Bench) -> None:
+    rows = {}
+    for target in chosen_targets(bench):
+        name = f"{target.threshold:g}% in {target.budget:g} s"
+        rows[f"{name}, unchanged"] = partial(row, bench, target, False)
+        rows[f"{name}, {target.planted:g}% planted"] = partial(row, bench, target, True)
+    bench.table(
+        "The gate in lock-step",
+        f"`perftest ab -- --local` on two CPUs, with {', '.join(f'`{c}`' for c in CASES.values())}."
+        " A row names the threshold and the budget. A slowdown is planted by stretching the time "
+        "between the client's sends, which a stream hides as far as its receiver is the limit."
+        + (" One CPU is busy for 10 ms of every 20." if bench.gate.busy else ""),
+        ["Trials", "Passed", "Regressed", "Inconclusive", "Median", "Median changes", "Target"],
+        rows,
+    )

@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# perftest ab with --, on real runs. No verdict here depends on how fast anything is.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; the prefixes are for ab's shell to expand
+
+load helpers
+load records
+load faults
+
+setup_file() {
+    build_faults
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    ulimit -c 0
+}
+
+# once STATUS ARG...: the budget has room for one pair, which is too few for a verdict on speed.
+once() {
+    run "-$1" --separate-stderr perftest ab --budget 0.01s "${@:2}"
+}
+
+# fault ACTION CALLS: a prefix under which that many sends go well.
+fault() {
+    echo "LD_PRELOAD=$FAULTS/libinjector.so.0 FAULT_CALL=ucp_tag_send_nbx FAULT_ACTION=$1 FAULT_AFTER=$2"
+}
+
+# ranks PREFIX-OF-RANK-0 OPTION...: sets status, output and stderr from rank 1.
+ranks() {
+    local benchmark=(--rendezvous "127.0.0.1:$(free_port)" -t tag_bw --sizes '8,64') followed=0
+    export PERFTEST_TOKEN=secret WORLD_SIZE=2
+    RANK=0 spawn "$PERFTEST" ab --new "$1" --json zero.json -- "${benchmark[@]}" >zero.out
+    RANK=1 run --separate-stderr perftest ab --budget 0.01s "${@:2}" -- "${benchmark[@]}"
+    wait "$SPAWNED_PID" || followed=$?
+    [[ $followed == "$status" && ! -s zero.out && ! -e zero.json ]]
+}
+
+@test "a pair measures and checks every case on both arms, in whole windows" {
+    printf '%s\n' 'lat -t tag_lat' 'bw -t tag_bw -s 4k -O 7' 'put -t ucp_put_bw' >cases
+    once 5 --base '' --new $'UCX_RNDV_THRESH=99999;\n' --label by=ab --save-base a --save-new b \
+        --markdown out.md -- --local -b cases --label commit=1
+    [[ $(row lat) == *p50*" 1 pairs"*inconclusive && $(row bw) == *GB/s*GB/s*inconclusive ]]
+    [[ $output == *"UCX_RNDV_THRESH: (none) -> 99999"* ]]
+    jq -se 'length == 6 and all(.verified and .labels == {by: "ab", commit: "1"})' a b
+    jq -se 'map(select(.name == "bw").iterations % 70) == [0, 0]' a b
+    grep -F -- "-- --local -b cases" out.md
+    grep -E '^\| UCX library \| /.*libucp' out.md
+}
+
+@test "every pair is a fresh start of both arms, and it stops once the verdict is clear" {
+    # On one path, no median rate is a hundredth of another.
+    run -0 --separate-stderr perftest ab --threshold 99% --metric rate --budget 50s --json - \
+        --base 'echo >>a;' --new 'echo >>b;' --save-new saved -- -l -t tag_lat
+    local pairs
+    pairs=$(jq '.cases[0].new_count' <<<"$output")
+    ((pairs >= 8))
+    [[ $(wc -l <a) == "$pairs" && $(wc -l <b) == "$pairs" ]]
+    [[ $(jq .run saved | sort -u | wc -l) == "$pairs" ]]
+}
+
+@test "a millisecond more for each send is a regression" {
+    run -1 --separate-stderr perftest ab --budget 50s --new "$(fault dawdle 0)" -- -l -t tag_lat
+    [[ $(row tag_lat) == *regressed ]]
+}
+
+@test "--same-path fails another transport after one pair" {
+    once 1 --same-path --base UCX_TLS=self --new UCX_TLS=tcp -- -l -t tag_lat
+    [[ $output == *failed*"the transports changed"*"-> tcp/lo"* ]]
+}
+
+@test "a candidate that crashes, corrupts or hangs fails, and the baseline is still measured" {
+    once 1 --new "$(fault crash 20)" --save-base a -- --local -t tag_lat --sizes 8,16
+    [[ $output == *"died of signal 11"*"FAILED: 2 failed"* ]]
+    jq -se 'map(.verified) == [true, true]' a
+    once 1 --new "$(fault truncate 0) FAULT_CALL=ucp_put_nbx" -- --local -t ucp_put_bw -s 64
+    [[ $output == *"failed in NEW"*payload* ]]
+    once 1 --new "$(fault hang 20)" --save-base a -- --local -t tag_lat --sizes 8,16 --timeout 1
+    [[ $output == *"nothing has moved"*"had stopped in the case '8'"* ]]
+    jq -se 'map(.verified) == [true, true]' a
+}
+
+@test "a baseline that fails, and a program that ends badly or never starts, give no verdict" {
+    once 4 --base "$(fault crash 20)" --json out.json -- -l -t tag_lat
+    [[ $stderr == *"the --base program failed the case"*"signal 11"* ]]
+    jq -e '.passed == false and (.error | contains("signal 11"))' out.json
+    once 4 --new 'sh -c '\''"$@"; exit 7'\'' -' -- -l -t tag_lat
+    [[ $stderr == *"the --new program exited with status 7"* ]]
+    once 4 --new true -- -l -t tag_lat
+    [[ $stderr == *"exited before its work was done"* ]]
+    once 4 --new-program ./none -- -l -t tag_lat
+    [[ $stderr == *"status 127"*"not found"* ]]
+    once 2 --new 'true |' -- -l -t tag_lat
+    [[ $stderr == *"a wrapper must pass that on"* ]]
+    once 4 -- -l -t put_bw -x nothing -d nowhere
+    [[ $stderr == *"measured nothing"* ]]
+}
+
+@test "a silent program is stopped, with what it started" {
+    once 4 --new 'sleep 100 & echo $! >pid; wait;' -- -l -t tag_lat --timeout 0.5
+    [[ $stderr == *"the --new program was silent"* ]]
+    [[ $(ps -o stat= -p "$(<pid)") != [^Z]* ]]
+}
+
+@test "a release without lock-step is named as that" {
+    printf '%s\n' '#!/bin/sh' "echo \"perftest: error: unknown option '\$1'; see --help\" >&2; exit 2" >old
+    chmod +x old
+    once 2 --base-program ./old -- -l -t tag_lat
+    [[ $stderr == *"the --base program is a release of perftest that cannot run in lock-step"* ]]
+}
+
+@test "a folder that holds no UCX is pointed out" {
+    once 5 --new 'LD_LIBRARY_PATH=/no/such/folder:$LD_LIBRARY_PATH' -- -l -t tag_lat
+    [[ $stderr == *"--base and --new both load /"*libucp* ]]
+}
+
+@test "a wrong command line starts nothing, and loses nothing" {
+    echo 'lat -t tag_lat' >cases
+    local words
+    for words in '-- -t tag_lat' '-- 127.0.0.1 -t tag_lat' '-- --local' '-- -l -t tag_lat --json -' \
+        '-- -l -t tag_lat --repeat 2' '-- perftest -l -t tag_lat' '--json cases -- -l -b cases' \
+        '--base true --base-program x' '--'; do
+        # shellcheck disable=SC2086 # they are several words
+        once 2 --new 'touch ran;' $words
+    done
+    once 2 -- -l -b <(cat cases)
+    [[ $stderr == *"is a pipe"* && ! -e ran && $(<cases) == 'lat -t tag_lat' ]]
+}
+
+@test "after SIGTERM it reports the complete pairs, and leaves no arm behind" {
+    spawn "$PERFTEST" ab --new 'echo >>count; [ $(wc -l <count) -lt 2 ] || { echo $$ >pid; exec sleep 100; };' \
+        -- -l -t tag_lat >out
+    wait_until 30 test -s pid
+    kill -TERM "$SPAWNED_PID"
+    local code=0
+    wait "$SPAWNED_PID" || code=$?
+    [[ $code == 143 && $(<out) == *" 1 pairs"*UNDECIDED* && ! -e /proc/$(<pid) ]]
+}
+
+@test "two ranks each start their own arms, and only the last writes" {
+    ranks UCX_RNDV_THRESH=11111 --new UCX_RNDV_THRESH=22222 --save-new b
+    [[ $status == 5 && $output == *"(none) -> client 22222, server 11111"* ]]
+    jq -se 'map(.verified) == [true, true]' b
+    ranks 'echo no such library; exit 9;'
+    [[ $status == 4 && $stderr == *"on rank 0 it exited with status 9, and said: no such library"* ]]
+}
+
+@test "mpirun: the two ranks pair up" {
+    command -v mpirun >/dev/null || lane_is_missing "mpirun is not installed"
+    grep -q 'define HAVE_PMIX' "$PERFTEST_BUILD/config.h" || lane_is_missing "built without PMIx"
+    unshare -rn true || lane_is_missing "network namespaces are not available"
+    # mpirun listens on every interface, so it gets a network of its own.
+    TMPDIR=$BATS_TEST_TMPDIR run -5 timeout --kill-after=5 60 unshare -rn sh -c 'ip link set lo up && exec "$@"' - \
+        mpirun --allow-run-as-root --oversubscribe --bind-to none -np 2 \
+        "$PERFTEST" ab --budget 0.01s --save-new b -- -t tag_lat
+    jq -se 'map(.verified) == [true]' b
+}
