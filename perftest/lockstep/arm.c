@@ -129,12 +129,22 @@ static void add_ucx_library(json_t *side, pid_t measuring_process)
     fclose(maps);
 }
 
+/* A rate over time would count the other arms' turns, and slices are meant to be short. */
+static void drop_what_needs_a_whole_run(struct result *result)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < result->warning_count; i++)
+        if (!text_equal(result->warnings[i].topic, "short"))
+            result->warnings[kept++] = result->warnings[i];
+    result->warning_count = kept;
+    result->series.count = 0;
+}
+
 static json_t *close_case(struct arm_client *arm)
 {
     case_close(arm->slices.run);
     arm->slices.run = NULL;
-    /* A rate over time would count the other arms' turns. */
-    arm->result.series.count = 0;
+    drop_what_needs_a_whole_run(&arm->result);
     limits_judge(&arm->result);
     json_t *record = record_of_result(&arm->result, 1);
     add_ucx_library(json_object_get(record, "client"), arm->child.process.pid);

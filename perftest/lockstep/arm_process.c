@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "memory/loader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,14 +24,14 @@
 
 static void execute(const struct arm *arm, enum arm_role role, char *const *words)
 {
-    char self[PATH_MAX] = "", *script;
+    char self[PATH_MAX], *script;
     size_t count = 0;
     while (words[count])
         count++;
     /* With -a, a variable reaches the program even if a newline or a semicolon follows it. */
-    if (asprintf(&script, "set -a; %s \"$@\"", arm->prefix ? arm->prefix : "") < 0 ||
-        (!arm->program && readlink("/proc/self/exe", self, sizeof self - 1) < 0))
+    if (asprintf(&script, "set -a; %s \"$@\"", arm->prefix ? arm->prefix : "") < 0)
         return;
+    loader_program_path(self);
     const char *start[] = {
         "/bin/sh", "-c",           script, "sh", arm->program ? arm->program : self,
         "--arm",   arm_roles[role]};

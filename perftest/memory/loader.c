@@ -32,14 +32,19 @@ static struct module_name module_of(const char *type)
     return name;
 }
 
-void loader_program_folder(char folder[PATH_MAX])
+void loader_program_path(char program[PATH_MAX])
 {
     /* /proc/self/exe would name the dynamic loader, where that is run with us as its argument. */
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number */
     const char *started_as = (const char *)getauxval(AT_EXECFN);
-    char program[PATH_MAX];
     if (!realpath(started_as, program))
-        TEXT_COPY(program, started_as);
+        text_copy(program, PATH_MAX, started_as);
+}
+
+void loader_program_folder(char folder[PATH_MAX])
+{
+    char program[PATH_MAX];
+    loader_program_path(program);
     text_copy(folder, PATH_MAX, dirname(program));
 }
 

@@ -11,6 +11,7 @@
 
 /* These four load nothing, so a supervisor may call them. */
 
+void loader_program_path(char program[PATH_MAX]);
 void loader_program_folder(char folder[PATH_MAX]);
 /* The install's module folder, which is found from where the program is now. It need not exist. */
 void loader_module_folder(char folder[PATH_MAX]);

@@ -154,3 +154,10 @@ ranks() {
         "$PERFTEST" ab --budget 0.01s --save-new b -- -t tag_lat
     jq -se 'map(.verified) == [true]' b
 }
+
+@test "--same-path fails GPU memory that became staged" {
+    require_lane cuda
+    once 1 --same-path --base UCX_CUDA_IPC_ENABLE_GET_ZCOPY=on --new UCX_TLS=posix,cma,cuda_copy \
+        -- --local -t tag_bw -m cuda -s 64k -O 1
+    [[ $output == *failed*"staged: no -> yes"* ]]
+}
