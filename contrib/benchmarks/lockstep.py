@@ -7,7 +7,7 @@ import shlex
 import sys
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median
 
@@ -91,7 +91,8 @@ def run_trials(bench: Bench, target: Target, planted: bool) -> list[Trial]:
         if bench.gate.busy:
             stack.enter_context(Process([sys.executable, "-c", HALF_BUSY, cpus[-1]], None))
         count = bench.rounds or target.trials
-        return [run_trial(bench, command, target.budget) for _ in range(count)]
+        trials = [run_trial(bench, command, target.budget) for _ in range(count)]
+    return trials
 
 
 def row(bench: Bench, target: Target, planted: bool) -> Row:
@@ -117,9 +118,9 @@ def chosen_targets(bench: Bench) -> list[Target]:
     if threshold is None and budget is None:
         return TARGETS
     like = next((each for each in TARGETS if each.threshold == threshold), TARGETS[0])
-    threshold = threshold or like.threshold
-    planted = like.planted if threshold == like.threshold else 2 * threshold
-    return [Target(threshold, budget or like.budget, planted, like.trials, like.right)]
+    if threshold and threshold != like.threshold:
+        like = Target(threshold, like.budget, 2 * threshold, like.trials, like.right)
+    return [replace(like, budget=budget or like.budget)]
 
 
 def measure(bench: Bench) -> None:
