@@ -12,6 +12,11 @@ perftest_steps_LDFLAGS = $(iface_hook_ldflags)
 perftest_steps_LDADD = $(perftest_libraries)
 perftest_steps_DEPENDENCIES = perftest/libperftest.a
 
+check_PROGRAMS += perftest/fabrics
+perftest_fabrics_SOURCES = test/drivers/fabrics.c
+perftest_fabrics_LDADD = $(perftest_libraries)
+perftest_fabrics_DEPENDENCIES = perftest/libperftest.a
+
 .PHONY: test-programs print-compile-flags
 
 # One after the other: `all` starts a make of its own, and two would build the library at once.

@@ -57,7 +57,8 @@ static void withdraw_passes(const struct arguments *arguments)
         return;
     for (size_t i = 0; i < arguments->assignment_count; i++) {
         const char *name = arguments->assignments[i].row->name;
-        if (text_equal(name, "junit") || text_equal(name, "markdown") || text_equal(name, "json"))
+        if (text_equal(name, "junit") || text_equal(name, "markdown") || text_equal(name, "json") ||
+            text_equal(name, "prometheus"))
             file_withdraw_pass(arguments->assignments[i].text);
     }
 }

@@ -59,8 +59,11 @@ static void print_options(FILE *stream, const struct option_table *table)
             fprintf(stream, "\n%s:\n", row->group ? row->group : "Options");
         if (row->letter)
             TEXT_FORMAT(term, "-%c, ", row->letter);
-        TEXT_APPEND(term, "--%s%s%s", row->name, row->value_name ? " " : "",
-                    row->value_name ? row->value_name : "");
+        TEXT_APPEND(term,
+                    !row->value_name ? "--%s"
+                    : row->shorthand ? "--%s [%s]"
+                                     : "--%s %s",
+                    row->name, row->value_name);
         help_describe_option(row, meaning, sizeof meaning);
         print_entry(stream, term, meaning, TERM_WIDTH);
     }

@@ -16,12 +16,24 @@
 
 /* The innermost launcher comes first: torchrun or mpiexec may themselves run under srun. */
 static const struct {
-    const char *rank, *size;
+    const char *rank, *size, *job;
 } variables[] = {
-    {"RANK", "WORLD_SIZE"},           {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE"},         {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
-    {"SLURM_PROCID", "SLURM_NTASKS"},
+    {"RANK", "WORLD_SIZE", "TORCHELASTIC_RUN_ID"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE"},
+    {"PMI_RANK", "PMI_SIZE", "PMI_JOBID"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_ID"},
+    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_STEP_ID"},
 };
+
+/* The ids of the batch job and of the launch within it, as far as there are any. */
+static void read_job_id(const char *launch, struct bootstrap *bootstrap)
+{
+    const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", launch};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            TEXT_JOIN(bootstrap->job, ".", getenv(names[i]));
+    text_make_printable(bootstrap->job);
+}
 
 static bool read_variables(struct bootstrap *bootstrap, struct error *error)
 {
@@ -38,6 +50,7 @@ static bool read_variables(struct bootstrap *bootstrap, struct error *error)
                         CLUSTER_RANKS_MAX);
         bootstrap->rank = (unsigned)rank;
         bootstrap->size = (unsigned)size;
+        read_job_id(variables[i].job, bootstrap);
         return true;
     }
     return fail(
@@ -80,7 +93,9 @@ bool bootstrap_identify(const struct bootstrap_options *options, struct bootstra
     if (!parse_address(options->rendezvous, &bootstrap->address, error) ||
         !read_variables(bootstrap, error) || !handshake_token_from_environment(&token, error))
         return false;
-    TEXT_COPY(bootstrap->token, token ? token : "");
+    /* The job's id is no secret, but it keeps two jobs apart that meet at one port. */
+    TEXT_COPY(bootstrap->token, token ? token : bootstrap->job);
+    bootstrap->token_is_job = !token;
     return true;
 }
 
@@ -139,8 +154,10 @@ bool bootstrap_open(const struct bootstrap_options *options, struct bootstrap *b
     }
     if (bootstrap->rank != 0)
         return true;
-    if (!*bootstrap->token)
-        log_warning("PERFTEST_TOKEN is not set, so whoever first claims a rank number is admitted");
+    if (bootstrap->token_is_job)
+        log_warning(
+            "PERFTEST_TOKEN is not set, so whoever first claims a rank number%s is admitted",
+            *bootstrap->job ? " of this job" : "");
     return open_listener(options, bootstrap, error);
 }
 
@@ -158,6 +175,9 @@ bool bootstrap_join(const struct bootstrap *bootstrap, double timeout, struct ch
                           timeout, channel, error))
         return true;
     error_prefix(error, "rank %u cannot join rank 0: ", bootstrap->rank);
+    if (bootstrap->token_is_job && strstr(error->text, "PERFTEST_TOKEN"))
+        error_append(error, "; or another job than ours (%s) has that port",
+                     *bootstrap->job ? bootstrap->job : "which has no id");
     return false;
 }
 

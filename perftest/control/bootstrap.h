@@ -15,7 +15,9 @@ struct bootstrap {
     unsigned rank, size;
     struct tcp_address address;      /* of rank 0; its `ipv6` may be set before bootstrap_open() */
     char token[HANDSHAKE_TOKEN_MAX]; /* "" if there is none */
-    struct listener listener;        /* open on rank 0 */
+    char job[256];                   /* the launcher's id for it, or "" */
+    bool token_is_job;
+    struct listener listener; /* open on rank 0 */
     bool by_pmix;
 };
 

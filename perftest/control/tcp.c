@@ -48,6 +48,17 @@ static bool system_has_ipv6(void)
     return trial >= 0 && close(trial) == 0;
 }
 
+/* With small segments, the control connection still works on a path that drops large frames, and
+ * can report that. */
+static int open_socket(int family)
+{
+    const int segment_bytes = 1200;
+    int opened = socket(family, SOCKET_TYPE, 0);
+    if (opened >= 0)
+        setsockopt(opened, IPPROTO_TCP, TCP_MAXSEG, &segment_bytes, sizeof segment_bytes);
+    return opened;
+}
+
 static void enable(int socket, int level, int option)
 {
     setsockopt(socket, level, option, &(int){1}, sizeof(int));
@@ -61,7 +72,7 @@ bool tcp_listen(const struct tcp_address *address, int *listener, struct error *
         TEXT_COPY(own.host, own.ipv6 || system_has_ipv6() ? "::" : "0.0.0.0");
     if (!resolve(&own, &list, error))
         return false;
-    *listener = socket(list->ai_family, SOCKET_TYPE, 0);
+    *listener = open_socket(list->ai_family);
     if (*listener >= 0) {
         enable(*listener, SOL_SOCKET, SO_REUSEADDR);
         /* So "::" takes IPv4 too, whatever the system's default is. */
@@ -107,7 +118,7 @@ static int finish_connecting(int socket, double deadline)
 
 static int try_connecting(const struct addrinfo *target, double deadline, int *connected)
 {
-    int attempt = socket(target->ai_family, SOCKET_TYPE, 0);
+    int attempt = open_socket(target->ai_family);
     if (attempt < 0)
         return errno;
     int failure = connect(attempt, target->ai_addr, target->ai_addrlen) == 0 || errno == EINPROGRESS

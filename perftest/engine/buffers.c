@@ -124,6 +124,8 @@ bool buffers_provide(struct connection *conn)
             struct buffer wanted = wanted_buffer(conn, direction);
             if (fits(&conn->buffers[direction], &wanted))
                 continue;
+        } else if (conn->run->keeps_context) {
+            continue;
         }
         release(conn, direction);
     }

@@ -25,6 +25,7 @@ struct cached_context {
     void *handle;
     struct connection *connections[SPEC_THREADS_MAX];
     struct engine_case origin; /* the case that it was made for */
+    bool has_old_peer;         /* its endpoints lead to the peer of an earlier session */
 };
 
 struct engine {
@@ -55,14 +56,19 @@ static bool same_device(const struct memory *a, const struct memory *b)
     return a->module == b->module && a->device_index == b->device_index;
 }
 
-bool engine_can_reuse(const struct engine *engine, const struct engine_case *next)
+static bool suits(const struct cached_context *context, const struct engine_case *next)
 {
-    const struct cached_context *context = &engine->contexts[context_index(next)];
-    return context->threads && context->origin.role == next->role &&
+    return context->threads &&
            spec_connections(&context->origin.spec) == spec_connections(&next->spec) &&
            spec_can_share_context(&context->origin.spec, &next->spec) &&
            same_device(&context->origin.memory[SEND], &next->memory[SEND]) &&
            same_device(&context->origin.memory[RECEIVE], &next->memory[RECEIVE]);
+}
+
+bool engine_can_reuse(const struct engine *engine, const struct engine_case *next)
+{
+    const struct cached_context *context = &engine->contexts[context_index(next)];
+    return suits(context, next) && context->origin.role == next->role && !context->has_old_peer;
 }
 
 static void end_case(struct connection *conn)
@@ -142,6 +148,27 @@ static bool open_context(struct engine *engine, struct cached_context *context, 
     return false;
 }
 
+/* Destroying a worker is the one way to drop an endpoint whose peer will not answer. */
+static bool reopen_job(struct connection *conn, void *argument)
+{
+    pass_stand_down(conn);
+    end_case(conn);
+    if (conn->backend->close_connection)
+        conn->backend->close_connection(conn);
+    return open_job(conn, argument);
+}
+
+static bool reopen_workers(struct engine *engine, struct cached_context *context,
+                           struct error *error)
+{
+    context->origin = *engine->run;
+    context->has_old_peer = false;
+    if (threads_run(context->threads, reopen_job, engine, error))
+        return true;
+    close_context(context);
+    return false;
+}
+
 static bool prepare_job(struct connection *conn, void *argument)
 {
     const struct engine *engine = argument;
@@ -165,19 +192,20 @@ bool engine_prepare(struct engine *engine, const struct engine_case *next, bool 
 {
     struct cached_context *context = &engine->contexts[context_index(next)];
     /* Only the context in use holds buffers, so a plan needs only its largest case's memory. */
-    if (engine->current && engine->current != context && engine->current->threads)
+    if (engine->current && engine->current != context && engine->current->threads &&
+        !next->keeps_context)
         threads_run(engine->current->threads, release_job, NULL, error);
     engine->current = context;
     engine->run = next;
     engine->reverse = *next;
     engine->reverse.memory[SEND] = next->memory[RECEIVE];
     engine->reverse.memory[RECEIVE] = next->memory[SEND];
-    if (!reuse)
+    if (!reuse && !(next->keeps_context && suits(context, next)))
         close_context(context);
     engine->context_seconds = 0;
-    if (!context->threads) {
+    if (!reuse || !context->threads) {
         double start = clock_seconds();
-        bool opened = open_context(engine, context, error);
+        bool opened = (context->threads ? reopen_workers : open_context)(engine, context, error);
         engine->context_seconds = clock_seconds() - start;
         if (!opened)
             return false;
@@ -382,15 +410,19 @@ struct engine *engine_create(void)
     return alloc_sparse(sizeof(struct engine));
 }
 
-void engine_disconnect(struct engine *engine)
+void engine_disconnect(struct engine *engine, bool keeps_contexts)
 {
-    for (size_t i = 0; i < COUNT_OF(engine->contexts); i++)
-        if (engine->contexts[i].threads)
-            close_context(&engine->contexts[i]);
+    for (struct cached_context *context = engine->contexts;
+         context < engine->contexts + COUNT_OF(engine->contexts); context++) {
+        if (context->threads && keeps_contexts)
+            context->has_old_peer = true;
+        else if (context->threads)
+            close_context(context);
+    }
 }
 
 void engine_destroy(struct engine *engine)
 {
-    engine_disconnect(engine);
+    engine_disconnect(engine, false);
     free(engine);
 }

@@ -20,6 +20,7 @@ struct engine_case {
     uint64_t serial;           /* the same on both sides, and new for each case */
     struct memory memory[2];   /* by direction, with their devices open */
     struct counters *counters; /* one for each connection */
+    bool keeps_context;        /* and both buffers, whichever role and peer come next */
     /* Each thread calls this before it allocates anything; spec_busy_threads() numbers them. */
     bool (*place_thread)(void *context, unsigned thread, struct error *error);
     void *place_context;
@@ -35,8 +36,8 @@ struct engine;
 
 struct engine *engine_create(void);
 void engine_destroy(struct engine *engine);
-/* Drops every context, endpoint and buffer. */
-void engine_disconnect(struct engine *engine);
+/* Gives up every endpoint; and every context and buffer, unless `keeps_contexts`. */
+void engine_disconnect(struct engine *engine, bool keeps_contexts);
 
 /* Whether an earlier case left a context and endpoints that suit this one. They may be used only
  * if the other side can say the same. */

@@ -34,6 +34,7 @@ static bool discover(struct error *error)
         .role = mailbox->role,
         .serial = mailbox->serial,
         .counters = mailbox->counters,
+        .keeps_context = mailbox->options.keeps_context,
         .place_thread = placement_place_thread,
         .place_context = &state.placement,
     };
@@ -41,7 +42,7 @@ static bool discover(struct error *error)
     TEXT_COPY(state.own->side.ucx_version, ucx_version());
     /* A new session has a new peer, so the endpoints of earlier sessions are of no use. */
     if (mailbox->serial == 1)
-        engine_disconnect(state.engine);
+        engine_disconnect(state.engine, mailbox->options.keeps_context);
     placement_begin_case(&state.placement, state.current, state.own, state.peer);
     return spec_check_fit(&mailbox->spec, error) &&
            placement_discover(&state.placement, mailbox->same_machine, error);

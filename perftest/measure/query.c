@@ -70,6 +70,13 @@ static bool describe_module(struct query *query, struct error *error)
     return true;
 }
 
+static bool list_gpus(struct query *query, struct error *error)
+{
+    struct memory memory;
+    return memory_find(query->name, &memory, error) &&
+           (!memory_has_device(&memory) || gpus_list(&memory, &query->gpus, error));
+}
+
 /* Fills in those of `memory` that are on a GPU, and `gpus` with all GPUs. */
 static bool open_gpu(struct query *query, struct memory memory[2], struct gpu_list *gpus,
                      struct error *error)
@@ -89,6 +96,7 @@ static bool open_gpu(struct query *query, struct memory memory[2], struct gpu_li
         query->rank.gpu = own->device_index;
         query->rank.gpu_count = gpus->count;
         TEXT_COPY(query->rank.pci, own->device_info.pci);
+        TEXT_COPY(query->rank.device, own->device_info.name);
     }
     return true;
 }
@@ -144,6 +152,8 @@ bool query_answer(struct query *query, struct error *error)
         return true;
     case QUERY_MODULE:
         return describe_module(query, error);
+    case QUERY_GPUS:
+        return list_gpus(query, error);
     case QUERY_MEMORY:
         return try_memory(query->spec.test, query->name, query->index, error);
     case QUERY_RANK:

@@ -14,7 +14,8 @@
 /* What a side decides for itself, whatever the peer asks. */
 struct child_options {
     const struct cpu_list *cpus;
-    uint64_t max_memory;    /* or OPTION_UNSET */
+    uint64_t max_memory; /* or OPTION_UNSET */
+    bool keeps_context; /* from peer to peer, as a rank of `accept` does; only for UCP and copies */
     bool oversubscribed;    /* other processes of this job compete for the CPUs */
     unsigned share, shares; /* if `shares`: take this part of the CPUs near the GPU, as others do */
 };

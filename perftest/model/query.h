@@ -9,6 +9,7 @@ enum query_kind {
     QUERY_VERSION,    /* gives only `ucx_version`, as the others do too */
     QUERY_TRANSPORTS, /* gives `resources` */
     QUERY_MODULE,     /* for the module `name`, gives `types` and `devices` */
+    QUERY_GPUS,       /* for the memory type `name`, gives `gpus` */
     QUERY_MEMORY,     /* fails as `spec`'s test would on the memory type `name`, on GPU `index` */
     QUERY_RANK, /* the same for all of `spec` and the local rank `index`; gives `rank` and `gpus` */
 };
@@ -35,7 +36,7 @@ struct gpu_description {
 /* What a rank of `accept` will use. */
 struct rank_place {
     uint64_t gpu, gpu_count;
-    char pci[PCI_ADDRESS_SIZE], nic[PORT_NAME_MAX];
+    char device[128], pci[PCI_ADDRESS_SIZE], nic[PORT_NAME_MAX];
     uint64_t cpu_count;
     struct cpu_set cpus; /* that it shares out with the ranks that have the same */
 };

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -180,7 +181,10 @@ bool arguments_split(const struct option_table *table, int count, char **words,
     struct option *names = alloc_zeroed(table->count + 1, sizeof *names);
     for (size_t i = 0; i < table->count; i++) {
         const struct option_row *row = &table->rows[i];
-        names[i] = (struct option){row->name, row->value_name != NULL, NULL, ROW_BASE + (int)i};
+        int takes = !row->value_name ? no_argument
+                    : row->shorthand ? optional_argument
+                                     : required_argument;
+        names[i] = (struct option){row->name, takes, NULL, ROW_BASE + (int)i};
     }
     *arguments = (struct arguments){.operands = alloc_zeroed((size_t)count, sizeof(char *))};
 
@@ -196,6 +200,10 @@ bool arguments_split(const struct option_table *table, int count, char **words,
         int code = getopt_long(count, words, letters, names, NULL);
         if (code == -1)
             break;
+        /* getopt takes an optional value only after '=', and a number can be nothing else. */
+        if (code >= ROW_BASE && names[code - ROW_BASE].has_arg == optional_argument && !optarg &&
+            optind < count && isdigit((unsigned char)*words[optind]))
+            optarg = words[optind++];
         understood &= take(table, code, words[at], arguments, understood ? error : &later);
     }
     for (int rest = optind ? optind : 1; understood && rest < count; rest++)

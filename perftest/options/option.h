@@ -49,8 +49,10 @@ struct option_row {
     const struct option_type *type;
     size_t offset;
     enum option_scope scope;
-    const char *initial;   /* the default, as the user would write it; NULL leaves zeroes */
-    const char *shorthand; /* for a row without a value that sets another row's field to this */
+    const char *initial; /* the default, as the user would write it; NULL leaves zeroes */
+    /* What a row without a value sets another row's field to; or its own, if its value is left out.
+     */
+    const char *shorthand;
     double min, max;
     const char *const *choices;
     unsigned backends, operations; /* of the tests that heed it; 0 for all */

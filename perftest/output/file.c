@@ -245,6 +245,7 @@ void file_withdraw_pass(const char *path)
     static const char *const passes[] = {
         "<?xml *<testsuite name=\"perftest*\" failures=\"0\" errors=\"0\" *",
         "### perftest PASSED*",
+        "# HELP perftest_accept_*\nperftest_accept_passed 1\n*",
         "{\"format\":1,\"kind\":\"verdict\",*\"passed\":true*",
         "{\"format\":1,\"kind\":\"comparison\",*\"passed\":true*",
     };

@@ -11,7 +11,7 @@
 bool acceptances_want(const char *kind)
 {
     return text_equal(kind, "link") || text_equal(kind, "retest") || text_equal(kind, "rank") ||
-           text_equal(kind, "verdict");
+           text_equal(kind, "flow") || text_equal(kind, "plan") || text_equal(kind, "verdict");
 }
 
 static struct accepted_run *begin_run(struct acceptances *acceptances, const char *id)
@@ -21,7 +21,6 @@ static struct accepted_run *begin_run(struct acceptances *acceptances, const cha
     struct accepted_run *run = &acceptances->runs[acceptances->count++];
     *run = (struct accepted_run){.id = alloc_string(id)};
     cluster_init(&run->cluster);
-    cluster_reader_release(&acceptances->reader);
     acceptances->reader = (struct cluster_reader){.cluster = &run->cluster};
     return run;
 }
@@ -42,7 +41,6 @@ bool acceptances_take(struct acceptances *acceptances, json_t *record, struct er
 
 void acceptances_release(struct acceptances *acceptances)
 {
-    cluster_reader_release(&acceptances->reader);
     for (size_t i = 0; i < acceptances->count; i++) {
         free(acceptances->runs[i].id);
         cluster_release(&acceptances->runs[i].cluster);

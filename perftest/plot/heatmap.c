@@ -2,7 +2,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cluster/grid.h"
+#include "cluster/report/grid.h"
 #include "plot/draw.h"
 
 #include <math.h>

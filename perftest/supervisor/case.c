@@ -312,13 +312,30 @@ void case_close(struct open_case *run)
     finish(run);
 }
 
+static bool run_calibrated_passes(struct open_case *run, bool timed)
+{
+    struct calibration *calibration = &run->calibration;
+    for (double seconds; calibration->pass.iterations > 0 && calibration->pass.timed == timed &&
+                         case_pass(run, &calibration->pass, &seconds);)
+        calibration_advance(calibration, seconds);
+    return is_going(run);
+}
+
+bool case_warm_up(struct open_case *run)
+{
+    return run_calibrated_passes(run, false);
+}
+
+bool case_time(struct open_case *run)
+{
+    return run_calibrated_passes(run, true);
+}
+
 void case_run(struct side *side, struct result *result)
 {
     struct open_case *run = case_open(side, result);
-    struct calibration *calibration = &run->calibration;
-    for (double seconds;
-         calibration->pass.iterations > 0 && case_pass(run, &calibration->pass, &seconds);)
-        calibration_advance(calibration, case_pass_cost(run));
+    case_warm_up(run);
+    case_time(run);
     case_close(run);
 }
 

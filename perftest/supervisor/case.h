@@ -17,6 +17,9 @@ bool case_pass(struct open_case *run, const struct pass_request *pass, double *s
 /* The seconds to size the next pass by. They are those of the last, but in the set-up tests with
  * the untimed work between iterations, which can be a thousand times the timed. */
 double case_pass_cost(const struct open_case *run);
+/* The passes that the spec asks for: first its warm-up, then its length. */
+bool case_warm_up(struct open_case *run);
+bool case_time(struct open_case *run);
 /* Neither side uses a CPU until the next step. Meanwhile, wait with side_wait_for(). */
 bool case_sleep(struct open_case *run);
 /* Works out the figures, and checks the payload. */

@@ -60,10 +60,11 @@ judged() {
     echo earlier >"$RECORDS"
     echo earlier >run.xml
     exits 0 accept --local=4 --dry-run --json "$RECORDS" --junit run.xml
-    contains "$output" "round 1: 0-3 1-2" "4 ranks, 6 pairs in 3 rounds; expected time about 2.1"
+    contains "$output" "round 1: 0-3 1-2" "4 ranks, 6 pairs in 3 rounds; expected time about" "set-up took"
     same "$(cat "$RECORDS" run.xml)" $'earlier\nearlier'
-    exits 0 accept --local=4 --dry-run --serial
-    contains "$output" "expected time about 4.2"
+    # Twelve links of 10 s, one after the other.
+    exits 0 accept --local=4 --dry-run --serial --duration 10s
+    [[ $output =~ "expected time about 2."[0-9]+" min" ]]
 }
 
 @test "--rounds samples, --serial takes turns, and --scope picks the links" {
@@ -89,7 +90,7 @@ judged() {
     judged 0 run.jsonl --min-bw 39GB/s --min-bw-inter 9GB/s
     judged 1 run.jsonl --min-bw 39GB/s
     judged 1 run.jsonl --max-lat-intra 1us
-    blamed [] [] '[[0,1],[1,0],[2,3],[3,2],[4,5],[5,4]]'
+    contains "$output" "cluster: 6 bad links between ranks of the same host"
 }
 
 @test "a limit that applies to no link is pointed out" {

@@ -1,13 +1,15 @@
 /* Any bytes as a saved acceptance run, through the reader, the verdict and every writer. */
 #include "base/log.h"
 #include "base/textfile.h"
+#include "cluster/judge/judge.h"
+#include "cluster/merge.h"
 #include "cluster/records.h"
-#include "cluster/report.h"
+#include "cluster/report/report.h"
 #include "records/reader.h"
 
 #include <stdlib.h>
 
-/* The reader's index is quadratic, and larger ranks would only exhaust the fuzzer's memory. */
+/* Larger ranks would only slow the fuzzer down. */
 #define RANKS_MAX 256
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -25,23 +27,25 @@ static bool take_if_small(void *reader, json_t *record, size_t line, struct erro
 
 static void judge(const struct cluster *cluster, const struct cluster *baseline)
 {
-    struct link_criteria criteria = {.tolerances = {0.2, 1}, .baseline = baseline};
+    struct criteria criteria = {.tolerances = {0.2, 1}, .baseline = baseline};
     struct verdict verdict;
-    localize_faults(cluster, &criteria, &verdict);
-    if (verdict.status == STATUS_OK && verdict.measured < cluster->planned)
+    judge_cluster(cluster, &criteria, &verdict);
+    if (verdict.status == STATUS_OK && (verdict.measured < cluster->planned || cluster->pending))
         abort();
 
     char *written = NULL;
     size_t size;
     FILE *stream = open_memstream(&written, &size);
-    verdict_print(stream, cluster, &criteria, &verdict);
-    verdict_write_junit(stream, cluster, &verdict);
+    verdict_print(stream, &verdict);
+    verdict_write_drain(stream, &verdict);
+    verdict_write_prometheus(stream, &verdict);
+    verdict_write_junit(stream, &verdict);
     fclose(stream);
     for (size_t i = 0; i < size; i++)
         if ((unsigned char)written[i] < ' ' && written[i] != '\n')
             abort();
     free(written);
-    json_decref(verdict_record(cluster, &criteria, &verdict));
+    json_decref(verdict_record(&verdict));
     verdict_release(&verdict);
 }
 
@@ -58,8 +62,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (reader_skim_text("input", text, take_if_small, &reader, &error) && cluster.rank_count > 0) {
         judge(&cluster, NULL);
         judge(&cluster, &cluster);
+        struct cluster merged;
+        cluster_init(&merged);
+        for (int i = 0; i < 2; i++)
+            cluster_merge(&merged, &cluster, &(struct criteria){.tolerances = {0.2, 1}}, &error);
+        cluster_release(&merged);
     }
-    cluster_reader_release(&reader);
     cluster_release(&cluster);
     free(text);
     return 0;

@@ -10,7 +10,7 @@ if HAVE_CMOCKA
 check_PROGRAMS += \
     test/unit/test_arguments \
     test/unit/test_blocks \
-    test/unit/test_localize \
+    test/unit/test_judge \
     test/unit/test_causes \
     test/unit/test_ceiling \
     test/unit/test_compat \

@@ -5,13 +5,14 @@
 
 #define RANKS_MAX 40
 
-static bool in_scope(const struct cluster *cluster, enum link_scope scope, unsigned a, unsigned b)
+static bool in_scope(const struct cluster *cluster, unsigned scope, unsigned a, unsigned b)
 {
-    return a != b &&
-           (scope == LINKS_ALL || cluster_same_host(cluster, a, b) == (scope == LINKS_INTRA));
+    return a != b && scope & (cluster_same_host(cluster, a, b)                     ? LINKS_INTRA
+                              : cluster->ranks[a].place == cluster->ranks[b].place ? LINKS_RAIL
+                                                                                   : LINKS_CROSS);
 }
 
-static void check_plan(unsigned ranks, enum link_scope scope, unsigned sample)
+static void check_plan(unsigned ranks, unsigned scope, unsigned sample)
 {
     static const char *const hosts[] = {"a", "b", "c", "d", "e"};
     bool planned[RANKS_MAX][RANKS_MAX] = {{false}};
@@ -19,8 +20,11 @@ static void check_plan(unsigned ranks, enum link_scope scope, unsigned sample)
     struct cluster cluster;
     cluster_init(&cluster);
     cluster_reserve_ranks(&cluster, ranks);
-    for (unsigned rank = 0; rank < ranks; rank++)
-        cluster.ranks[rank].host = cluster_intern(&cluster, hosts[draw_below(5)]);
+    for (unsigned rank = 0, places[5] = {0}; rank < ranks; rank++) {
+        uint64_t host = draw_below(5);
+        cluster.ranks[rank].host = cluster_intern(&cluster, hosts[host]);
+        cluster.ranks[rank].place = places[host]++;
+    }
     unsigned rounds = schedule_plan(&cluster, scope, sample);
     if (scope == LINKS_ALL && sample == 0)
         assert_int_equal(rounds, ranks % 2 ? ranks : ranks - 1);
@@ -45,7 +49,7 @@ static void every_link_in_scope_is_planned_once(void **state)
 {
     (void)state;
     for (unsigned ranks = 2; ranks <= RANKS_MAX; ranks++)
-        for (int scope = LINKS_ALL; scope <= LINKS_INTER; scope++)
+        for (unsigned scope = LINKS_INTRA; scope <= LINKS_ALL; scope++)
             check_plan(ranks, scope, 0);
 }
 
@@ -53,8 +57,8 @@ static void a_sample_reaches_every_rank(void **state)
 {
     (void)state;
     for (unsigned ranks = 2; ranks <= RANKS_MAX; ranks++)
-        for (int scope = LINKS_ALL; scope <= LINKS_INTER; scope++)
-            check_plan(ranks, scope, 1 + (unsigned)draw_below(4));
+        for (unsigned scope = LINKS_INTRA; scope <= LINKS_ALL; scope++)
+            check_plan(ranks, scope, 1 + (unsigned)draw_below(16));
 }
 
 int main(void)

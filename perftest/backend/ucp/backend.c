@@ -70,6 +70,8 @@ static void close_connection(struct connection *conn)
     if (ucp_connection_of(conn)->worker)
         ucp_worker_destroy(ucp_connection_of(conn)->worker);
     progress_thread_close(ucp_connection_of(conn));
+    ucp_connection_of(conn)->worker = NULL;
+    ucp_connection_of(conn)->endpoint = NULL;
 }
 
 static bool check_caps(struct connection *conn)

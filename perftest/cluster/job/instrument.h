@@ -1,0 +1,22 @@
+/* Has the ranks of a job measure a campaign's turns. */
+#ifndef PERFTEST_CLUSTER_JOB_INSTRUMENT_H
+#define PERFTEST_CLUSTER_JOB_INSTRUMENT_H
+
+#include "cluster/campaign/campaign.h"
+#include "cluster/job/members.h"
+
+struct job_instrument {
+    struct members *members;
+    struct campaign *campaign;
+    bool may_shorten_timeout; /* the user gave none */
+    double usual_seconds;     /* the longest that a turn without a failure has taken */
+    double setup_seconds;     /* of the last turn's slowest link */
+    double counters_read_at;
+    struct answer answer;
+};
+
+struct instrument instrument_of(struct job_instrument *instrument);
+/* Asks every rank for its ports' counters, and records those that have risen. */
+bool instrument_read_counters(struct job_instrument *instrument, struct error *error);
+
+#endif

@@ -1,0 +1,11 @@
+/* Where no switches are known: finds groups of hosts that are fast among themselves, and slow
+ * between each other. */
+#ifndef PERFTEST_CLUSTER_JUDGE_CLUSTERING_H
+#define PERFTEST_CLUSTER_JUDGE_CLUSTERING_H
+
+#include "cluster/judge/link_check.h"
+
+/* Makes them the fabric's leaves, if the figures show at least two clearly. */
+void clustering_infer_leaves(struct fabric *fabric, const struct link_check *check);
+
+#endif

@@ -1,0 +1,25 @@
+/* What a cluster is held against. */
+#ifndef PERFTEST_CLUSTER_JUDGE_CRITERIA_H
+#define PERFTEST_CLUSTER_JUDGE_CRITERIA_H
+
+#include "cluster/cluster.h"
+
+/* As the user wrote it in a limit. */
+struct limit_unit {
+    char name[16]; /* "Gb/s"; "" if there is no limit */
+    double size;   /* in bytes a second, or seconds */
+};
+
+/* A 0 or NULL demands nothing. */
+struct criteria {
+    double limits[2][LINK_METRIC_COUNT];  /* by reach */
+    double tolerances[LINK_METRIC_COUNT]; /* how far a link may trail anything but a limit */
+    struct limit_unit units[LINK_METRIC_COUNT];
+    struct path_demands path;
+    const struct cluster *baseline;
+    double oversubscription;
+    uint64_t gpus_per_host;
+    const struct names *hosts;
+};
+
+#endif

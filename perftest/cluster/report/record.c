@@ -1,0 +1,141 @@
+/* The verdict as a record. */
+#include "records/record.h"
+
+#include "base/fields.h"
+#include "cluster/report/figures.h"
+#include "cluster/report/report.h"
+
+#include <stdlib.h>
+
+static json_t *list_names(struct names names)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < names.count; i++)
+        json_array_append_new(list, fields_string(names.items[i]->text));
+    return list;
+}
+
+static void set_names(json_t *record, const char *key, struct names names)
+{
+    json_object_set_new(record, key, list_names(names));
+    names_release(&names);
+}
+
+/* Programs that know no NICs find the ranks that use a bad one in "bad_ranks". */
+static void list_bad_parts(json_t *record, const struct verdict *verdict,
+                           const struct finding *finding)
+{
+    const struct cluster *cluster = verdict->cluster;
+    const unsigned *nics = verdict->fabric.nics.of;
+    json_t *links = json_object_get(record, "bad_links");
+    if (finding->part == PART_HOST)
+        fields_add_unique(json_object_get(record, "bad_hosts"), finding->name);
+    for (unsigned rank = 0;
+         (finding->part == PART_RANK || finding->part == PART_NIC) && rank < cluster->rank_count;
+         rank++)
+        if (finding->part == PART_RANK ? rank == finding->rank
+                                       : nics[rank] == nics[finding->rank] &&
+                                             (finding->ways || cluster->ranks[rank].fault))
+            json_array_append_new(json_object_get(record, "bad_ranks"), json_integer(rank));
+    for (size_t i = 0; finding->part == PART_LINK && i < finding->link_count; i++)
+        json_array_append_new(links, json_pack("[ii]", cluster->links[finding->links[i]].from,
+                                               cluster->links[finding->links[i]].to));
+}
+
+static json_t *describe_finding(const struct verdict *verdict, const struct finding *finding)
+{
+    static const char *const directions[] = {NULL, "out", "in", "both"};
+    static const char *const timings[WHEN_COUNT] = {"always", "under_load", "intermittent"};
+    const struct cluster *cluster = verdict->cluster;
+    const char *host = finding->part == PART_HOST ? finding->name
+                       : finding->part < PART_HOST
+                           ? ""
+                           : cluster_text(cluster, cluster->ranks[finding->rank].host);
+    json_t *entry =
+        json_pack("{sssss s? ss}", "part", part_names[finding->part], "host", host, "direction",
+                  directions[finding->ways], "when", timings[finding->when]);
+    if (finding->part == PART_NIC || finding->part == PART_SWITCH)
+        field_set_text(entry, part_names[finding->part], finding->name);
+    if (finding->part == PART_RAIL)
+        field_set_count(entry, "rail", fabric_rail_number(&verdict->fabric, finding->rank));
+    if (finding->part == PART_RANK)
+        field_set_count(entry, "rank", finding->rank);
+    if (finding->part == PART_LINK) {
+        field_set_count(entry, "from", finding->rank);
+        field_set_count(entry, "to", finding->other);
+    }
+    field_set_count(entry, "links", finding->link_count);
+    field_set_text(entry, "name", word_part(verdict, finding).text);
+    field_set_text(entry, "text", finding->text);
+    return entry;
+}
+
+static json_t *describe_uplinks(const struct verdict *verdict)
+{
+    const struct fabric *fabric = &verdict->fabric;
+    json_t *list = json_array();
+    for (unsigned leaf = 0; fabric->leaves.count > 1 && leaf < fabric->leaves.count; leaf++) {
+        const struct uplink_load *ways = verdict->uplinks[leaf].ways,
+                                 *worse = uplink_worse_way(&verdict->uplinks[leaf]);
+        json_t *entry = json_object();
+        char text[1024];
+        fabric_name_leaf(fabric, fabric->leaves.first[leaf], text, sizeof text);
+        field_set_text(entry, "switch", text);
+        fabric_list_hosts(fabric, &fabric->leaves, leaf, text, sizeof text);
+        field_set_text(entry, "hosts", text);
+        field_set_flag(entry, "inferred", fabric->leaves_inferred);
+        field_set_count(entry, "flows", worse->flows);
+        if (worse->flows > 0) {
+            field_set_number(entry, "ratio", worse->ratio);
+            field_set_number(entry, "out_bytes_per_second", ways[0].bytes_per_second);
+            field_set_number(entry, "in_bytes_per_second", ways[1].bytes_per_second);
+            field_set_number(entry, "alone_bytes_per_second", verdict->link_rate);
+        }
+        json_array_append_new(list, entry);
+    }
+    return list;
+}
+
+static json_t *describe_incasts(const struct cluster *cluster)
+{
+    struct incast *incasts;
+    size_t count = figures_of_incasts(cluster, &incasts);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_pack("{sisssisfsf}", "rank", incasts[i].target, "host",
+                                              cluster_host_name(cluster, incasts[i].target),
+                                              "senders", incasts[i].senders, "bytes_per_second",
+                                              incasts[i].bytes_per_second, "least_bytes_per_second",
+                                              incasts[i].least));
+    free(incasts);
+    return list;
+}
+
+json_t *verdict_record(const struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    json_t *record = record_create("verdict"), *findings = json_array();
+    field_set_flag(record, "passed", verdict->status == STATUS_OK);
+    field_set_flag(record, "undecided", verdict->status == STATUS_UNDECIDED);
+    field_set_flag(record, "interrupted", cluster->interrupted);
+    json_object_update_new(record, json_pack("{s[]s[]s[]so}", "bad_hosts", "bad_ranks", "bad_links",
+                                             "findings", findings));
+    for (size_t i = 0; i < verdict->finding_count; i++) {
+        list_bad_parts(record, verdict, &verdict->findings[i]);
+        json_array_append_new(findings, describe_finding(verdict, &verdict->findings[i]));
+    }
+    json_object_set_new(record, "remarks", list_names(verdict->remarks));
+    set_names(record, "drain", verdict_hosts_to_drain(verdict));
+    field_set_count(record, "ranks", cluster->rank_count);
+    field_set_count(record, "planned", cluster->planned);
+    field_set_count(record, "measured", verdict->measured);
+    field_set_count(record, "unmeasured", verdict->unmeasured);
+    field_set_count(record, "retested", verdict->retested);
+    field_set_number(record, "tolerance", verdict->criteria->tolerances[LINK_BANDWIDTH]);
+    field_set_text(record, "criteria", verdict_word_criteria(verdict).text);
+    json_object_set(record, "spec", cluster->spec);
+    set_names(record, "transports", figures_of_transports(cluster));
+    json_object_set_new(record, "uplinks", describe_uplinks(verdict));
+    json_object_set_new(record, "incasts", describe_incasts(cluster));
+    return record;
+}
