@@ -20,3 +20,11 @@ double order_median(double *values, size_t count)
     order_sort(values, count);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
+
+double order_mean(const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}

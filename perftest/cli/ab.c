@@ -43,8 +43,8 @@ static bool run_pair(struct ab_run *ab, struct error *error)
 static enum status analyse(struct ab_run *ab, double share)
 {
     const struct gate_settings *settings = &ab->settings->gate;
-    struct criteria criteria = {settings->threshold, settings->confidence, true, share,
-                                settings->same_path};
+    struct gate_criteria criteria = {settings->threshold, settings->confidence, true, share,
+                                     settings->same_path};
     comparison_release(&ab->comparison);
     comparison_make(&ab->gate.set, &criteria, &ab->comparison);
     return comparison_status(&ab->comparison);
@@ -67,7 +67,8 @@ static bool run_pairs(struct ab_run *ab, struct error *error)
     if (analyse(ab, ALPHA_SPENDING_LAST_SHARE) == STATUS_CHECK_FAILED)
         return true;
     struct alpha_spending spending = alpha_spending_start(ab->comparison.tail);
-    while (another_pair_fits(ab) && candidate_counts[SAMPLE_FAILED] == 0) {
+    while (another_pair_fits(ab) && candidate_counts[SAMPLE_FAILED] == 0 &&
+           ab->bad_exit.status == STATUS_OK) {
         if (!run_pair(ab, error)) {
             if (process_interruption())
                 break;
@@ -87,6 +88,10 @@ static enum status run_and_report(struct ab_run *ab)
     ab->started = clock_seconds();
     if (!run_pairs(ab, &error))
         return gate_report_error(&ab->gate, &error);
+    const size_t *verdicts = ab->comparison.verdict_counts;
+    if (ab->bad_exit.status != STATUS_OK &&
+        verdicts[VERDICT_FAILED] + verdicts[VERDICT_MISSING] == 0)
+        return gate_report_error(&ab->gate, &ab->bad_exit);
     log_note("ran %zu pair%s in %s", ab->pair_count, ab->pair_count == 1 ? "" : "s",
              units_seconds(clock_seconds() - ab->started).text);
     return gate_report(&ab->gate, &ab->comparison);
@@ -130,6 +135,7 @@ static enum status lead(struct ab_run *ab, const struct arguments *arguments)
         if (!file_close(&ab->saved[variant], &error))
             status = status_worst(status, log_failure(&error));
     comparison_release(&ab->comparison);
+    names_release(&ab->counted);
     return gate_close(&ab->gate, status);
 }
 

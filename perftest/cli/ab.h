@@ -22,6 +22,9 @@ struct ab_run {
     enum variant variant;         /* that is running */
     size_t pair_count;            /* of complete pairs */
     double started, longest_pair;
+    /* Only without --. */
+    struct names counted;  /* what the commands have printed so far */
+    struct error bad_exit; /* of --new, which stands unless its records give a failed verdict */
 };
 
 extern const char *const ab_option_names[VARIANT_COUNT];

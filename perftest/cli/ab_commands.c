@@ -1,5 +1,6 @@
 /* A pair of ab without --: two whole commands, one after the other. */
 #include "base/clock.h"
+#include "base/fields.h"
 #include "base/machine.h"
 #include "base/subprocess.h"
 #include "base/text.h"
@@ -11,11 +12,42 @@
 /* A pair that has begun may outlast the budget by this, plus three times the longest pair. */
 #define GRACE_SECONDS 5
 
+/* Above this, the shell reports a signal, or a command that it could not run. */
+#define HIGHEST_OWN_EXIT_CODE 125
+
+struct output_reading {
+    struct ab_run *ab;
+    struct names fresh; /* to be added to those counted, once the command's output is read */
+    size_t stale_count;
+};
+
+/* A command that failed may print a file from before: its own, or the other command's. */
+static bool is_stale(struct output_reading *reading, const json_t *record)
+{
+    const char *run = field_text(record, "run");
+    char of_variant[ERROR_TEXT_MAX], with_figures[ERROR_TEXT_MAX];
+    if (!*run || !text_equal(field_text(record, "kind"), "result"))
+        return false;
+    TEXT_FORMAT(of_variant, "%s %s", ab_option_names[reading->ab->variant], run);
+    TEXT_FORMAT(with_figures, "%a %a %s", field_number(record, "messages_per_second"),
+                field_number(json_object_get(record, "latency_us"), "p50"), run);
+    names_add(&reading->fresh, of_variant);
+    if (text_equal(field_text(record, "status"), "ok"))
+        names_add(&reading->fresh, with_figures);
+    return names_find(&reading->ab->counted, of_variant) ||
+           names_find(&reading->ab->counted, with_figures);
+}
+
 static bool take_record(void *context, json_t *record, size_t line, struct error *error)
 {
-    struct ab_run *ab = context;
+    struct output_reading *reading = context;
+    struct ab_run *ab = reading->ab;
     char pair[24];
     (void)line;
+    if (is_stale(reading, record)) {
+        reading->stale_count++;
+        return true;
+    }
     /* A command may run perftest several times, but all its output counts as one run. */
     TEXT_FORMAT(pair, "%zu", ab->pair_count);
     return samples_add(&ab->gate.set, ab->variant, pair, record, error);
@@ -23,11 +55,24 @@ static bool take_record(void *context, json_t *record, size_t line, struct error
 
 static bool take_output(struct ab_run *ab, const struct capture *out, struct error *error)
 {
-    const struct sample_set *set = &ab->gate.set;
-    size_t count_before = set->count;
-    if (!reader_skim_text("stdout", out->bytes, take_record, ab, error))
-        return false;
-    return set->count > count_before || fail(error, STATUS_USAGE, "stdout holds no results");
+    struct output_reading reading = {.ab = ab};
+    size_t count_before = ab->gate.set.count;
+    bool is_read = reader_skim_text("stdout", out->bytes, take_record, &reading, error);
+    for (size_t i = 0; i < reading.fresh.count; i++)
+        names_add(&ab->counted, reading.fresh.items[i]->text);
+    names_release(&reading.fresh);
+    if (is_read && ab->gate.set.count > count_before)
+        return true;
+    if (is_read && reading.stale_count)
+        return fail(
+            error, STATUS_UNDECIDED,
+            "printed only runs that have been counted already, as from an old file; it must "
+            "measure anew each time. To judge stored runs, use compare");
+    if (is_read)
+        error_set(error, STATUS_USAGE, "stdout holds no results");
+    error->status = ab->pair_count ? STATUS_BROKEN : STATUS_USAGE;
+    error_prefix(error, "must print records, as with --json -, but: ");
+    return false;
 }
 
 static bool save_output(struct output_file *file, const struct capture *out, struct error *error)
@@ -39,8 +84,6 @@ static bool save_output(struct output_file *file, const struct capture *out, str
     return false;
 }
 
-/* If --new exits with an error and its records say what failed, the verdict is "failed". Any other
- * bad exit status breaks off the comparison. */
 static bool take_result(struct ab_run *ab, const struct subprocess_result *result,
                         struct error *error)
 {
@@ -49,18 +92,17 @@ static bool take_result(struct ab_run *ab, const struct subprocess_result *resul
     bool taken = take_output(ab, &result->out, error);
     if (taken && !save_output(&ab->saved[ab->variant], &result->out, error))
         return false;
-    bool is_explained = taken && ab->variant == VARIANT_NEW &&
-                        (counts[SAMPLE_FAILED] > 0 || counts[SAMPLE_SKIPPED] > 0 ||
-                         counts[SAMPLE_MEASURED] == measured_before);
-    if (result->exit_code != 0 && !is_explained)
+    bool may_be_explained = taken && ab->variant == VARIANT_NEW &&
+                            result->exit_code <= HIGHEST_OWN_EXIT_CODE &&
+                            counts[SAMPLE_FAILED] + counts[SAMPLE_SKIPPED] > 0;
+    if (result->exit_code != 0 && !may_be_explained)
         return fail(error, STATUS_BROKEN, "exited with status %d", result->exit_code);
-    if (!taken) {
-        error->status = ab->pair_count ? STATUS_BROKEN : STATUS_USAGE;
-        error_prefix(error, "must print records, as with --json -, but: ");
-        return false;
-    }
-    return ab->variant == VARIANT_NEW || counts[SAMPLE_MEASURED] > measured_before ||
-           fail(error, STATUS_BROKEN, "measured nothing");
+    if (result->exit_code != 0)
+        error_set(&ab->bad_exit, STATUS_BROKEN,
+                  "in pair %zu, the --new command exited with status %d", ab->pair_count + 1,
+                  result->exit_code);
+    return taken && (ab->variant == VARIANT_NEW || counts[SAMPLE_MEASURED] > measured_before ||
+                     fail(error, STATUS_BROKEN, "measured nothing"));
 }
 
 static bool run_variant(struct ab_run *ab, enum variant variant, struct error *error)
@@ -72,8 +114,9 @@ static bool run_variant(struct ab_run *ab, enum variant variant, struct error *e
     ab->variant = variant;
     bool ran =
         subprocess_run(words, "", deadline, &result, error) && take_result(ab, &result, error);
-    if (!ran && !process_interruption()) {
+    if ((!ran || result.exit_code != 0) && !process_interruption())
         ab_show_last_lines(variant, result.err.bytes);
+    if (!ran && !process_interruption()) {
         error_prefix(error, "in pair %zu, the %s command ", ab->pair_count + 1,
                      ab_option_names[variant]);
         if (clock_seconds() > deadline)

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "cli/gate.h"
+#include "gate/runs.h"
 #include "records/reader.h"
 
 struct destination {
@@ -29,32 +30,16 @@ static bool read_files(const char *const paths[VARIANT_COUNT], struct sample_set
                        error);
 }
 
-static bool new_starts_with_base(const struct sample_set *set)
-{
-    const struct sample *samples = set->samples;
-    size_t base_count = 0;
-    while (base_count < set->count && samples[base_count].variant == VARIANT_BASE)
-        base_count++;
-    bool same = set->count > 2 * base_count;
-    for (size_t i = 0; same && i < base_count; i++)
-        same = samples[i].run == samples[base_count + i].run &&
-               samples[i].figure == samples[base_count + i].figure;
-    return same && samples[2 * base_count].run != samples[base_count - 1].run;
-}
-
 static enum status judge_files(const struct gate_settings *settings,
                                const char *const paths[VARIANT_COUNT], struct gate *gate)
 {
     struct error error;
     if (!read_files(paths, &gate->set, &error))
         return gate_report_error(gate, &error);
-    if (new_starts_with_base(&gate->set))
-        log_warning(
-            "%s starts with the records of %s, as after >>; they dilute whatever has changed",
-            paths[VARIANT_NEW], paths[VARIANT_BASE]);
+    runs_drop_shared(&gate->set);
     struct comparison comparison;
-    struct criteria criteria = {settings->threshold, settings->confidence, .share = 1,
-                                .same_path = settings->same_path};
+    struct gate_criteria criteria = {settings->threshold, settings->confidence, .share = 1,
+                                     .same_path = settings->same_path};
     comparison_make(&gate->set, &criteria, &comparison);
     enum status status = gate_report(gate, &comparison);
     comparison_release(&comparison);

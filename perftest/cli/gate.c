@@ -72,7 +72,7 @@ bool gate_begin(struct gate *gate, struct error *error)
     return file_begin(&gate->markdown, error) && file_begin(&gate->json, error) &&
            junit_begin(&gate->junit, "comparison", error) &&
            (!gate->json.is_replaceable ||
-            commit_record(gate, comparison_error_record(NO_VERDICT_YET), error)) &&
+            commit_record(gate, comparison_error_record(STATUS_BROKEN, NO_VERDICT_YET), error)) &&
            (!gate->markdown.is_replaceable || commit_markdown_error(gate, NO_VERDICT_YET, error));
 }
 
@@ -128,7 +128,7 @@ enum status gate_report_error(struct gate *gate, const struct error *error)
         status = status_worst(status, log_failure(&lost));
     if (!commit_markdown_error(gate, error->text, &lost))
         status = status_worst(status, log_failure(&lost));
-    if (!commit_record(gate, comparison_error_record(error->text), &lost))
+    if (!commit_record(gate, comparison_error_record(error->status, error->text), &lost))
         status = status_worst(status, log_failure(&lost));
     return status;
 }

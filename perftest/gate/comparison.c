@@ -4,12 +4,17 @@
 #include "base/alloc.h"
 #include "base/order.h"
 #include "base/text.h"
-#include "gate/matching.h"
+#include "gate/prediction.h"
+#include "gate/runs.h"
 #include "gate/setup.h"
 #include "gate/wilcoxon.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+/* With fewer runs, their spread is too poorly known to judge another by. */
+#define RUNS_FOR_SPREAD 8
+#define GAP_REASON "some runs of NEW have no result for it"
 
 /* The logarithms of one variant's figures: of each repeat, and of each run's median. */
 struct log_values {
@@ -80,7 +85,8 @@ static void set_verdict(struct case_comparison *judged, enum case_verdict verdic
 }
 
 /* Sets the verdict if the case has nothing to compare, or has failed whatever its figures are. */
-static void check_comparable(const struct match *match, struct case_comparison *judged)
+static void check_comparable(const struct sample_set *set, const struct match *match,
+                             struct case_comparison *judged)
 {
     bool has_baseline = find_state(match, VARIANT_BASE, SAMPLE_MEASURED);
     const struct sample *base_failure = find_state(match, VARIANT_BASE, SAMPLE_FAILED);
@@ -93,38 +99,47 @@ static void check_comparable(const struct match *match, struct case_comparison *
         set_verdict(judged, VERDICT_FAILED, "skipped in NEW", skip);
     else if (is_expected && match->counts[VARIANT_NEW] == 0)
         set_verdict(judged, VERDICT_MISSING, "NEW has no result for it", NULL);
+    else if (is_expected && match->has_gap)
+        set_verdict(judged, VERDICT_MISSING, GAP_REASON, NULL);
     else if (!has_baseline && base_failure)
         set_verdict(judged, VERDICT_INCONCLUSIVE, "failed in BASE", base_failure);
     else if (!has_baseline && match->counts[VARIANT_BASE] > 0)
         set_verdict(judged, VERDICT_NO_BASELINE, "skipped in BASE", match->samples[VARIANT_BASE]);
     else if (!has_baseline)
         set_verdict(judged, VERDICT_NO_BASELINE, "BASE has no result for it", NULL);
+    else if (set->all_runs_shared)
+        set_verdict(judged, VERDICT_INCONCLUSIVE, "BASE and NEW hold the same runs", NULL);
 }
 
-static void estimate_shift(struct log_values logs[VARIANT_COUNT], const struct criteria *criteria,
-                           double tail, struct case_comparison *judged)
+static void estimate_shift(struct log_values logs[VARIANT_COUNT],
+                           const struct gate_criteria *criteria, double tail,
+                           struct case_comparison *judged)
 {
+    size_t base_runs = logs[VARIANT_BASE].run_count, new_runs = logs[VARIANT_NEW].run_count;
+    /* The ranks of one run would bound it by the best and the worst run there ever was. */
+    bool by_ranks = new_runs > 1 && wilcoxon_critical_unpaired(base_runs, new_runs, tail);
+    bool by_spread = !criteria->paired && !by_ranks && base_runs >= RUNS_FOR_SPREAD;
+    judged->unit = criteria->paired ? UNIT_PAIR : by_ranks || by_spread ? UNIT_RUN : UNIT_REPEAT;
+
     double *values[VARIANT_COUNT];
-    if (criteria->paired)
-        judged->unit = UNIT_PAIR;
-    else if (wilcoxon_critical_unpaired(logs[VARIANT_BASE].run_count, logs[VARIANT_NEW].run_count,
-                                        tail))
-        judged->unit = UNIT_RUN;
+    size_t *counts = judged->counts;
     for (int variant = 0; variant < VARIANT_COUNT; variant++) {
         bool by_repeat = judged->unit == UNIT_REPEAT;
         values[variant] = by_repeat ? logs[variant].repeats : logs[variant].runs;
-        judged->counts[variant] = by_repeat ? logs[variant].repeat_count : logs[variant].run_count;
+        counts[variant] = by_repeat ? logs[variant].repeat_count : logs[variant].run_count;
     }
-    judged->shift =
-        criteria->paired
-            ? hodges_lehmann_paired(values[VARIANT_BASE], values[VARIANT_NEW],
-                                    judged->counts[VARIANT_BASE], tail)
-            : hodges_lehmann_unpaired(values[VARIANT_BASE], judged->counts[VARIANT_BASE],
-                                      values[VARIANT_NEW], judged->counts[VARIANT_NEW], tail);
+    double *base = values[VARIANT_BASE], *candidate = values[VARIANT_NEW];
+    if (criteria->paired)
+        judged->shift = hodges_lehmann_paired(base, candidate, base_runs, tail);
+    else if (by_spread)
+        judged->shift = prediction_shift(base, base_runs, candidate, new_runs, tail);
+    else
+        judged->shift = hodges_lehmann_unpaired(base, counts[VARIANT_BASE], candidate,
+                                                counts[VARIANT_NEW], tail);
     judged->verdict =
         shift_verdict(&judged->shift, criteria->threshold, judged->example.metric == METRIC_RATE);
-    for (int variant = 0; variant < VARIANT_COUNT; variant++)
-        judged->medians[variant] = exp(order_median(values[variant], judged->counts[variant]));
+    judged->base_figure =
+        exp(by_spread ? order_mean(base, base_runs) : order_median(base, counts[VARIANT_BASE]));
 }
 
 static void judge_path(enum path_change change, struct case_comparison *judged)
@@ -134,7 +149,7 @@ static void judge_path(enum path_change change, struct case_comparison *judged)
         judged->verdict = change == PATH_UNKNOWN ? VERDICT_INCONCLUSIVE : VERDICT_FAILED;
 }
 
-static void find_differences(const struct match *match, const struct criteria *criteria,
+static void find_differences(const struct match *match, const struct gate_criteria *criteria,
                              struct case_comparison *judged)
 {
     json_t *summaries[VARIANT_COUNT] = {json_object(), json_object()};
@@ -152,12 +167,12 @@ static void find_differences(const struct match *match, const struct criteria *c
 static void compare(const struct match *match, struct comparison *comparison,
                     struct case_comparison *judged)
 {
-    const struct criteria *criteria = &comparison->criteria;
+    const struct gate_criteria *criteria = &comparison->criteria;
     struct log_values logs[VARIANT_COUNT];
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
         logs[variant] = logs_of(match->samples[variant], match->counts[variant]);
     if (criteria->paired && keep_pairs(&logs[VARIANT_BASE], &logs[VARIANT_NEW]) > 0) {
-        set_verdict(judged, VERDICT_MISSING, "some runs of NEW have no result for it", NULL);
+        set_verdict(judged, VERDICT_MISSING, GAP_REASON, NULL);
     } else {
         estimate_shift(logs, criteria, comparison->tail * criteria->share, judged);
         find_differences(match, criteria, judged);
@@ -199,22 +214,25 @@ static void hoist_shared_differences(struct comparison *comparison)
     names_release(&all);
 }
 
-void comparison_make(const struct sample_set *set, const struct criteria *criteria,
+void comparison_make(const struct sample_set *set, const struct gate_criteria *criteria,
                      struct comparison *comparison)
 {
     struct matching matching;
     matching_make(set, &matching);
+    if (!criteria->paired)
+        runs_find_gaps(&matching);
     *comparison =
         (struct comparison){.criteria = *criteria,
                             .cases = alloc_zeroed(matching.count, sizeof(struct case_comparison)),
                             .count = matching.count,
                             .copies = matching.copies,
-                            .duplicates = matching.duplicates};
+                            .duplicates = matching.duplicates,
+                            .shared_runs = set->shared_runs};
     size_t open_cases = 0;
     for (size_t i = 0; i < matching.count; i++) {
         /* The candidate's samples follow the baseline's, so there is one here in any case. */
         comparison->cases[i].example = *matching.matches[i].samples[VARIANT_BASE];
-        check_comparable(&matching.matches[i], &comparison->cases[i]);
+        check_comparable(set, &matching.matches[i], &comparison->cases[i]);
         open_cases += !comparison->cases[i].reason;
         comparison->cases[i].split = matching.matches[i].split;
         comparison->split += matching.matches[i].split;

@@ -6,7 +6,7 @@
 #include "gate/samples.h"
 #include "gate/setup.h"
 
-struct criteria {
+struct gate_criteria {
     double threshold;  /* a fraction of the baseline's figure */
     double confidence; /* that all intervals hold together */
     bool paired;       /* the variants share run ids, one for each pair */
@@ -28,14 +28,14 @@ struct case_comparison {
     char *reason;          /* why it has no figures; NULL if it has the members below */
     enum sample_unit unit;
     size_t counts[VARIANT_COUNT]; /* of units */
-    double medians[VARIANT_COUNT];
+    double base_figure;           /* the typical one, from which the shift is taken */
     struct shift shift;
     enum path_change path_change; /* only looked for with `same_path` */
     struct names differences;     /* lines about the set-up, without those that all cases share */
 };
 
 struct comparison {
-    struct criteria criteria;
+    struct gate_criteria criteria;
     struct case_comparison *cases;
     size_t count;
     size_t verdict_counts[VERDICT_COUNT];
@@ -44,11 +44,12 @@ struct comparison {
     size_t needed;                    /* the fewest units that give an interval */
     double tail;                      /* the alpha of one bound of one case, over all analyses */
     size_t copies, duplicates, split; /* see gate/matching.h */
+    size_t shared_runs;               /* see gate/runs.h */
     struct names differences;         /* lines about the set-up that all compared cases share */
 };
 
 /* `set` must outlive the comparison. */
-void comparison_make(const struct sample_set *set, const struct criteria *criteria,
+void comparison_make(const struct sample_set *set, const struct gate_criteria *criteria,
                      struct comparison *comparison);
 void comparison_release(struct comparison *comparison);
 

@@ -107,9 +107,10 @@ static void add_identity(struct matching *matching, struct sample *samples, size
         while (base_count < length && samples[base_count].variant == VARIANT_BASE)
             base_count++;
         matching->matches = alloc_grow(matching->matches, matching->count, sizeof(struct match));
-        matching->matches[matching->count++] = (struct match){{samples, samples + base_count},
-                                                              {base_count, length - base_count},
-                                                              distinction != BY_NOTHING};
+        matching->matches[matching->count++] =
+            (struct match){.samples = {samples, samples + base_count},
+                           .counts = {base_count, length - base_count},
+                           .split = distinction != BY_NOTHING};
     }
 }
 

@@ -12,7 +12,8 @@
 struct match {
     const struct sample *samples[VARIANT_COUNT];
     size_t counts[VARIANT_COUNT];
-    bool split; /* from others of its identity */
+    bool split;   /* from others of its identity */
+    bool has_gap; /* see gate/runs.h */
 };
 
 struct matching {

@@ -178,21 +178,21 @@ static json_t *case_to_json(const struct case_comparison *judged)
 }
 
 /* Labels can be long, so they go last: file_withdraw_pass() looks for "passed" near the start. */
-static json_t *start_record(enum status status, const char *summary)
+static json_t *start_record(enum status status, const char *key, const char *text)
 {
     json_t *record = record_create("comparison");
     json_object_del(record, "labels");
     field_set_flag(record, "passed", status == STATUS_OK);
     field_set_flag(record, "undecided", status == STATUS_UNDECIDED);
-    field_set_text(record, status == STATUS_BROKEN ? "error" : "summary", summary);
+    field_set_text(record, key, text);
     record_apply_labels(record);
     return record;
 }
 
 json_t *comparison_to_record(const struct comparison *comparison)
 {
-    json_t *record =
-        start_record(comparison_status(comparison), summary_of_comparison(comparison).text);
+    json_t *record = start_record(comparison_status(comparison), "summary",
+                                  summary_of_comparison(comparison).text);
     json_t *cases = json_array();
     struct names warnings = {0};
     for (size_t i = 0; i < comparison->count; i++)
@@ -208,7 +208,7 @@ json_t *comparison_to_record(const struct comparison *comparison)
     return record;
 }
 
-json_t *comparison_error_record(const char *message)
+json_t *comparison_error_record(enum status status, const char *message)
 {
-    return start_record(STATUS_BROKEN, message);
+    return start_record(status, "error", message);
 }

@@ -13,6 +13,6 @@ void comparison_write_junit(FILE *stream, const struct comparison *comparison);
 /* A record of kind "comparison". */
 json_t *comparison_to_record(const struct comparison *comparison);
 /* The same for one that has no verdict. */
-json_t *comparison_error_record(const char *message);
+json_t *comparison_error_record(enum status status, const char *message);
 
 #endif

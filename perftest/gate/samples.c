@@ -16,9 +16,7 @@ const char *const metric_names[] = {"auto", "rate", "mean", "p50", "p90", "p99",
 
 void samples_init(struct sample_set *set, enum metric metric)
 {
-    *set = (struct sample_set){.metric = metric,
-
-                               .setups = json_object()};
+    *set = (struct sample_set){.metric = metric, .setups = json_object()};
 }
 
 void samples_release(struct sample_set *set)

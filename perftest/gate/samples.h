@@ -53,7 +53,9 @@ struct sample_set {
     size_t count;
     size_t state_counts[VARIANT_COUNT][SAMPLE_FAILED + 1];
     struct names texts, identities;
-    json_t *setups; /* see gate/setup.h */
+    json_t *setups;     /* see gate/setup.h */
+    size_t shared_runs; /* that both variants had; see gate/runs.h */
+    bool all_runs_shared;
 };
 
 void samples_init(struct sample_set *set, enum metric metric);

@@ -37,8 +37,7 @@ static struct quantity show_figure(const struct sample *example, double figure)
 
 double summary_figure(const struct case_comparison *judged, enum variant variant)
 {
-    return judged->medians[VARIANT_BASE] *
-           (variant == VARIANT_NEW ? exp(judged->shift.estimate) : 1);
+    return judged->base_figure * (variant == VARIANT_NEW ? exp(judged->shift.estimate) : 1);
 }
 
 static double percent(double shift)
@@ -165,6 +164,11 @@ void summary_add_warnings(const struct comparison *comparison, struct names *lin
                             "fewer than %zu runs in a file, repeats are the evidence; "
                             "concatenate more runs, or use 'perftest ab'",
                             comparison->needed);
+    if (comparison->shared_runs)
+        names_add_printable(lines,
+                            "runs that are in both files are no evidence of a change, and count "
+                            "for one side at most: %zu",
+                            comparison->shared_runs);
     if (comparison->split)
         names_add_printable(lines,
                             "%zu cases measure the same as another of their run, so they are "

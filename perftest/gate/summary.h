@@ -20,7 +20,7 @@ enum column {
 extern const char *const summary_titles[COLUMN_COUNT];
 extern const char *const summary_unit_names[]; /* by enum sample_unit */
 
-/* The baseline's median, and for the candidate that with the change applied. The candidate's own
+/* The baseline's figure, and for the candidate that with the change applied. The candidate's own
  * median could seem to contradict the change, which is estimated from all units. */
 double summary_figure(const struct case_comparison *judged, enum variant variant);
 

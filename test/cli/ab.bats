@@ -7,8 +7,9 @@ load records
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    records 1 1 1 >same
-    records 1 1 1.25 >slow
+    # Without run ids, which would give away that the commands print old files.
+    records 1 1 1 'del(.run)' >same
+    records 1 1 1.25 'del(.run)' >slow
 }
 
 # trial STATUS BASE NEW [OPTION...]
@@ -42,8 +43,8 @@ is_gone() {
 }
 
 @test "a command is one piece of evidence, however many runs it holds" {
-    records 10 3 1 >many
-    records 10 3 2 >many-slow
+    records 10 3 1 'del(.run)' >many
+    records 10 3 2 'del(.run)' >many-slow
     trial 5 'sleep 0.1; cat many' 'cat many-slow' --budget 0.3s
     [[ $stderr == *"at least 8 are needed; raise --budget"* ]]
 }
@@ -59,7 +60,7 @@ is_gone() {
 @test "the records can be saved, and compare reads them" {
     trial 1 'cat same' 'head -c -1 slow' --save-base a --save-new b
     [[ $(wc -l <a) == 18 && $(sort -u b) == "$(sort slow)" ]]
-    run -5 perftest compare a b
+    run -1 perftest compare a b
     trial 2 'touch ran' 'touch ran' --save-base a --save-new ./a
     trial 2 'touch ran' 'touch ran' --junit no/such/folder
     [[ ! -e ran && $(wc -l <a) == 18 ]]
@@ -88,6 +89,27 @@ is_gone() {
     [[ $stderr == *"--json -"* ]]
     trial 2 true 'cat same'
     run -2 perftest ab --base 'cat same'
+}
+
+@test "a bad exit of the candidate is never a pass, and a crash is exit 4" {
+    records 1 1 1 'del(.run) | if .name == "bw" then .status = "skipped" else . end' >skipped
+    trial 0 'cat skipped' 'cat skipped'
+    trial 4 'cat skipped' 'cat skipped; kill -SEGV $$'
+    trial 4 'cat same' 'cat skipped; kill -SEGV $$'
+    trial 4 'cat skipped' 'cat skipped; echo oh dear >&2; exit 3'
+    [[ $stderr == *"oh dear"*"in pair 1, the --new command exited with status 3"* ]]
+    trial 4 'cat skipped' 'cat skipped; echo >>count; [ $(wc -l <count) != 9 ]'
+}
+
+@test "a run counts once, whichever command prints it again" {
+    local fresh='jq -c ".run = \"$$\"" same'
+    records 1 1 1 >old
+    trial 5 'cat same' 'cat old' --json out.json
+    [[ $stderr == *"in pair 2, the --new command printed only runs that have been counted"* ]]
+    jq -e '.undecided and (.passed | not)' out.json
+    trial 5 "$fresh | tee old" 'cat old'
+    trial 0 'cat same' "$fresh >>growing; cat growing"
+    [[ $(row lat) == *" 9 pairs"* ]]
 }
 
 @test "a command that hangs is stopped, with what it started" {

@@ -35,7 +35,7 @@ judge() {
 @test "the arithmetic agrees with SciPy" {
     /usr/bin/python3 -c 'import scipy' || lane_is_missing "SciPy is not installed"
     run -0 /usr/bin/python3 "$BATS_TEST_DIRNAME/oracle.py" "$PERFTEST" compare
-    [[ $(grep -c ^agrees <<<"$output") == 12 ]]
+    [[ $(grep -c ^agrees <<<"$output") == 21 ]]
 }
 
 @test "--metric p99 judges the tail" {
@@ -219,17 +219,53 @@ judge() {
 @test "real records match themselves, and a slowdown of them fails" {
     perftest -l -t tag_bw --sizes 8,4K -n 200 --repeat 5 --json real -q
     jq -c '.bytes_per_second = 1e9 + .repeat' real >base
-    cp base new
+    jq -c '.run = "another"' base >new
     judge 0
     [[ $(row 'tag_bw 4K loopback') == *"5+5 repeats"*unchanged ]]
     jq -c '.bytes_per_second *= 0.9' base >new
     judge 1
 }
 
-@test "a NEW that was appended to BASE is pointed out" {
-    { cat base && records 2 2 2; } >new
-    run --separate-stderr perftest compare base new
-    [[ $stderr == *"starts with the records of base"* ]]
+@test "runs that are in both files are no evidence" {
+    cp base new
+    judge 5
+    [[ $output == *"BASE and NEW hold the same runs"*UNDECIDED* ]]
+    records 6 2 1.25 >slow
+    cat base slow >new
+    judge 1
+    [[ $(row lat) == *+25.0%*"6+6 runs"* && $stderr == *"runs that are in both files"*": 6"* ]]
+    mv new base
+    cp slow new
+    judge 1
+    [[ $(row lat) == *+25.0%*"6+6 runs"* ]]
+}
+
+@test "a case that only some runs of NEW lack is missing" {
+    { records 6 2 1 && records 1 2 1 'select(.name == "lat")'; } >new
+    judge 1
+    [[ $(row bw) == *missing && $(row lat) == *unchanged && $output == *"some runs of NEW"* ]]
+    # Unless the files join the runs of several commands.
+    records 1 2 1 'select(.name == "lat")' >>base
+    judge 0
+    { records 6 2 1 'select(.name == "lat")' && records 6 2 1 'select(.name == "bw")'; } >new
+    judge 0
+}
+
+@test "one run is judged by the spread of many earlier ones" {
+    records 29 1 1 >base
+    records 1 1 10 >new
+    judge 1
+    [[ $(row lat) == *"29+1 runs"*regressed && $(row bw) == *regressed ]]
+    records 1 1 1.01 >new
+    judge 0
+    # Nights that differ by a fifth say nothing about 10%, however steady tonight's repeats are.
+    { records 15 8 0.9 && records 14 8 1.1; } >base
+    records 1 8 1.1 >new
+    judge 5
+    # One dreadful night does not hide another.
+    { records 99 1 1 && records 1 1 10; } >base
+    records 1 1 10 >new
+    judge 1
 }
 
 @test "a bad file does not leave an earlier pass in the reports" {

@@ -1,4 +1,4 @@
-"""Checks the changes and intervals that compare and ab print against SciPy's rank tests.
+"""Checks the changes and intervals that compare and ab print against SciPy.
 
 Usage: oracle.py PERFTEST compare|ab, in a scratch folder.
 An interval holds the shifts that the test does not reject, so SciPy's p-values find its ends.
@@ -62,6 +62,17 @@ def check_compare(base_count, new_count, method):
         check(table, case, expect(numpy.subtract.outer(young, old).ravel(), p_value, TAIL))
 
 
+def check_spread(base_count):
+    base, new = random.normal(0, 1, (base_count, CASES)), random.normal(0, 1, (1, CASES))
+    write("base", base)
+    write("new", new)
+    table = run("compare", "base", "new")
+    for case, (old, young) in enumerate(zip(base.T, new[0])):
+        scale = old.std(ddof=1) * numpy.sqrt(1 + 1 / base_count)
+        ends = stats.t.interval(1 - 2 * TAIL, base_count - 1, young - old.mean(), scale)
+        check(table, case, 100 * numpy.expm1([young - old.mean(), *ends]))
+
+
 def check_ab():
     """The first looks come after 9, 14 and 21 pairs. These figures are not clear before that."""
     pairs, share = 21, 1 / 24
@@ -85,3 +96,5 @@ if sys.argv[2] == "ab":
 else:
     for sizes in (5, 5, "exact"), (4, 11, "exact"), (17, 12, "exact"), (60, 75, "asymptotic"):
         check_compare(*sizes)
+    for count in 8, 29, 400:
+        check_spread(count)

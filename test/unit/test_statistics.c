@@ -205,7 +205,7 @@ static size_t count_outcomes(struct experiment experiment, size_t trials, enum s
             add_run(&set, run % 2 ? VARIANT_NEW : VARIANT_BASE, experiment.cases,
                     experiment.repeats, experiment.model,
                     experiment.mood_spread * normal() + (run % 2 ? log(experiment.ratio) : 0));
-        comparison_make(&set, &(struct criteria){THRESHOLD, 0.95, .share = 1}, &comparison);
+        comparison_make(&set, &(struct gate_criteria){THRESHOLD, 0.95, .share = 1}, &comparison);
         count += comparison_status(&comparison) == outcome;
         comparison_release(&comparison);
         samples_release(&set);
