@@ -129,7 +129,7 @@ static enum status lead(struct ab_run *ab, const struct arguments *arguments)
 {
     struct error error;
     bool begun = open_outputs(ab, &error);
-    gate_set_command(&ab->gate, "ab", arguments, ab->lockstep != NULL);
+    gate_describe_command(ab->gate.command, "ab", arguments, ab->lockstep != NULL);
     enum status status = begun ? run_and_report(ab) : log_failure(&error);
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
         if (!file_close(&ab->saved[variant], &error))

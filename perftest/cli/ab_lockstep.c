@@ -3,9 +3,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/ab.h"
+#include "lockstep/samples.h"
 #include "model/result.h"
 
-#include <math.h>
 #include <string.h>
 
 static bool has_failed(const struct arm_case *measured)
@@ -67,38 +67,13 @@ static void check_libraries(const struct ab_run *ab, const struct launch *launch
                     library);
 }
 
-/* The two figures get the ratio that the slices show. The mean and the tail keep the figures of all
- * slices together, since they are there to count the rare delays that a median leaves out. */
-static void pair_figures(struct sample pair[VARIANT_COUNT], const struct arm_case *base,
-                         const struct arm_case *candidate)
+static bool save_records(struct ab_run *ab, const struct launch *launch, struct error *error)
 {
-    enum metric metric = pair[VARIANT_BASE].metric;
-    if (base->outcome.status != STATUS_OK || candidate->outcome.status != STATUS_OK ||
-        (metric != METRIC_RATE && metric != METRIC_P50))
-        return;
-    enum slice_figure figure = metric == METRIC_RATE ? SLICE_RATE : SLICE_P50;
-    pair[VARIANT_BASE].figure = launch_median(base, figure);
-    pair[VARIANT_NEW].figure =
-        pair[VARIANT_BASE].figure * exp(launch_log_ratio(base, candidate, figure));
-}
-
-static bool take_case(struct ab_run *ab, const struct launch *launch, size_t index,
-                      struct error *error)
-{
-    struct sample_set *set = &ab->gate.set;
-    size_t first = set->count;
-    char pair[24];
-    TEXT_FORMAT(pair, "%zu", ab->pair_count);
-    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
-        const json_t *record = launch->arms[variant].cases[index].record;
-        if (!samples_add(set, variant, pair, record, error) ||
-            !file_append_record(&ab->saved[variant], record, error))
-            return false;
-    }
-    if (set->count != first + VARIANT_COUNT)
-        return fail(error, STATUS_BROKEN, "a program gave no result for a case");
-    pair_figures(&set->samples[first], &launch->arms[VARIANT_BASE].cases[index],
-                 &launch->arms[VARIANT_NEW].cases[index]);
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
+        for (size_t i = 0; i < launch->case_count; i++)
+            if (!file_append_record(&ab->saved[variant], launch->arms[variant].cases[i].record,
+                                    error))
+                return false;
     return true;
 }
 
@@ -110,8 +85,10 @@ bool ab_run_launch(struct ab_run *ab, struct error *error)
         lockstep_launch(ab->lockstep, &request, &launch, error) && check_arms(ab, &launch, error);
     if (ran && ab->pair_count == 0)
         check_libraries(ab, &launch);
-    for (size_t index = 0; ran && index < launch.case_count; index++)
-        ran = take_case(ab, &launch, index, error);
+    ran = ran &&
+          launch_add_pair(&launch, &launch.arms[VARIANT_BASE], &launch.arms[VARIANT_NEW],
+                          ab->pair_count, &ab->gate.set, error) &&
+          save_records(ab, &launch, error);
     launch_release(&launch);
     return ran;
 }

@@ -24,7 +24,7 @@ struct command {
 extern const struct command *const commands[];
 
 extern const struct command benchmark_command, list_command, accept_command;
-extern const struct command compare_command, ab_command;
+extern const struct command compare_command, ab_command, tune_command;
 extern const struct command report_command;
 
 /* All the rows of a command. They last until the next call. */

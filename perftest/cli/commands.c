@@ -14,8 +14,8 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &benchmark_command, &list_command, &compare_command, &ab_command, &accept_command,
-    &report_command,    NULL,
+    &benchmark_command, &list_command,   &compare_command, &ab_command,
+    &tune_command,      &accept_command, &report_command,  NULL,
 };
 
 static bool is_among(const struct option_row *row, const struct option_table *table)

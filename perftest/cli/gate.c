@@ -30,22 +30,22 @@ static bool names_output(const char *option)
            text_equal(option, "json") || text_starts_with(option, "save-");
 }
 
-void gate_set_command(struct gate *gate, const char *name, const struct arguments *arguments,
-                      bool has_separator)
+void gate_describe_command(char command[OPTION_TEXT_MAX], const char *name,
+                           const struct arguments *arguments, bool has_separator)
 {
-    TEXT_FORMAT(gate->command, "perftest %s", name);
+    text_format(command, OPTION_TEXT_MAX, "perftest %s", name);
     for (size_t i = 0; i < arguments->assignment_count; i++) {
         const struct assignment *given = &arguments->assignments[i];
         if (names_output(given->row->name))
             continue;
-        TEXT_APPEND(gate->command, " --%s", given->row->name);
+        text_append(command, OPTION_TEXT_MAX, " --%s", given->row->name);
         if (given->text)
-            text_append_word(gate->command, sizeof gate->command, given->text);
+            text_append_word(command, OPTION_TEXT_MAX, given->text);
     }
-    TEXT_APPEND(gate->command, "%s", has_separator ? " --" : "");
+    text_append(command, OPTION_TEXT_MAX, "%s", has_separator ? " --" : "");
     for (size_t i = 0; i < arguments->operand_count; i++)
-        text_append_word(gate->command, sizeof gate->command, arguments->operands[i]);
-    text_make_printable(gate->command);
+        text_append_word(command, OPTION_TEXT_MAX, arguments->operands[i]);
+    text_make_printable(command);
 }
 
 /* Takes over `record`. */

@@ -50,9 +50,9 @@ struct gate {
  * Call gate_close() even after a failure. */
 bool gate_open(struct gate *gate, const struct gate_settings *settings,
                const char *const record_paths[VARIANT_COUNT], struct error *error);
-/* Has the reports name the command. With `has_separator`, its operands follow --. */
-void gate_set_command(struct gate *gate, const char *name, const struct arguments *arguments,
-                      bool has_separator);
+/* The command as a report names it. With `has_separator`, its operands follow --. */
+void gate_describe_command(char command[OPTION_TEXT_MAX], const char *name,
+                           const struct arguments *arguments, bool has_separator);
 /* Replaces the reports of an earlier comparison, which would be taken for this one's if it were
  * killed. */
 bool gate_begin(struct gate *gate, struct error *error);

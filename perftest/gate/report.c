@@ -29,7 +29,7 @@ static void write_cell(FILE *stream, const size_t *widths, int column, const cha
         fprintf(stream, "%s%*s  ", text, padding, "");
 }
 
-void comparison_write_table(FILE *stream, const struct comparison *comparison)
+void comparison_write_cases(FILE *stream, const struct comparison *comparison)
 {
     struct summary_row row;
     size_t widths[COLUMN_REMARKS];
@@ -54,6 +54,11 @@ void comparison_write_table(FILE *stream, const struct comparison *comparison)
     for (size_t i = 0; i < comparison->differences.count; i++)
         fprintf(stream, "%s    %s\n", i ? "" : "\n" DIFFERENCES_TITLE ":\n",
                 comparison->differences.items[i]->text);
+}
+
+void comparison_write_table(FILE *stream, const struct comparison *comparison)
+{
+    comparison_write_cases(stream, comparison);
     fprintf(stream, "\n%s\n", summary_of_comparison(comparison).text);
 }
 
@@ -177,6 +182,14 @@ static json_t *case_to_json(const struct case_comparison *judged)
     return object;
 }
 
+json_t *comparison_cases_to_json(const struct comparison *comparison)
+{
+    json_t *cases = json_array();
+    for (size_t i = 0; i < comparison->count; i++)
+        json_array_append_new(cases, case_to_json(&comparison->cases[i]));
+    return cases;
+}
+
 /* Labels can be long, so they go last: file_withdraw_pass() looks for "passed" near the start. */
 static json_t *start_record(enum status status, const char *key, const char *text)
 {
@@ -193,15 +206,12 @@ json_t *comparison_to_record(const struct comparison *comparison)
 {
     json_t *record = start_record(comparison_status(comparison), "summary",
                                   summary_of_comparison(comparison).text);
-    json_t *cases = json_array();
     struct names warnings = {0};
-    for (size_t i = 0; i < comparison->count; i++)
-        json_array_append_new(cases, case_to_json(&comparison->cases[i]));
     summary_add_warnings(comparison, &warnings);
     field_set_number(record, "threshold", comparison->criteria.threshold);
     field_set_number(record, "confidence", comparison->criteria.confidence);
     field_set_flag(record, "same_path", comparison->criteria.same_path);
-    json_object_set_new(record, "cases", cases);
+    json_object_set_new(record, "cases", comparison_cases_to_json(comparison));
     json_object_set_new(record, "differences", lines_to_json(&comparison->differences));
     json_object_set_new(record, "warnings", lines_to_json(&warnings));
     names_release(&warnings);

@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 
+/* The table and the record, less the verdict on the whole. */
+void comparison_write_cases(FILE *stream, const struct comparison *comparison);
+json_t *comparison_cases_to_json(const struct comparison *comparison);
+
 /* The table leaves out the warnings, which belong on stderr. */
 void comparison_write_table(FILE *stream, const struct comparison *comparison);
 void comparison_write_markdown(FILE *stream, const struct comparison *comparison);
