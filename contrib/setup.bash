@@ -75,7 +75,7 @@ prepare_for_tests() {
     # Now, so that no download counts against a test's time limit, and beside the build, which needs
     # only the CUDA lane. build_for_tests waits for them.
     say "Preparing the test lanes"
-    prepare_lanes rdma rocm &
+    prepare_lanes rdma rocm prometheus &
     lane_jobs=("$!")
     prepare_lanes cuda ucx-1.15 ucx-1.16 ucx-1.17 &
     lane_jobs+=("$!")

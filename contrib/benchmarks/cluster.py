@@ -1,102 +1,198 @@
-"""Section cluster: whether perftest accept passes a healthy cluster, and names a planted fault."""
+"""Section cluster: whether perftest accept passes a healthy fabric, and names a planted fault."""
 
 from __future__ import annotations
 
 import json
+import os
+import signal
 import time
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
-from typing import Callable
+from typing import Any, Callable, Mapping, Sequence
 
 from .bench import Bench, Row, met_if
 from .errors import Broken
-from .fabric import HOST_MBIT, Fabric, address, fabric, host_name
+from .fabric import HOST_MBIT, RAILS, Fabric, address, entering, fabric
 from .network import DEVICE
 from .process import Process
+from .tools import Tools
 
-HOSTS = 6
-SLOW_HOST = 3
-SLOW_LINK = (1, 4)
-PROBE = ["-s", "64k", "--duration", "100ms"]
-VERDICTS = (0, 1, 5)
+PROBE = ["-s", "256k"]
+TRIALS = 3
+HALF = HOST_MBIT // 2
+FULL_UPLINK = 4 * HOST_MBIT
+# The time that an oversubscribed fabric may take, over that of one which is not.
+SLOWDOWN_MAX = 2
+ENDINGS = (0, 1, 4, 5, -signal.SIGTERM)
+ON_RAILS = ["--nic", ",".join(RAILS), "--scope", "rail"]
 
 
 @dataclass(frozen=True)
 class Scenario:
-    plant: Callable[[Fabric], None]
     expected: str
-    trials: int
+    hosts: int = 6
+    plant: Callable[[Fabric], object] = lambda _: None
+    options: Sequence[str] = ()
+    says: str = ""  # somewhere in the verdict record
+    tells_switches: bool = True
+    # Called once the first link is measured.
+    disturb: Callable[[Fabric, Sequence[Process]], None] | None = None
+    timed_against: Scenario | None = None
 
 
+def leaves(*mbits: int) -> Callable[[Fabric], None]:
+    return lambda cluster: cluster.add_leaves(*mbits)
+
+
+def slow_nic(cluster: Fabric) -> None:
+    cluster.add_rails()
+    cluster.shape_host(2, HALF, RAILS[1])
+
+
+def slow_rail(cluster: Fabric) -> None:
+    cluster.add_rails()
+    cluster.shape_all(HALF, RAILS[1])
+
+
+def cancel(_: Fabric, ranks: Sequence[Process]) -> None:
+    for rank in ranks[1:]:
+        os.kill(rank.pid, signal.SIGTERM)
+    time.sleep(0.05)
+    os.kill(ranks[0].pid, signal.SIGTERM)
+
+
+NON_BLOCKING = Scenario("pass", 12, leaves(*[FULL_UPLINK] * 3))
 SCENARIOS = {
-    "healthy": Scenario(lambda _: None, "pass", 10),
+    "healthy": Scenario("pass"),
     "one host at half speed": Scenario(
-        lambda cluster: cluster.shape_host(SLOW_HOST, HOST_MBIT // 2),
-        f"host {host_name(SLOW_HOST)}",
-        3,
+        "host n3, drain n3", plant=lambda cluster: cluster.shape_host(3, HALF)
     ),
     "one link at half speed": Scenario(
-        lambda cluster: cluster.shape_link(*SLOW_LINK, HOST_MBIT // 2),
-        f"link {SLOW_LINK[0]} to {SLOW_LINK[1]}",
-        3,
+        "link 1 (n1) -> 4 (n4)", plant=lambda cluster: cluster.shape_link(1, 4, HALF)
     ),
+    "all hosts below --min-bw": Scenario("cluster", options=["--min-bw", "20MB/s"]),
+    "two leaves at 133 Mbit/s, switches unknown": Scenario(
+        "pass", 8, leaves(FULL_UPLINK, 133), says="n[0-3] | n[4-7]", tells_switches=False
+    ),
+    "two leaves at 133 Mbit/s, stated as 1:1": Scenario(
+        "switch under load", 8, leaves(FULL_UPLINK, 133), ["--oversubscription", "1"]
+    ),
+    "two leaves at 60 Mbit/s, switches unknown": Scenario(
+        "switch", 8, leaves(FULL_UPLINK, 60), tells_switches=False
+    ),
+    "one of three leaves at 133 Mbit/s": Scenario(
+        "switch under load", 12, leaves(FULL_UPLINK, 133, FULL_UPLINK), says='"switch": "leaf1", "l'
+    ),
+    "three leaves at 2:1": Scenario(
+        "pass", 12, leaves(*[FULL_UPLINK // 2] * 3), says="oversubscribed", timed_against=NON_BLOCKING
+    ),
+    "three leaves at 2:1, switches unknown": Scenario(
+        "pass",
+        12,
+        leaves(*[FULL_UPLINK // 2] * 3),
+        says="oversubscribed",
+        tells_switches=False,
+        timed_against=NON_BLOCKING,
+    ),
+    "two rails": Scenario("pass", 4, Fabric.add_rails, ON_RAILS),
+    "two rails, without --scope": Scenario(
+        "cluster", 4, Fabric.add_rails, ON_RAILS[:2], says="--scope intra,rail"
+    ),
+    "one NIC at half speed": Scenario("NIC rail1 of n2, drain n2", 4, slow_nic, ON_RAILS),
+    "one rail at half speed": Scenario("rail 1", 4, slow_rail, ON_RAILS),
+    "a port down for 1.5 s": Scenario(
+        "host n3 intermittent, drain n3", disturb=lambda cluster, _: cluster.flap(3, 1.5)
+    ),
+    "1% loss on one cable": Scenario(
+        "host n3, drain n3", plant=lambda cluster: cluster.lose_packets(3, 1), says="RetransSegs"
+    ),
+    "one port at MTU 1500": Scenario(
+        "host n3, drain n3", plant=lambda cluster: cluster.narrow_port(3), says="large ones stall"
+    ),
+    "SIGTERM, rank 0 last": Scenario("interrupted", disturb=cancel),
 }
 
 
-def conclusion_of(records: str) -> str:
+def verdict_of(records: str) -> Mapping[str, Any]:
+    for record in map(json.loads, reversed(records.splitlines())):
+        if record["kind"] == "verdict":
+            return dict(record)
+    raise Broken("perftest accept wrote no verdict")
+
+
+def conclusion_of(verdict: Mapping[str, Any]) -> str:
     """Everything that the verdict holds against the cluster, so that only an exact one matches."""
-    verdicts = [each for each in map(json.loads, records.splitlines()) if each["kind"] == "verdict"]
-    if not verdicts:
-        raise Broken("perftest accept wrote no verdict")
-    verdict = verdicts[-1]
+    timings = {"always": "", "under_load": " under load", "intermittent": " intermittent"}
     parts = [
-        *(f"host {host}" for host in verdict["bad_hosts"]),
-        *(f"rank {rank}" for rank in verdict["bad_ranks"]),
-        *(f"link {sender} to {receiver}" for sender, receiver in verdict["bad_links"]),
-        *verdict["remarks"],
+        *(finding["name"] + timings[finding["when"]] for finding in verdict["findings"]),
+        *(f"drain {host}" for host in verdict["drain"]),
+        *["interrupted"] * verdict["interrupted"],
     ]
     return ", ".join(parts) or ("pass" if verdict["passed"] else "no pass")
 
 
-def accept(bench: Bench, cluster: Fabric) -> str:
-    command = [bench.tools.perftest, "accept", "--rendezvous", address(0), *PROBE, "--json", "-"]
-    env = {**bench.tools.env, "UCX_TLS": "tcp", "UCX_NET_DEVICES": DEVICE, "WORLD_SIZE": str(HOSTS)}
-    with ExitStack() as stack:
+def start_rank(tools: Tools, scenario: Scenario, cluster: Fabric, rank: int) -> Process:
+    host = rank // cluster.ranks_a_host
+    env = {
+        **tools.env,
+        "UCX_TLS": "tcp",
+        "UCX_NET_DEVICES": DEVICE,
+        "RANK": str(rank),
+        "WORLD_SIZE": str(len(cluster.hosts) * cluster.ranks_a_host),
+    }
+    command = [tools.perftest, "accept", "--rendezvous", address(0), "--json", "-", *PROBE]
+    if cluster.leaves and scenario.tells_switches:
+        command += ["--switch", cluster.leaves[host]]
+    return Process([*entering(cluster.hosts[host]), *command, *scenario.options], env)
+
+
+def accept(tools: Tools, scenario: Scenario) -> tuple[str, float]:
+    """Returns the records and the seconds of one run, on a fabric that no earlier run has used."""
+    with fabric(scenario.hosts) as cluster, ExitStack() as stack:
+        scenario.plant(cluster)
         ranks = [
-            stack.enter_context(Process([*enter, *command], {**env, "RANK": str(rank)}))
-            for rank, enter in enumerate(cluster.hosts)
+            stack.enter_context(start_rank(tools, scenario, cluster, rank))
+            for rank in range(scenario.hosts * cluster.ranks_a_host)
         ]
+        if scenario.disturb:
+            while b'"link"' not in os.pread(ranks[0].stdout.fileno(), 1 << 20, 0):
+                if ranks[0].ends_within(0.05):
+                    break
+            scenario.disturb(cluster, ranks)
         for rank in ranks:
-            rank.finish(VERDICTS)
-        records = ranks[0].output()
-    return conclusion_of(records)
+            rank.finish(ENDINGS)
+        return ranks[0].output(), time.monotonic() - ranks[0].started
 
 
 def row(bench: Bench, scenario: Scenario) -> Row:
-    trials = bench.rounds or scenario.trials
+    trials = bench.rounds or TRIALS
     conclusions: Counter[str] = Counter()
-    seconds = []
-    with fabric(HOSTS) as cluster:
-        scenario.plant(cluster)
-        for _ in range(trials):
-            started = time.monotonic()
-            conclusions[accept(bench, cluster)] += 1
-            seconds.append(time.monotonic() - started)
+    times, ratios = [], []
+    for _ in range(trials):
+        records, seconds = accept(bench.tools, scenario)
+        verdict = verdict_of(records)
+        lack = "" if scenario.says in json.dumps(verdict) else f", without {scenario.says}"
+        conclusions[conclusion_of(verdict) + lack] += 1
+        times.append(seconds)
+        if scenario.timed_against:
+            ratios.append(seconds / accept(bench.tools, scenario.timed_against)[1])
     exact = conclusions.pop(scenario.expected, 0)
     others = "; ".join(f"{text} ({count})" for text, count in conclusions.items())
-    cells = [f"{exact} of {trials}", scenario.expected, others or "none", f"{median(seconds):.1f}"]
-    return cells, met_if(exact == trials)
+    took = f"{median(times):.1f}" + (f" ({median(ratios):.2f} of 1:1)" if ratios else "")
+    cells = [str(scenario.hosts), f"{exact} of {trials}", scenario.expected, others or "none", took]
+    return cells, met_if(exact == trials and median(ratios or [1]) <= SLOWDOWN_MAX)
 
 
 def measure(bench: Bench) -> None:
     bench.table(
         "Cluster acceptance",
-        f"{HOSTS} hosts, each a network namespace, over TCP on a bridge whose ports are shaped to "
-        f"{HOST_MBIT} Mbit/s. Each trial is one `perftest accept {' '.join(PROBE)}`, with no limit "
-        "or baseline. The target is the expected verdict every time, with nothing else blamed.",
-        ["Exact", "Expected", "Other verdicts", "Seconds a trial"],
+        f"Each host is a network namespace, with TCP over bridge ports that are shaped to "
+        f"{HOST_MBIT} Mbit/s. A leaf has four hosts. Each trial is one `perftest accept "
+        f"{' '.join(PROBE)}`. The target is the expected verdict every time, with nothing else "
+        f"blamed; leaves at 2:1 may take {SLOWDOWN_MAX} times as long as leaves at 1:1.",
+        ["Hosts", "Exact", "Expected", "Other verdicts", "Seconds a trial"],
         {name: partial(row, bench, scenario) for name, scenario in SCENARIOS.items()},
     )

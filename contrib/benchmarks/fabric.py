@@ -1,9 +1,9 @@
-"""A cluster on one machine: network namespaces with their own host names, on a shaped bridge."""
+"""A cluster on one machine: network namespaces with their own host names, on shaped bridges."""
 
 from __future__ import annotations
 
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Iterator
 
 from .network import DEVICE, await_carrier, isolate, namespace
@@ -11,39 +11,89 @@ from .process import output_of
 
 # Low enough that the shaper sets the speed, and not the CPUs that all hosts share.
 HOST_MBIT = 100
+# Every host has the first, and the ranks meet over it. The others are for rails.
+NICS = (DEVICE, "rail0", "rail1")
+RAILS = NICS[1:]
 
 
 def host_name(host: int) -> str:
     return f"n{host}"
 
 
-def address(host: int) -> str:
-    return f"192.0.2.{host + 1}"
+def address(host: int, nic: str = DEVICE) -> str:
+    return f"192.0.2.{64 * NICS.index(nic) + host + 1}"
+
+
+def port(host: int, nic: str = DEVICE) -> str:
+    return f"{nic}-{host}"
 
 
 def entering(holder: str) -> list[str]:
     return ["nsenter", "--target", holder, "--net", "--mount", "--uts"]
 
 
-def run_in(enter: list[str], *commands: str) -> None:
-    output_of([*enter, "sh", "-ec", "\n".join(commands)])
+def run_in(holder: str, *commands: str) -> None:
+    output_of([*entering(holder), "sh", "-ec", "\n".join(commands)])
 
 
 def shaping(device: str, place: str, mbit: int) -> str:
     return f"tc qdisc replace dev {device} {place} tbf rate {mbit}mbit burst 16kb latency 100ms"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Fabric:
-    """The words that go before a command, to run it on the switch or on a host."""
+    """The processes that hold the namespace of all switches, and each host's."""
 
-    switch: list[str]
-    hosts: list[list[str]]
+    switch: str
+    hosts: list[str]
+    ranks_a_host: int = 1
+    leaves: dict[int, str] = field(default_factory=dict)  # by host
 
-    def shape_host(self, host: int, mbit: int) -> None:
+    def connect(self, nic: str) -> None:
+        """Gives every host this NIC, on a switch that reaches no other."""
+        run_in(self.switch, f"ip link add name {nic}-switch up type bridge")
+        for host, holder in enumerate(self.hosts):
+            run_in(
+                self.switch,
+                f"ip link add name {port(host, nic)} type veth peer name {nic} netns {holder}",
+                f"ip link set {port(host, nic)} master {nic}-switch up",
+            )
+            run_in(
+                holder, f"ip address add {address(host, nic)}/26 dev {nic}", f"ip link set {nic} up"
+            )
+            self.shape_host(host, HOST_MBIT, nic)
+        for holder in self.hosts:
+            await_carrier(entering(holder), nic)
+
+    def add_rails(self) -> None:
+        self.ranks_a_host = len(RAILS)
+        for nic in RAILS:
+            self.connect(nic)
+
+    def add_leaves(self, *uplink_mbits: int) -> None:
+        """Shares the hosts out among them, in order."""
+        for leaf, mbit in enumerate(uplink_mbits):
+            run_in(
+                self.switch,
+                f"ip link add name leaf{leaf} up type bridge",
+                f"ip link add name uplink{leaf} type veth peer name downlink{leaf}",
+                f"ip link set uplink{leaf} master leaf{leaf} up",
+                f"ip link set downlink{leaf} master {DEVICE}-switch up",
+                shaping(f"uplink{leaf}", "root", mbit),
+                shaping(f"downlink{leaf}", "root", mbit),
+            )
+        for host in range(len(self.hosts)):
+            self.leaves[host] = f"leaf{host * len(uplink_mbits) // len(self.hosts)}"
+            run_in(self.switch, f"ip link set {port(host)} master {self.leaves[host]}")
+
+    def shape_host(self, host: int, mbit: int, nic: str = DEVICE) -> None:
         """Both ways: what a host receives is shaped as it leaves the switch."""
-        run_in(self.hosts[host], shaping(DEVICE, "root", mbit))
-        run_in(self.switch, shaping(f"port{host}", "root", mbit))
+        run_in(self.hosts[host], shaping(nic, "root", mbit))
+        run_in(self.switch, shaping(port(host, nic), "root", mbit))
+
+    def shape_all(self, mbit: int, nic: str = DEVICE) -> None:
+        for host in range(len(self.hosts)):
+            self.shape_host(host, mbit, nic)
 
     def shape_link(self, sender: int, receiver: int, mbit: int) -> None:
         """One way. The sender's other traffic is still held to the speed of its receivers."""
@@ -56,27 +106,36 @@ class Fabric:
             f"u32 match ip dst {address(receiver)} flowid 1:1",
         )
 
+    def flap(self, host: int, seconds: float) -> None:
+        change = f"ip link set {port(host)}"
+        run_in(self.switch, f"{change} down", f"sleep {seconds}", f"{change} up")
+
+    def lose_packets(self, host: int, percent: int) -> None:
+        """On its cable, both ways."""
+        run_in(self.switch, "nft add table netdev loss")
+        for hook in ("ingress", "egress"):
+            run_in(
+                self.switch,
+                f"nft 'add chain netdev loss at_{hook} "
+                f"{{ type filter hook {hook} device {port(host)} priority 0; }}'",
+                f"nft 'add rule netdev loss at_{hook} numgen random mod 100 < {percent} drop'",
+            )
+
+    def narrow_port(self, narrow: int) -> None:
+        """Everything else goes to an MTU of 9000. A bridge would pass unsegmented frames."""
+        for host, holder in enumerate(self.hosts):
+            run_in(holder, f"ip link set {DEVICE} mtu 9000 gso_max_segs 1")
+            if host != narrow:
+                run_in(self.switch, f"ip link set {port(host)} mtu 9000")
+
 
 @contextmanager
 def fabric(host_count: int) -> Iterator[Fabric]:
     isolate()
     with ExitStack() as stack:
-        switch, *holders = [stack.enter_context(namespace()) for _ in range(host_count + 1)]
-        made = Fabric(entering(switch), [entering(holder) for holder in holders])
-        run_in(made.switch, "ip link add name switch up type bridge")
-        for host, holder in enumerate(holders):
-            run_in(
-                made.switch,
-                f"ip link add name port{host} type veth peer name {DEVICE} netns {holder}",
-                f"ip link set port{host} master switch up",
-            )
-            run_in(
-                made.hosts[host],
-                f"hostname {host_name(host)}",
-                f"ip address add {address(host)}/24 dev {DEVICE}",
-                f"ip link set {DEVICE} up",
-            )
-            made.shape_host(host, HOST_MBIT)
-        for enter in made.hosts:
-            await_carrier(enter)
+        switch, *hosts = [stack.enter_context(namespace()) for _ in range(host_count + 1)]
+        for host, holder in enumerate(hosts):
+            run_in(holder, f"hostname {host_name(host)}")
+        made = Fabric(switch, hosts)
+        made.connect(DEVICE)
         yield made

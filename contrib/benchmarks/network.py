@@ -111,7 +111,7 @@ def shaped_link(mbit: int = LINK_MBIT) -> Iterator[Route]:
         yield Route(server=sides[0], client=sides[1], address="192.0.2.1")
 
 
-def await_carrier(enter: list[str]) -> None:
+def await_carrier(enter: list[str], device: str = DEVICE) -> None:
     """The kernel reports a link as running up to a second late, and until then UCX ignores it."""
-    script = f"until grep -qx up /sys/class/net/{DEVICE}/operstate; do sleep 0.02; done"
+    script = f"until grep -qx up /sys/class/net/{device}/operstate; do sleep 0.02; done"
     output_of([*enter, "sh", "-c", script], limit=10)

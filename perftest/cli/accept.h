@@ -16,7 +16,7 @@ struct accept_settings {
     const char *rendezvous, *bind_address, *baseline_path, *topology_path, *switch_name, *hosts,
         *nic;
     const char *output_paths[OUTPUT_COUNT];
-    struct text_list from;
+    struct text_list from, labels;
     uint64_t local; /* 0 if it is not given; OPTION_UNSET for a rank on each GPU */
     uint64_t rounds, incast;
     double connect_timeout, soak, deadline;

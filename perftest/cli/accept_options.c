@@ -6,6 +6,7 @@
 #include "cluster/probe.h"
 #include "cluster/schedule.h"
 #include "options/case_values.h"
+#include "options/labels.h"
 #include "options/settings.h"
 #include "supervisor/ask.h"
 
@@ -50,7 +51,9 @@ static bool parse_ratio(const struct option_row *row, const char *text, void *fi
 {
     char number[64];
     TEXT_FORMAT(number, "%.*s", (int)strlen(text) - (text_ends_with(text, ":1") ? 2 : 0), text);
-    return value_decimal.parse(row, number, field, error);
+    struct option_row plain = *row;
+    plain.type = &value_decimal;
+    return value_decimal.parse(&plain, number, field, error);
 }
 
 static const struct option_type value_local = {.parse = parse_local},
@@ -142,6 +145,7 @@ static const struct option_row rows[] = {
      .help = "write the names of the hosts that are at fault themselves, one a line"},
     {"prometheus", 0, "FILE", &value_file, AT(output_paths[OUTPUT_PROMETHEUS]),
      .help = "write the verdict for node_exporter's textfile collector"},
+    LABEL_ROW(offsetof(struct accept_settings, labels)),
     {"quiet", 'q', NULL, &value_flag, AT(quiet), .help = "print no progress or warnings"},
     {"help", 'h', NULL, &value_flag, AT(help), .help = "show this help"},
 };

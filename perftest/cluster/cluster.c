@@ -13,7 +13,7 @@ const char *const pending_names[PENDING_KINDS] = {"uplinks", "incast", "self-che
 
 void cluster_init(struct cluster *cluster)
 {
-    *cluster = (struct cluster){.recorded_status = STATUS_UNDECIDED};
+    *cluster = (struct cluster){.recorded_status = STATUS_UNDECIDED, .runs = json_array()};
     cluster_intern(cluster, "");
 }
 
@@ -27,6 +27,7 @@ void rank_release(struct rank *rank)
 void cluster_release(struct cluster *cluster)
 {
     json_decref(cluster->spec);
+    json_decref(cluster->runs);
     names_release(&cluster->texts);
     for (uint32_t rank = 0; rank < cluster->rank_count; rank++)
         rank_release(&cluster->ranks[rank]);

@@ -137,6 +137,7 @@ struct cluster {
     bool interrupted;
     enum status recorded_status; /* of the verdict in its file; STATUS_UNDECIDED if there is none */
     uint64_t fingerprint;        /* of its file's run id and figures */
+    json_t *runs;                /* the "run", "time" and "version" of each file that was read */
     uint32_t turns;
 
     uint32_t rank_count;

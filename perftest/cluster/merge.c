@@ -2,10 +2,15 @@
 #include "cluster/merge.h"
 
 #include "base/alloc.h"
+#include "base/fields.h"
+#include "base/ports.h"
+#include "base/text.h"
 #include "cluster/judge/judge.h"
 #include "cluster/probe.h"
+#include "cluster/repairs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static text_id adopt_text(struct cluster *cluster, const struct cluster *later, text_id id)
 {
@@ -34,41 +39,116 @@ static struct rank adopt_rank(struct cluster *cluster, const struct cluster *lat
     return rank;
 }
 
-/* A rank that never arrived has no name, so any new rank may be it. */
-static unsigned find_vacancy(const struct cluster *cluster, unsigned known, const bool *taken)
+static unsigned count_ranks_on(const struct cluster *cluster, text_id host)
 {
-    unsigned number = 0;
-    while (number < known && (taken[number] || cluster->ranks[number].host))
-        number++;
-    return number;
+    unsigned count = 0;
+    for (unsigned number = 0; number < cluster->rank_count; number++)
+        count += cluster->ranks[number].host == host;
+    return count;
 }
 
-/* Each of the first `known` ranks is taken once at most, since ranks may share a place. */
-static bool merge_ranks(struct cluster *cluster, const struct cluster *later, unsigned *numbers,
-                        struct error *error)
+/* Returns the number of ranks if there is none. A job with fewer ranks on the host numbers them
+ * anew, so then only the address says which GPU was retested. */
+static unsigned find_rank(struct cluster *cluster, const struct cluster *later,
+                          const struct rank *rank, const bool *taken)
 {
-    unsigned known = cluster->rank_count;
-    bool *taken = alloc_zeroed(known, sizeof *taken), fits = true;
-    for (unsigned i = 0; fits && i < later->rank_count; i++) {
-        struct rank rank = adopt_rank(cluster, later, i);
-        unsigned number = 0;
-        while (number < known &&
-               (taken[number] || !rank.host || cluster->ranks[number].host != rank.host ||
-                cluster->ranks[number].place != rank.place))
-            number++;
-        if (number == known && rank.host)
-            number = find_vacancy(cluster, known, taken);
-        if (number < known)
-            taken[number] = true;
+    text_id host = adopt_text(cluster, later, rank->host),
+            pci = adopt_text(cluster, later, rank->pci);
+    bool by_address = pci && count_ranks_on(later, rank->host) < count_ranks_on(cluster, host);
+    unsigned vacancy = cluster->rank_count;
+    for (unsigned number = 0; host && number < cluster->rank_count; number++) {
+        const struct rank *known = &cluster->ranks[number];
+        if (taken[number])
+            continue;
+        if (known->host == host &&
+            (by_address && known->pci ? known->pci == pci : known->place == rank->place))
+            return number;
+        /* A rank that never arrived has no name, so any new rank may be it. */
+        if (!known->host && number < vacancy)
+            vacancy = number;
+    }
+    return vacancy;
+}
+
+/* Each known rank is taken once at most, since ranks may share a place. */
+static bool number_ranks(struct cluster *cluster, const struct cluster *later, unsigned *numbers,
+                         struct error *error)
+{
+    unsigned count = cluster->rank_count;
+    bool *taken = alloc_zeroed(count, sizeof *taken);
+    for (unsigned i = 0; i < later->rank_count; i++) {
+        numbers[i] = find_rank(cluster, later, &later->ranks[i], taken);
+        if (numbers[i] < cluster->rank_count)
+            taken[numbers[i]] = true;
         else
-            number = cluster->rank_count;
-        fits = number < CLUSTER_RANKS_MAX;
-        cluster_reserve_ranks(cluster, number + 1);
-        rank_release(&cluster->ranks[number]);
-        cluster->ranks[numbers[i] = number] = rank;
+            numbers[i] = count++;
     }
     free(taken);
-    return fits || fail(error, STATUS_USAGE, "together they have over %d ranks", CLUSTER_RANKS_MAX);
+    return count <= CLUSTER_RANKS_MAX ||
+           fail(error, STATUS_USAGE, "together they have over %d ranks", CLUSTER_RANKS_MAX);
+}
+
+/* By rank of `later`: whether a transfer of its own went through its NIC. */
+static bool *find_nic_users(const struct cluster *later)
+{
+    bool *users = alloc_zeroed(later->rank_count, sizeof *users);
+    for (const struct link *link = later->links; link < later->links + later->link_count; link++)
+        if (link->state != LINK_PLANNED && link_reach(later, link) == REACH_INTER)
+            users[link->from] = users[link->to] = true;
+    for (const struct flow *flow = later->flows; flow < later->flows + later->flow_count; flow++)
+        users[flow->link.from] |= flow->test == FLOW_LOOPBACK && flow->link.state != LINK_PLANNED;
+    return users;
+}
+
+/* A retest through another RDMA port says nothing of the old one. A rank that was on TCP, or on
+ * its neighbour's port, is meant to change. */
+static bool retests_nic(const struct cluster *later, const bool *users, unsigned number,
+                        const char *old_nic)
+{
+    if (!users[number] || !strchr(old_nic, ':') || !rank_nic(&later->ranks[number]))
+        return users[number];
+    for (unsigned other = 0; other < later->rank_count; other++) {
+        const char *nic = cluster_text(later, rank_nic(&later->ranks[other]));
+        if (users[other] && cluster_same_host(later, number, other) && *nic &&
+            (text_equal(nic, old_nic) || ports_list_selects(nic, old_nic)))
+            return true;
+    }
+    return false;
+}
+
+static void keep_nic(struct rank *rank, const struct rank *old)
+{
+    rank->nic = old->nic;
+    rank->devices = old->devices;
+    rank->seconds += old->seconds;
+    rank->counters = alloc_resize(rank->counters, rank->counter_count + old->counter_count + 1,
+                                  sizeof *rank->counters);
+    for (size_t i = 0; i < old->counter_count; i++)
+        rank->counters[rank->counter_count++] = old->counters[i];
+}
+
+/* Returns the `nics` of a rerun. */
+static bool *merge_ranks(struct cluster *cluster, const struct cluster *later,
+                         const unsigned *numbers)
+{
+    bool *users = find_nic_users(later);
+    bool *nics = alloc_zeroed(cluster->rank_count + later->rank_count, sizeof *nics);
+    for (unsigned i = 0; i < later->rank_count; i++) {
+        cluster_reserve_ranks(cluster, numbers[i] + 1);
+        struct rank rank = adopt_rank(cluster, later, i), *old = &cluster->ranks[numbers[i]];
+        nics[numbers[i]] = retests_nic(later, users, i, cluster_text(cluster, rank_nic(old)));
+        if (!nics[numbers[i]] && rank_nic(old))
+            keep_nic(&rank, old);
+        if (!rank.leaf) {
+            rank.leaf = old->leaf;
+            rank.parent = old->parent;
+        }
+        rank.place = old->host ? old->place : rank.place;
+        rank_release(old);
+        *old = rank;
+    }
+    free(users);
+    return nics;
 }
 
 static struct link adopt_link(struct cluster *cluster, const struct cluster *later,
@@ -90,72 +170,27 @@ static struct link adopt_link(struct cluster *cluster, const struct cluster *lat
     return link;
 }
 
-/* For each rank, the reaches in which `later` has measured it, as the bits of a verdict's marks. */
-static uint8_t *measured_again(const struct cluster *cluster, const struct cluster *later,
-                               const unsigned *numbers)
+/* Returns the `links` of a rerun. */
+static bool *merge_links(struct cluster *cluster, const struct cluster *later,
+                         const unsigned *numbers)
 {
-    uint8_t *reaches = alloc_zeroed(cluster->rank_count, 1);
-    for (const struct link *link = later->links; link < later->links + later->link_count; link++) {
-        unsigned reach = link->state == LINK_PLANNED ? 0 : 1U << link_reach(later, link);
-        reaches[numbers[link->from]] |= (uint8_t)reach;
-        reaches[numbers[link->to]] |= (uint8_t)reach;
-    }
-    return reaches;
-}
-
-static void supersede(struct cluster *cluster, const struct verdict *earlier, const uint8_t *again)
-{
-    for (size_t i = 0; i < cluster->link_count; i++) {
-        struct link *link = &cluster->links[i];
-        unsigned reach = 1U << link_reach(cluster, link);
-        unsigned blamed[] = {earlier->blamed[link->from] & reach,
-                             earlier->blamed[link->to] & reach};
-        if (earlier->check.assessments[i].flaws & (FLAWS_BAD | FLAW_UNMEASURED) || link->history)
-            if ((blamed[0] || blamed[1]) && !(blamed[0] & ~again[link->from]) &&
-                !(blamed[1] & ~again[link->to]))
-                *link = (struct link){link->from, link->to, link->round, .state = LINK_SUPERSEDED};
-    }
-}
-
-/* The flows of one test belong together, so a repaired rank's old ones go, whoever was to blame. */
-static void merge_flows(struct cluster *cluster, const struct cluster *later,
-                        const unsigned *numbers, const struct verdict *earlier,
-                        const uint8_t *again)
-{
-    bool repeats[FLOW_TEST_COUNT] = {false};
-    size_t kept = 0;
-    for (size_t i = 0; i < later->flow_count; i++)
-        repeats[later->flows[i].test] = true;
-    for (size_t i = 0; i < cluster->flow_count; i++) {
-        const struct flow *flow = &cluster->flows[i];
-        unsigned from = flow->link.from, to = flow->link.to;
-        bool is_repaired = earlier->blamed[from] & again[from] || earlier->blamed[to] & again[to];
-        bool is_repeated = repeats[flow->test] && again[from] && again[to];
-        if (!is_repeated && (!is_repaired || flow->test >= FLOW_COPY_TO_GPU))
-            cluster->flows[kept++] = *flow;
-    }
-    cluster->flow_count = kept;
-    for (const struct flow *flow = later->flows; flow < later->flows + later->flow_count; flow++)
-        cluster_add_flow(cluster, flow->test, 0, 0)->link =
-            adopt_link(cluster, later, &flow->link, numbers);
-}
-
-static void merge_links(struct cluster *cluster, const struct cluster *later,
-                        const unsigned *numbers, const struct verdict *earlier)
-{
-    uint8_t *again = measured_again(cluster, later, numbers);
-    supersede(cluster, earlier, again);
-    merge_flows(cluster, later, numbers, earlier, again);
+    bool *fresh = alloc_zeroed(cluster->link_count + later->link_count, sizeof *fresh);
     for (size_t i = 0; i < later->link_count; i++) {
         struct link link = adopt_link(cluster, later, &later->links[i], numbers);
         uint32_t known = cluster_find_link(cluster, link.from, link.to);
-        if (known == NO_LINK)
+        if (known == NO_LINK) {
+            fresh[cluster->link_count] = link.state != LINK_PLANNED;
             *cluster_add_link(cluster, link.from, link.to, 0) = link;
-        else if (link.state != LINK_PLANNED)
+        } else if (link.state != LINK_PLANNED) {
+            fresh[known] = true;
             cluster->links[known] = link;
+        }
     }
+    for (const struct flow *flow = later->flows; flow < later->flows + later->flow_count; flow++)
+        cluster_add_flow(cluster, flow->test, 0, 0)->link =
+            adopt_link(cluster, later, &flow->link, numbers);
     cluster->turns += later->turns;
-    free(again);
+    return fresh;
 }
 
 static uint64_t links_cut_off(const struct cluster *cluster)
@@ -163,33 +198,72 @@ static uint64_t links_cut_off(const struct cluster *cluster)
     return cluster->planned > cluster->link_count ? cluster->planned - cluster->link_count : 0;
 }
 
-bool cluster_merge(struct cluster *cluster, const struct cluster *later,
-                   const struct criteria *criteria, struct error *error)
+/* A soak leaves nothing but the samples of its links. */
+static unsigned steps_taken(const struct cluster *run)
 {
-    if (cluster->spec && later->spec && !probe_is_same(cluster->spec, later->spec))
-        return fail(error, STATUS_USAGE,
-                    "it was not measured with the same -t, -s and -m and other options");
-    if (!cluster->spec)
-        cluster->spec = json_incref(later->spec);
+    unsigned steps = 0;
+    for (const struct flow *flow = run->flows; flow < run->flows + run->flow_count; flow++)
+        steps |= flow->test == FLOW_UPLINK        ? PENDING_UPLINKS
+                 : flow->test == FLOW_INCAST      ? PENDING_INCAST
+                 : flow->test >= FLOW_COPY_TO_GPU ? PENDING_SELF_CHECKS
+                                                  : 0;
+    for (size_t i = 0; i < run->history_count; i++)
+        steps |= run->histories[i].samples > 1 ? PENDING_SOAK : 0;
+    return steps;
+}
 
+static void join(struct cluster *cluster, const struct cluster *later, const unsigned *numbers,
+                 const struct criteria *criteria)
+{
     uint64_t known = cluster->rank_count, missing = links_cut_off(cluster);
-    size_t before = cluster->link_count;
     /* A file that was cut short does not say which links it lacks, unless it planned them all. */
     bool planned_all = cluster->planned == known * (known - 1);
-    unsigned *numbers = alloc_zeroed(later->rank_count, sizeof *numbers);
+    struct rerun rerun = {.old_links = cluster->link_count,
+                          .old_flows = cluster->flow_count,
+                          .last_turn = cluster->turns};
     struct verdict earlier;
+    if (cluster->interrupted)
+        repairs_forget_interruption(cluster);
     judge_cluster(cluster, criteria, &earlier);
-    bool merged = merge_ranks(cluster, later, numbers, error);
-    if (merged)
-        merge_links(cluster, later, numbers, &earlier);
-    verdict_release(&earlier);
-    free(numbers);
-    for (size_t i = before; planned_all && missing > 0 && i < cluster->link_count; i++)
+    rerun.nics = merge_ranks(cluster, later, numbers);
+    rerun.links = merge_links(cluster, later, numbers);
+    for (size_t i = rerun.old_links; planned_all && missing > 0 && i < cluster->link_count; i++)
         missing -= cluster->links[i].from < known && cluster->links[i].to < known;
     cluster->planned = cluster->link_count + missing + links_cut_off(later);
     /* What the earlier run left undone is made up for only by a run of the same ranks. */
-    bool is_rerun = later->rank_count == cluster->rank_count;
-    cluster->pending = later->pending | (is_rerun ? 0 : cluster->pending);
+    if (later->rank_count == cluster->rank_count)
+        cluster->pending &= ~steps_taken(later);
+    cluster->pending |= later->pending;
     cluster->interrupted = later->interrupted;
-    return merged;
+    repairs_apply(cluster, &earlier, &rerun);
+    verdict_release(&earlier);
+    free(rerun.nics);
+    free(rerun.links);
+}
+
+static const char *last_start(const struct cluster *cluster)
+{
+    return field_text(json_array_get(cluster->runs, json_array_size(cluster->runs) - 1), "time");
+}
+
+bool cluster_merge(struct cluster *cluster, const struct cluster *later,
+                   const struct criteria *criteria, struct error *error)
+{
+    const char *before = last_start(cluster), *started = last_start(later);
+    if (cluster->spec && later->spec && !probe_is_same(cluster->spec, later->spec))
+        return fail(error, STATUS_USAGE,
+                    "it was not measured with the same -t, -s and -m and other options");
+    if (*started && strcmp(started, before) < 0)
+        return fail(error, STATUS_USAGE,
+                    "it began at %s, and would replace figures from %s; give the oldest file first",
+                    started, before);
+    if (!cluster->spec)
+        cluster->spec = json_incref(later->spec);
+    json_array_extend(cluster->runs, later->runs);
+    unsigned *numbers = alloc_zeroed(later->rank_count, sizeof *numbers);
+    bool fits = number_ranks(cluster, later, numbers, error);
+    if (fits)
+        join(cluster, later, numbers, criteria);
+    free(numbers);
+    return fits;
 }

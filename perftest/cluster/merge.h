@@ -4,9 +4,8 @@
 
 #include "cluster/judge/criteria.h"
 
-/* A rank is known by its host and place. What `later` says of a rank or link replaces what
- * `cluster` said, except that a link which it did not measure keeps its figures. If that link was
- * bad through a host, NIC or rank that `later` has measured again, it no longer counts. */
+/* A rank is known by its host and GPU. What `later` has measured replaces what `cluster` said of
+ * the same rank or link; repairs.h decides what becomes of the rest. An older run is refused. */
 bool cluster_merge(struct cluster *cluster, const struct cluster *later,
                    const struct criteria *criteria, struct error *error);
 

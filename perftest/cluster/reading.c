@@ -1,13 +1,19 @@
 /* Reads an acceptance run back. A later record of a rank or link replaces the earlier. */
 #include "base/alloc.h"
 #include "base/fields.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cluster/records.h"
 #include "records/reader.h"
 #include "records/record.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* No link moves this many bytes a second, or takes this many microseconds. */
+#define FIGURE_MAX 1e15
 
 static float figure_of(double value)
 {
@@ -24,11 +30,12 @@ static bool read_rank_number(struct cluster *cluster, const json_t *record, cons
                              unsigned *rank, struct error *error)
 {
     const json_t *value = json_object_get(record, key);
-    if (!json_is_number(value) || json_number_value(value) < 0 ||
-        json_number_value(value) >= CLUSTER_RANKS_MAX)
+    double number = json_number_value(value);
+    if (!json_is_number(value) || number < 0 || number >= CLUSTER_RANKS_MAX ||
+        number != floor(number))
         return fail(error, STATUS_USAGE, "\"%s\" must be a rank from 0 to %d", key,
                     CLUSTER_RANKS_MAX - 1);
-    *rank = (unsigned)json_number_value(value);
+    *rank = (unsigned)number;
     cluster_reserve_ranks(cluster, *rank + 1);
     return true;
 }
@@ -94,6 +101,29 @@ static bool take_rank(struct cluster *cluster, json_t *record, struct error *err
     return true;
 }
 
+/* A figure that could not be read would go unjudged, and its link might pass. */
+static bool check_measurement(struct cluster *cluster, const json_t *record, struct error *error)
+{
+    static const char *const figures[] = {"bytes_per_second", "latency_us"};
+    const char *status = field_text(record, "status");
+    json_t *spec = json_object_get(record, "spec");
+    if (!text_equal(status, "ok") && !text_equal(status, "failed") &&
+        !text_equal(status, "skipped"))
+        return fail(error, STATUS_USAGE, "\"status\" must be \"ok\", \"failed\" or \"skipped\"");
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        const json_t *value = json_object_get(record, figures[i]);
+        double figure = json_number_value(value);
+        if (value && !json_is_null(value) &&
+            (!json_is_number(value) || figure < 0 || figure > FIGURE_MAX))
+            return fail(error, STATUS_USAGE, "\"%s\" must be a number from 0 to %g, without quotes",
+                        figures[i], FIGURE_MAX);
+    }
+    if (!cluster->spec)
+        cluster->spec = json_incref(spec);
+    return !spec || json_equal(spec, cluster->spec) ||
+           fail(error, STATUS_USAGE, "its \"spec\" differs from that of the links before it");
+}
+
 static bool read_ends(struct cluster *cluster, const json_t *record, unsigned ends[2],
                       struct error *error)
 {
@@ -106,9 +136,7 @@ static bool read_ends(struct cluster *cluster, const json_t *record, unsigned en
             rank->place = (uint16_t)field_count(record, record_end_keys[end][2]);
         }
     }
-    if (!cluster->spec)
-        cluster->spec = json_incref(json_object_get(record, "spec"));
-    return true;
+    return check_measurement(cluster, record, error);
 }
 
 static bool find_link(struct cluster *cluster, const json_t *record, struct link **link,
@@ -143,18 +171,20 @@ static enum link_state read_state(const json_t *record, bool has_figure)
 static void read_history(struct cluster *cluster, json_t *record, struct link *link)
 {
     json_t *counters = json_object_get(record, "counters"),
-           *again = json_object_get(record, "again");
+           *again = json_object_get(record, "again"), *value;
+    const char *name;
     if (again)
         cluster_edit_history(cluster, link)->again = read_speed(again);
     if (again && read_speed(json_object_get(record, "mean")).bytes_per_second > 0) {
         cluster_edit_history(cluster, link)->mean = read_speed(json_object_get(record, "mean"));
         cluster_edit_history(cluster, link)->samples = (uint32_t)field_count(record, "samples");
     }
-    if (json_object_size(counters) > 0) {
-        const char *name = json_object_iter_key(json_object_iter(counters));
+    json_object_foreach (counters, name, value) {
+        double rise = fmin(json_number_value(value), UINT32_MAX);
+        if (rise <= cluster_history(cluster, link)->retransmissions)
+            continue;
         cluster_edit_history(cluster, link)->counter = cluster_intern(cluster, name);
-        cluster_edit_history(cluster, link)->retransmissions =
-            (uint32_t)field_count(counters, name);
+        cluster_edit_history(cluster, link)->retransmissions = (uint32_t)rise;
     }
 }
 
@@ -172,6 +202,8 @@ static void read_measurement(struct cluster *cluster, json_t *record, struct lin
         link->turn = 2 * round - (link->from < link->to);
     cluster->turns = link->turn > cluster->turns ? link->turn : cluster->turns;
     link->text = read_text(cluster, record, link->state == LINK_MEASURED ? "transports" : "reason");
+    if (link->state == LINK_PLANNED && text_equal(field_text(record, "status"), "ok"))
+        link->text = cluster_intern(cluster, "the record has no bandwidth");
     link->protocol = read_text(cluster, record, "protocol");
     link->staging = (uint8_t)staging_from_json(json_object_get(record, "staged"));
     for (int end = 0; end < 2; end++)
@@ -182,9 +214,11 @@ static void read_measurement(struct cluster *cluster, json_t *record, struct lin
     cluster_note_devices(cluster, link);
 }
 
+/* A sum, so that a sorted copy of a file is still the same run. */
 static void mix_into_fingerprint(struct cluster *cluster, uint64_t value)
 {
-    cluster->fingerprint = (cluster->fingerprint ^ value) * 0x100000001b3 + 1;
+    value *= 0x9e3779b97f4a7c15;
+    cluster->fingerprint += value ^ value >> 32;
 }
 
 static bool take_link(struct cluster *cluster, json_t *record, struct error *error)
@@ -206,6 +240,8 @@ static bool take_retest(struct cluster *cluster, json_t *record, struct error *e
         return false;
     read_history(cluster, record, link);
     struct link_history *history = cluster_edit_history(cluster, link);
+    if (history->retest > LINK_MEASURED)
+        return true;
     struct speed best = read_speed(record);
     history->retest = (uint8_t)read_state(record, best.bytes_per_second > 0 || best.latency > 0);
     history->best = history->retest == LINK_MEASURED ? best : (struct speed){0, 0};
@@ -267,8 +303,12 @@ bool cluster_reader_take(void *context, json_t *record, size_t line, struct erro
         if (*reader->run && !is_same_run)
             return fail(error, STATUS_USAGE,
                         "a second acceptance run starts here; give each its own file");
-        if (!is_same_run)
+        if (!is_same_run) {
             TEXT_COPY(reader->run, run);
+            json_array_append_new(cluster->runs, json_pack("{ssssss}", "run", run, "time",
+                                                           field_text(record, "time"), "version",
+                                                           field_text(record, "version")));
+        }
         if (field_count(record, "planned") > cluster->planned)
             cluster->planned = field_count(record, "planned");
         return kinds[i].take(cluster, record, error);
@@ -276,12 +316,43 @@ bool cluster_reader_take(void *context, json_t *record, size_t line, struct erro
     return true;
 }
 
+static int compare_flows(const void *first, const void *second)
+{
+    const struct flow *a = first, *b = second;
+    const uint32_t keys[][2] = {{a->link.turn, b->link.turn},
+                                {a->test, b->test},
+                                {a->link.from, b->link.from},
+                                {a->link.to, b->link.to}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+/* Only a rank's own record gives it a list of ports, be it an empty one. Those records come first,
+ * so a file that lacks some was filtered, or has lost its start. */
+static void warn_of_lost_ranks(const char *path, const struct cluster *cluster)
+{
+    unsigned lost = 0;
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++)
+        lost += !cluster->ranks[rank].ports;
+    if (lost > 0)
+        log_warning("%s has no rank record for %u of its %u ranks, so their GPUs, ports and "
+                    "counters are not judged",
+                    path, lost, cluster->rank_count);
+}
+
 bool cluster_load(const char *path, struct cluster *cluster, struct error *error)
 {
     struct cluster_reader reader = {.cluster = cluster};
-    bool read = reader_skim(path, cluster_reader_take, &reader, error);
-    for (const char *at = reader.run; *at; at++)
-        mix_into_fingerprint(cluster, (unsigned char)*at);
-    return read && (cluster->rank_count > 0 ||
-                    fail(error, STATUS_USAGE, "%s holds no records of perftest accept", path));
+    if (!reader_skim(path, cluster_reader_take, &reader, error))
+        return false;
+    if (cluster->rank_count == 0)
+        return fail(error, STATUS_USAGE, "%s holds no records of perftest accept", path);
+    mix_into_fingerprint(cluster, names_hash(reader.run));
+    /* The flows of a turn are summed as neighbours, and the file may have been sorted otherwise. */
+    if (cluster->flow_count > 0)
+        qsort(cluster->flows, cluster->flow_count, sizeof *cluster->flows, compare_flows);
+    warn_of_lost_ranks(path, cluster);
+    return true;
 }

@@ -15,7 +15,7 @@
 #define SPACE " \t\v\f"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Those after SWITCHES are read and not used. The last three come from scontrol. */
+/* Those after SWITCHES are read and not used. The last four come from scontrol. */
 enum keyword {
     SWITCH_NAME,
     BLOCK_NAME,
@@ -23,11 +23,12 @@ enum keyword {
     SWITCHES,
     BLOCK_SIZES,
     LINK_SPEED,
-    LEVEL
+    LEVEL,
+    AGGREGATED_BLOCK
 };
-static const char *const keywords[] = {"SwitchName", "BlockName",  "Nodes",
-                                       "Switches",   "BlockSizes", "LinkSpeed",
-                                       "Level",      "BlockIndex", "BlockSize"};
+static const char *const keywords[] = {"SwitchName", "BlockName", "Nodes", "Switches",
+                                       "BlockSizes", "LinkSpeed", "Level", "AggregatedBlock",
+                                       "BlockIndex", "BlockSize"};
 
 struct parser {
     struct slurm_topology *topology;
@@ -178,7 +179,9 @@ static bool parse_definition(struct parser *parser, char *text)
     if (!split_line(text, values, error))
         return false;
     char *name = values[SWITCH_NAME] ? values[SWITCH_NAME] : values[BLOCK_NAME];
-    if (!name && values[BLOCK_SIZES] && !values[NODES] && !values[SWITCHES])
+    /* An aggregated block repeats the nodes of the blocks in it. */
+    if (!name &&
+        (values[AGGREGATED_BLOCK] || (values[BLOCK_SIZES] && !values[NODES] && !values[SWITCHES])))
         return true;
     if (name && strchr(name, '='))
         return fail(error, STATUS_USAGE,

@@ -2,12 +2,14 @@
 #ifndef PERFTEST_PLOT_ACCEPTANCES_H
 #define PERFTEST_PLOT_ACCEPTANCES_H
 
+#include "cluster/judge/verdict.h"
 #include "cluster/records.h"
 
 struct accepted_run {
     char *id;
     struct cluster cluster;
-    json_t *verdict; /* NULL if the file ends before it */
+    json_t *verdict;  /* once finished, it has every member that describes the run */
+    bool has_verdict; /* false if the file ends before it */
 };
 
 /* Start with {0}. */
@@ -20,6 +22,8 @@ struct acceptances {
 /* Whether perftest accept writes records of this kind. */
 bool acceptances_want(const char *kind);
 bool acceptances_take(struct acceptances *acceptances, json_t *record, struct error *error);
+/* Call after the last record. */
+void acceptances_finish(struct acceptances *acceptances);
 void acceptances_release(struct acceptances *acceptances);
 
 struct run_text {
@@ -28,6 +32,8 @@ struct run_text {
 /* "FAIL: 4 ranks, 10 of 12 links measured" */
 struct run_text accepted_run_summary(const struct accepted_run *run);
 bool accepted_run_passed(const struct accepted_run *run);
+/* The one for all of its bandwidths. */
+struct limit_unit accepted_run_unit(const struct accepted_run *run);
 /* "host n3", "rank 2 (n1)" or "link 0 -> 5", for one of the verdict's findings. */
 struct run_text accepted_run_part(const json_t *finding);
 

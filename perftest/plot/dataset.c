@@ -222,6 +222,7 @@ static bool read_source(struct dataset_reader *reader, const char *path, struct 
     dataset->sources[reader->source] = (struct source){.path = path, .setups = json_object()};
     reader->first_series = dataset->series_count;
     bool ok = reader_each(path, visit, reader, error);
+    acceptances_finish(&dataset->sources[reader->source].acceptances);
     names_release(&reader->series_keys);
     names_release(&reader->omission_keys);
     json_decref(reader->last_setup);

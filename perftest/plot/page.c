@@ -2,6 +2,7 @@
 #include "plot/page.h"
 
 #include "output/escape.h"
+#include "plot/certificate.h"
 #include "plot/script.h"
 #include "plot/tables.h"
 
@@ -36,7 +37,14 @@ static const char head[] =
     ".change td:last-child, .differs td { font-weight: 600 }\n"
     ".failed { color: #b3261e; font-weight: 600 }\n"
     ".note { color: #5f6b7a; margin: 0 0 10px }\n"
-    "@media print { body { background: none; padding: 0 } }\n"
+    ".card .note { margin: -6px 16px 0 }\n"
+    ".outcome { font-size: 20px }\n"
+    ".facts th { width: 11em }\n"
+    ".signatures td { height: 44px; vertical-align: middle; width: 25% }\n"
+    "@media print { body { background: none; padding: 0; font-size: 11px }\n"
+    "  th, td { padding: 3px 8px } h3 { padding: 8px } .card .note { margin-left: 8px }\n"
+    "  .grid, .stack { display: block } .card { margin-bottom: 12px; overflow: visible }\n"
+    "  svg { max-width: 620px } }\n"
     "</style>\n";
 
 static void write_title(FILE *stream, const char *tag, const struct dataset *dataset)
@@ -82,6 +90,40 @@ static bool write_plot(FILE *stream, const struct panel *panel, const struct gnu
     return ok;
 }
 
+/* Those of one acceptance run, or of none. */
+static bool write_plots(FILE *stream, const struct panels *panels, const struct accepted_run *run,
+                        const struct gnuplot *gnuplot, struct error *error)
+{
+    bool begun = false;
+    for (size_t i = 0; i < panels->count; i++) {
+        if (panels->items[i].run != run)
+            continue;
+        if (!begun)
+            fprintf(stream, "%s<div class=\"grid\">\n", run ? "" : "<h2>Plots</h2>\n");
+        begun = true;
+        if (!write_plot(stream, &panels->items[i], gnuplot, error))
+            return false;
+    }
+    fputs(begun ? "</div>\n" : "", stream);
+    return true;
+}
+
+static bool write_acceptances(FILE *stream, const struct source *source,
+                              const struct panels *panels, const struct gnuplot *gnuplot,
+                              struct error *error)
+{
+    for (size_t i = 0; i < source->acceptances.count; i++) {
+        const struct accepted_run *run = &source->acceptances.runs[i];
+        fputs("<h2>Acceptance</h2>\n<div class=\"stack\">\n", stream);
+        certificate_write_verdict(stream, source, run);
+        if (!write_plots(stream, panels, run, gnuplot, error))
+            return false;
+        certificate_write_evidence(stream, run);
+        fputs("</div>\n", stream);
+    }
+    return true;
+}
+
 bool page_write(FILE *stream, const struct dataset *dataset, const struct panels *panels,
                 const struct gnuplot *gnuplot, struct error *error)
 {
@@ -90,12 +132,11 @@ bool page_write(FILE *stream, const struct dataset *dataset, const struct panels
     fputs("</head>\n<body>\n", stream);
     write_title(stream, "h1", dataset);
     tables_write_sources(stream, dataset);
-    tables_write_verdicts(stream, dataset);
-    fputs(panels->count ? "<h2>Plots</h2>\n<div class=\"grid\">\n" : "<div>\n", stream);
-    for (size_t i = 0; i < panels->count; i++)
-        if (!write_plot(stream, &panels->items[i], gnuplot, error))
+    for (size_t i = 0; i < dataset->source_count; i++)
+        if (!write_acceptances(stream, &dataset->sources[i], panels, gnuplot, error))
             return false;
-    fputs("</div>\n", stream);
+    if (!write_plots(stream, panels, NULL, gnuplot, error))
+        return false;
     tables_write_omissions(stream, dataset);
     tables_write_warnings(stream, dataset);
     tables_write_figures(stream, dataset);

@@ -15,6 +15,7 @@
 
 struct panel {
     char title[LABEL_SIZE];
+    const struct accepted_run *run; /* whose map it is, if any */
     int height;
     char *commands;
     size_t length;

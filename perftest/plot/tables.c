@@ -5,46 +5,16 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/spec.h"
-#include "output/escape.h"
+#include "plot/html.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#define END_OF_TABLE "</tbody></table>\n"
-
-static void write_element(FILE *stream, const char *tag, const char *style, const char *text)
-{
-    fprintf(stream, *style ? "<%s class=\"%s\">" : "<%s%s>", tag, style);
-    escape_write_xml(stream, text);
-    fprintf(stream, "</%s>", tag);
-}
-
-static void write_cell(FILE *stream, const char *text)
-{
-    write_element(stream, "td", "", text);
-}
-
-static void write_count(FILE *stream, uint64_t count)
-{
-    fprintf(stream, "<td class=\"number\">%" PRIu64 "</td>", count);
-}
-
-/* The headings end with NULL. One that starts with '#' is over numbers. */
-static void begin_table(FILE *stream, const char *const *headings)
-{
-    fputs("<table><thead><tr>", stream);
-    for (; *headings; headings++) {
-        bool is_number = **headings == '#';
-        write_element(stream, "th", is_number ? "number" : "", *headings + is_number);
-    }
-    fputs("</tr></thead><tbody>\n", stream);
-}
-#define BEGIN_TABLE(stream, ...) begin_table(stream, (const char *const[]){__VA_ARGS__, NULL})
-
 void tables_write_sources(FILE *stream, const struct dataset *dataset)
 {
     fputs("<div class=\"card\">", stream);
-    BEGIN_TABLE(stream, "File", "First result", "perftest", "#Runs", "#Results", "#Not plotted");
+    HTML_BEGIN_TABLE(stream, "File", "First result", "perftest", "#Runs", "#Results",
+                     "#Not plotted");
     for (size_t i = 0; i < dataset->source_count; i++) {
         const struct source *source = &dataset->sources[i];
         char versions[LABEL_SIZE];
@@ -53,60 +23,15 @@ void tables_write_sources(FILE *stream, const struct dataset *dataset)
         for (size_t k = 0; k < source->omission_count; k++)
             omitted += source->omissions[k].count;
         fputs("<tr>", stream);
-        write_cell(stream, source->path);
-        write_cell(stream, source->first_time);
-        write_cell(stream, versions);
-        write_count(stream, source->runs.count);
-        write_count(stream, source->result_count);
+        html_cell(stream, source->path);
+        html_cell(stream, source->first_time);
+        html_cell(stream, versions);
+        html_count(stream, source->runs.count);
+        html_count(stream, source->result_count);
         fprintf(stream, "<td class=\"number%s\">%" PRIu64 "</td></tr>\n", omitted ? " failed" : "",
                 omitted);
     }
-    fputs(END_OF_TABLE "</div>\n", stream);
-}
-
-static void write_finding(FILE *stream, const char *part, const char *text)
-{
-    fputs("<tr>", stream);
-    write_cell(stream, part);
-    write_cell(stream, text ? text : "");
-    fputs("</tr>\n", stream);
-}
-
-static void write_verdict(FILE *stream, const struct source *source, const struct accepted_run *run)
-{
-    const json_t *findings = json_object_get(run->verdict, "findings");
-    const json_t *remarks = json_object_get(run->verdict, "remarks");
-    char heading[2 * LABEL_SIZE];
-    TEXT_FORMAT(heading, "%s: %s", source->label, accepted_run_summary(run).text);
-    fputs("<div class=\"card\">", stream);
-    write_element(stream, "h3", accepted_run_passed(run) ? "" : "failed", heading);
-    if (!run->verdict || json_array_size(findings) + json_array_size(remarks) > 0) {
-        BEGIN_TABLE(stream, "Part", "Finding");
-        for (size_t i = 0; i < json_array_size(findings); i++)
-            write_finding(stream, accepted_run_part(json_array_get(findings, i)).text,
-                          field_text(json_array_get(findings, i), "text"));
-        for (size_t i = 0; i < json_array_size(remarks); i++)
-            write_finding(stream, "", json_string_value(json_array_get(remarks, i)));
-        if (!run->verdict)
-            write_finding(stream, "",
-                          "the run's records end early; perftest accept --from judges them");
-        fputs(END_OF_TABLE, stream);
-    }
-    fputs("</div>\n", stream);
-}
-
-void tables_write_verdicts(FILE *stream, const struct dataset *dataset)
-{
-    bool begun = false;
-    for (size_t i = 0; i < dataset->source_count; i++) {
-        const struct source *source = &dataset->sources[i];
-        for (size_t run = 0; run < source->acceptances.count; run++) {
-            fputs(begun ? "" : "<h2>Acceptance</h2>\n<div class=\"stack\">\n", stream);
-            begun = true;
-            write_verdict(stream, source, &source->acceptances.runs[run]);
-        }
-    }
-    fputs(begun ? "</div>\n" : "", stream);
+    fputs(HTML_END_TABLE "</div>\n", stream);
 }
 
 void tables_write_omissions(FILE *stream, const struct dataset *dataset)
@@ -114,24 +39,24 @@ void tables_write_omissions(FILE *stream, const struct dataset *dataset)
     if (dataset_omission_count(dataset) == 0)
         return;
     fputs("<h2>Not plotted</h2>\n<div class=\"card\">", stream);
-    BEGIN_TABLE(stream, "File", "Name", "Case", "Status", "#Results", "Reason");
+    HTML_BEGIN_TABLE(stream, "File", "Name", "Case", "Status", "#Results", "Reason");
     for (size_t i = 0; i < dataset->source_count; i++) {
         for (size_t k = 0; k < dataset->sources[i].omission_count; k++) {
             const struct omission *omission = &dataset->sources[i].omissions[k];
             fputs("<tr>", stream);
-            write_cell(stream, dataset->sources[i].label);
-            write_cell(stream, omission->name);
-            write_cell(stream, omission->identity);
-            write_element(stream, "td", text_equal(omission->status, "skipped") ? "" : "failed",
-                          omission->status);
-            write_count(stream, omission->count);
+            html_cell(stream, dataset->sources[i].label);
+            html_cell(stream, omission->name);
+            html_cell(stream, omission->identity);
+            html_element(stream, "td", text_equal(omission->status, "skipped") ? "" : "failed",
+                         omission->status);
+            html_count(stream, omission->count);
             fputs("<td>", stream);
             for (size_t reason = 0; reason < omission->reasons.count; reason++)
-                write_element(stream, "div", "", omission->reasons.items[reason]->text);
+                html_element(stream, "div", "", omission->reasons.items[reason]->text);
             fputs("</td></tr>\n", stream);
         }
     }
-    fputs(END_OF_TABLE "</div>\n", stream);
+    fputs(HTML_END_TABLE "</div>\n", stream);
 }
 
 void tables_write_warnings(FILE *stream, const struct dataset *dataset)
@@ -142,17 +67,17 @@ void tables_write_warnings(FILE *stream, const struct dataset *dataset)
         for (size_t k = 0; k < warnings->count; k++) {
             if (!begun) {
                 fputs("<h2>Warnings</h2>\n<div class=\"card\">", stream);
-                BEGIN_TABLE(stream, "File", "#Results", "Warning");
+                HTML_BEGIN_TABLE(stream, "File", "#Results", "Warning");
                 begun = true;
             }
             fputs("<tr>", stream);
-            write_cell(stream, dataset->sources[i].label);
-            write_count(stream, warnings->items[k]->uses);
-            write_cell(stream, warnings->items[k]->text);
+            html_cell(stream, dataset->sources[i].label);
+            html_count(stream, warnings->items[k]->uses);
+            html_cell(stream, warnings->items[k]->text);
             fputs("</tr>\n", stream);
         }
     }
-    fputs(begun ? END_OF_TABLE "</div>\n" : "", stream);
+    fputs(begun ? HTML_END_TABLE "</div>\n" : "", stream);
 }
 
 static void write_figure(FILE *stream, const struct point *point, enum plotted_metric metric)
@@ -161,7 +86,7 @@ static void write_figure(FILE *stream, const struct point *point, enum plotted_m
     struct quantity (*show)(double) = metric == PLOTTED_BANDWIDTH ? units_bandwidth
                                       : metric == PLOTTED_RATE    ? units_rate
                                                                   : units_seconds;
-    write_element(stream, "td", "number", isnan(value) ? "–" : show(value).text);
+    html_element(stream, "td", "number", isnan(value) ? "–" : show(value).text);
 }
 
 static void write_point(FILE *stream, const struct series *series, const struct point *point)
@@ -170,26 +95,26 @@ static void write_point(FILE *stream, const struct series *series, const struct 
     char spread[32] = "–";
     if (point->repeat_count > 1 && judged->median > 0)
         TEXT_FORMAT(spread, "%.1f%%", 100 * (judged->most - judged->least) / judged->median);
-    write_element(stream, "td", "number", units_size_label(point->size).text);
-    write_count(stream, point->repeat_count);
+    html_element(stream, "td", "number", units_size_label(point->size).text);
+    html_count(stream, point->repeat_count);
     for (int metric = PLOTTED_MIN; series->has_latency && metric <= PLOTTED_MAX; metric++)
         write_figure(stream, point, metric);
     write_figure(stream, point, PLOTTED_BANDWIDTH);
     write_figure(stream, point, PLOTTED_RATE);
-    write_element(stream, "td", "number", spread);
-    write_cell(stream, point_path(point).text);
+    html_element(stream, "td", "number", spread);
+    html_cell(stream, point_path(point).text);
 }
 
 static void write_series(FILE *stream, const struct series *series)
 {
     struct path_text last = {""};
     fputs("<details class=\"card\" open=\"\">", stream);
-    write_element(stream, "summary", "", series->label);
+    html_element(stream, "summary", "", series->label);
     if (series->has_latency)
-        BEGIN_TABLE(stream, "#Size", "#Repeats", "#Min", "#p50", "#p90", "#p99", "#p99.9", "#Max",
-                    "#Bandwidth", "#Rate", "#Spread", "Path");
+        HTML_BEGIN_TABLE(stream, "#Size", "#Repeats", "#Min", "#p50", "#p90", "#p99", "#p99.9",
+                         "#Max", "#Bandwidth", "#Rate", "#Spread", "Path");
     else
-        BEGIN_TABLE(stream, "#Size", "#Repeats", "#Bandwidth", "#Rate", "#Spread", "Path");
+        HTML_BEGIN_TABLE(stream, "#Size", "#Repeats", "#Bandwidth", "#Rate", "#Spread", "Path");
     for (size_t i = 0; i < series->point_count; i++) {
         if (series->points[i].repeat_count == 0)
             continue;
@@ -200,7 +125,7 @@ static void write_series(FILE *stream, const struct series *series)
         fputs("</tr>\n", stream);
         last = path;
     }
-    fputs(END_OF_TABLE "</details>\n", stream);
+    fputs(HTML_END_TABLE "</details>\n", stream);
 }
 
 void tables_write_figures(FILE *stream, const struct dataset *dataset)
@@ -252,8 +177,8 @@ static void write_setup(FILE *stream, const struct source *source, const json_t 
     const char *key;
     json_object_update_missing(both, server);
     fputs("<div class=\"card\">", stream);
-    write_element(stream, "h3", "", source->label);
-    BEGIN_TABLE(stream, "", "Client", "Server");
+    html_element(stream, "h3", "", source->label);
+    HTML_BEGIN_TABLE(stream, "", "Client", "Server");
     json_object_foreach (both, key, value) {
         char texts[2][ERROR_TEXT_MAX];
         fields_to_text(json_object_get(client, key), ", ", texts[0], sizeof texts[0]);
@@ -261,12 +186,12 @@ static void write_setup(FILE *stream, const struct source *source, const json_t 
         if (!*texts[0] && !*texts[1])
             continue;
         fputs(text_equal(texts[0], texts[1]) ? "<tr>" : "<tr class=\"differs\">", stream);
-        write_element(stream, "th", "", heading_of(key));
-        write_cell(stream, texts[0]);
-        write_cell(stream, texts[1]);
+        html_element(stream, "th", "", heading_of(key));
+        html_cell(stream, texts[0]);
+        html_cell(stream, texts[1]);
         fputs("</tr>\n", stream);
     }
-    fputs(END_OF_TABLE "</div>\n", stream);
+    fputs(HTML_END_TABLE "</div>\n", stream);
     json_decref(both);
     json_decref(server);
     json_decref(client);

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 void tables_write_sources(FILE *stream, const struct dataset *dataset);
-void tables_write_verdicts(FILE *stream, const struct dataset *dataset);
 void tables_write_omissions(FILE *stream, const struct dataset *dataset);
 void tables_write_warnings(FILE *stream, const struct dataset *dataset);
 void tables_write_figures(FILE *stream, const struct dataset *dataset);

@@ -2,6 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # the variables are shared with the tests
 
 HOSTS=6
+RANKS_A_HOST=1
 # Slow enough that the wire sets the speed, and not the CPUs that the ranks share.
 WIRE_MBIT=16
 
@@ -14,39 +15,47 @@ on() {
     nsenter --preserve-credentials -t "${holders[$1]}" -U -n -m -u "${@:2}"
 }
 
+# address_of HOST [RAIL]
 address_of() {
-    echo "192.0.2.$(($1 + 1))"
+    echo "192.0.2.$((64 * ${2:-0} + $1 + 1))"
 }
 
 bucket() {
-    echo "tbf rate ${1}mbit burst 4kb latency 2s"
+    echo "tbf rate ${1}mbit burst $((WIRE_MBIT / 4))kb latency 2s"
 }
 
-wire_is_up() {
-    [[ $(on "$1" cat /sys/class/net/wire/operstate) == up ]]
+# is_up HOST INTERFACE
+is_up() {
+    [[ $(on "$1" cat "/sys/class/net/$2/operstate") == up ]]
+}
+
+# plug HOST INTERFACE PORT BRIDGE ADDRESS
+plug() {
+    on "$HOSTS" ip -batch - <<<"link add $3 type veth peer name $2 netns ${holders[$1]}
+        link set $3 master $4 up"
+    on "$1" sh -ec "ip address add $5/26 dev $2; ip link set $2 up
+        tc qdisc add dev $2 root $(bucket "$WIRE_MBIT")"
 }
 
 add_host() {
-    spawn nsenter --preserve-credentials -t "${holders[HOSTS]}" -U -n -m unshare -nmu sleep 300
+    spawn nsenter --preserve-credentials -t "${holders[HOSTS]}" -U -n -m unshare -nmu sleep 900
     holders[$1]=$SPAWNED_PID
     wait_until 10 is_ready "$SPAWNED_PID"
-    on "$HOSTS" ip -batch - <<<"link add port$1 type veth peer name wire netns $SPAWNED_PID
-        link set port$1 master bridge0 up"
     # UCX looks for interfaces in sysfs, which shows those of the network that mounted it.
-    on "$1" sh -ec "hostname n$1; mount -t sysfs sysfs /sys; ip link set lo up
-        ip address add $(address_of "$1")/24 dev wire; ip link set wire up
-        tc qdisc add dev wire root $(bucket "$WIRE_MBIT")"
+    on "$1" sh -ec "hostname n$1; mount -t sysfs sysfs /sys; ip link set lo up"
+    plug "$1" wire "port$1" bridge0 "$(address_of "$1")"
 }
 
-# Makes the hosts n0 to n5. They go when teardown ends the processes that hold them.
+# make_cluster [HOSTS]: n0, n1 and so on. They go when teardown ends the processes that hold them.
 make_cluster() {
     local host
+    HOSTS=${1:-$HOSTS}
     unshare -rnmu sh -ec 'ip link add bridge0 type bridge; ip link add wire type veth
         tc qdisc add dev wire root tbf rate 1mbit burst 4kb latency 1s
         mount -t sysfs sysfs /sys; nft add table inet trial' ||
         lane_is_missing "network namespaces with a bridge, veth, tbf and nftables are not available"
     holders=()
-    spawn unshare -rnmu sleep 300
+    spawn unshare -rnmu sleep 900
     holders[HOSTS]=$SPAWNED_PID
     wait_until 10 is_ready "$SPAWNED_PID"
     on "$HOSTS" ip link add bridge0 up type bridge
@@ -54,14 +63,72 @@ make_cluster() {
         add_host "$host"
     done
     for ((host = 0; host < HOSTS; host++)); do
-        wait_until 10 wire_is_up "$host"
+        wait_until 10 is_up "$host" wire
     done
 }
 
-# slow_host HOST MBIT: in both directions.
+# make_leaves MBIT...: shares the hosts out in order among leaves with uplinks of these speeds, and
+# describes them in the file $TOPOLOGY.
+make_leaves() {
+    local leaf=0 size=$((HOSTS / $#)) host mbit
+    TOPOLOGY=$BATS_TEST_TMPDIR/topology.conf
+    for mbit; do
+        on "$HOSTS" ip -batch - <<<"link add leaf$leaf up type bridge
+            link add uplink$leaf type veth peer name downlink$leaf
+            link set uplink$leaf master leaf$leaf up
+            link set downlink$leaf master bridge0 up"
+        on "$HOSTS" tc -batch - <<<"qdisc add dev uplink$leaf root $(bucket "$mbit")
+            qdisc add dev downlink$leaf root $(bucket "$mbit")"
+        for ((host = leaf * size; host < (leaf + 1) * size; host++)); do
+            on "$HOSTS" ip link set "port$host" master "leaf$leaf"
+        done
+        echo "SwitchName=leaf$leaf Nodes=n[$((leaf * size))-$((host - 1))]"
+        leaf=$((leaf + 1))
+    done >"$TOPOLOGY"
+    echo "SwitchName=spine Switches=leaf[0-$((leaf - 1))]" >>"$TOPOLOGY"
+}
+
+# Gives each host two ranks, and the NICs rail1 and rail2, between whose networks there is no path.
+# The ranks still meet over `wire`.
+make_rails() {
+    local host rail
+    RANKS_A_HOST=2
+    for rail in 1 2; do
+        on "$HOSTS" ip link add "bridge$rail" up type bridge
+        for ((host = 0; host < HOSTS; host++)); do
+            plug "$host" "rail$rail" "port$host.$rail" "bridge$rail" "$(address_of "$host" "$rail")"
+        done
+    done
+    for ((host = 0; host < 2 * HOSTS; host++)); do
+        wait_until 10 is_up $((host / 2)) "rail$((host % 2 + 1))"
+    done
+}
+
+# slow_host HOST MBIT [RAIL]: in both directions.
 slow_host() {
-    on "$1" tc -batch - <<<"qdisc replace dev wire root $(bucket "$2")"
-    on "$HOSTS" tc -batch - <<<"qdisc replace dev port$1 root $(bucket "$2")"
+    local nic=wire
+    [[ -z ${3:-} ]] || nic=rail$3
+    on "$1" tc -batch - <<<"qdisc replace dev $nic root $(bucket "$2")"
+    on "$HOSTS" tc -batch - <<<"qdisc replace dev port$1${3:+.$3} root $(bucket "$2")"
+}
+
+# lose_packets HOST PERCENT: on its cable, in both directions.
+lose_packets() {
+    on "$HOSTS" nft -f - <<<"table netdev loss {
+        chain out { type filter hook ingress device port$1 priority 0
+            numgen random mod 100 < $2 drop; }
+        chain in { type filter hook egress device port$1 priority 0
+            numgen random mod 100 < $2 drop; }
+    }"
+}
+
+# narrow_port HOST: its switch port stays at an MTU of 1500, and all else goes to 9000.
+narrow_port() {
+    local host
+    for ((host = 0; host < HOSTS; host++)); do
+        on "$host" ip link set wire mtu 9000 gso_max_segs 1
+        ((host == $1)) || on "$HOSTS" ip link set "port$host" mtu 9000
+    done
 }
 
 # slow_link FROM TO MBIT: in that direction only. What no filter picks passes unshaped.
@@ -85,13 +152,19 @@ start_rank() {
     ranks[$1]=$SPAWNED_PID
 }
 
-# start_on_hosts ARG...: perftest accept, with one rank on each host.
+# start_on_host RANK ARG...: one rank of perftest accept.
+start_on_host() {
+    UCX_TLS=${UCX_TLS:-tcp} UCX_NET_DEVICES=wire PERFTEST_TOKEN=${PERFTEST_TOKEN-cluster} \
+        start_rank "$1" $((HOSTS * RANKS_A_HOST)) \
+        nsenter --preserve-credentials -t "${holders[$1 / RANKS_A_HOST]}" -U -n -m -u \
+        "$PERFTEST" accept --rendezvous "$(address_of 0)" --json "$RECORDS" "${@:2}"
+}
+
+# start_on_hosts ARG...: all ranks.
 start_on_hosts() {
-    local host
-    for ((host = 0; host < HOSTS; host++)); do
-        UCX_TLS=tcp UCX_NET_DEVICES=wire PERFTEST_TOKEN=cluster start_rank "$host" "$HOSTS" \
-            nsenter --preserve-credentials -t "${holders[host]}" -U -n -m -u \
-            "$PERFTEST" accept --rendezvous "$(address_of 0)" --json "$RECORDS" "$@"
+    local rank
+    for ((rank = 0; rank < HOSTS * RANKS_A_HOST; rank++)); do
+        start_on_host "$rank" "$@"
     done
 }
 

@@ -359,7 +359,7 @@ links() {
     need_gnuplot
     run -1 perftest accept --local=2 -s 64k --duration 20ms --min-bw 900000GB/s --json a.jsonl
     perftest report a.jsonl -o a.gp
-    [[ $(block cells a.gp | grep -c '"measured"') == 2 ]]
+    [[ $(block cells a.gp | grep -c '"bad"') == 2 ]]
     run -0 perftest report a.jsonl -o a.html
     [[ -z $output ]]
     text_of a.html >text
@@ -401,7 +401,7 @@ links() {
     perftest report a.jsonl -o a.gp
     [[ $(block cells a.gp | wc -l) == 4096 ]]
     [[ $(grep -c '^set label "n.* right' a.gp) == 32 ]]
-    grep -q '^set label "n16 +15" .* right .*#b3261e' a.gp
+    grep -q '^set label "n\[16-31\]" .* right .*#b3261e' a.gp
 }
 
 @test "concatenated acceptance runs, and a verdict alone, each get a panel" {

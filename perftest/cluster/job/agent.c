@@ -7,6 +7,7 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "cluster/job/tasks.h"
+#include "cluster/judge/judge.h"
 #include "options/settings.h"
 #include "supervisor/ask.h"
 
@@ -127,6 +128,7 @@ static bool take_place(struct agent *agent, struct error *error)
     return placed && inventory_check_nic(&agent->answer.inventory, agent->request.nic, error);
 }
 
+/* The other counters show retransmissions, which are put down to the link at hand. */
 static bool read_counters(struct agent *agent, struct error *error)
 {
     struct readings *readings = &agent->answer.readings;
@@ -134,7 +136,8 @@ static bool read_counters(struct agent *agent, struct error *error)
     (void)error;
     device_counters_read_rises(&agent->counters, readings);
     for (size_t i = 0; i < readings->counter_count; i++)
-        if (readings->counters[i].shows_fault)
+        if (readings->counters[i].shows_fault &&
+            judge_counter_is_of_port(readings->counters[i].name))
             readings->counters[kept++] = readings->counters[i];
     readings->counter_count = kept;
     agent->answer.seconds = clock_seconds() - agent->placed_at;

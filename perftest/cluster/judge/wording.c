@@ -29,7 +29,7 @@ struct phrase word_part(const struct verdict *verdict, const struct finding *fin
 {
     const struct cluster *cluster = verdict->cluster;
     struct phrase name;
-    TEXT_FORMAT(name.text, "%s%s%s", part_names[finding->part],
+    TEXT_FORMAT(name.text, "%s%s%s", finding->part == PART_NIC ? "NIC" : part_names[finding->part],
                 finding->part == PART_CLUSTER ? "" : " ", finding->name);
     if (finding->part == PART_NIC)
         TEXT_APPEND(name.text, " of %s", cluster_host_name(cluster, finding->rank));

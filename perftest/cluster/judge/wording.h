@@ -11,7 +11,7 @@ struct phrase {
 /* In the unit of the user's limit, if that suits the figure. */
 struct quantity word_figure(const struct criteria *criteria, enum link_metric metric,
                             double figure);
-/* "host n3", "nic mlx5_0:1 of n3", "link 0 (n0) -> 5 (n5)" */
+/* "host n3", "NIC mlx5_0:1 of n3", "link 0 (n0) -> 5 (n5)" */
 struct phrase word_part(const struct verdict *verdict, const struct finding *finding);
 /* "5.1 GB/s against its peers' 12.0 GB/s; over tcp, where its peers use rc" */
 struct phrase word_flaws(const struct verdict *verdict, size_t link);

@@ -1,9 +1,9 @@
 /* The bandwidth matrix, folded until it fits a terminal. */
 #include "base/text.h"
+#include "cluster/report/figures.h"
 #include "cluster/report/grid.h"
 #include "cluster/report/report.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define SIDE_MAX 16
@@ -15,28 +15,27 @@ static void make_label(const struct cluster *cluster, const struct grid *grid, u
 {
     unsigned rank = grid->lines[line].first_rank;
     text_format(label, LABEL_SIZE, "%.*s", LABEL_MAX, cluster_host_name(cluster, rank));
+    if (grid->is_grouped && grid->by_rank)
+        text_append(label, LABEL_SIZE, " rank %u+", rank);
+    else if (grid->is_grouped && text_width(grid->lines[line].label) <= LABEL_MAX)
+        text_copy(label, LABEL_SIZE, grid->lines[line].label);
+    else if (grid->is_grouped)
+        text_append(label, LABEL_SIZE, "+");
     text_make_printable(label);
-    if (grid->is_grouped)
-        text_append(label, LABEL_SIZE, grid->by_rank ? " rank %u+" : "+", rank);
 }
 
-static void print_cell(FILE *stream, const struct grid_cell *cell, unsigned flaws, double unit)
+/* An interrupted run blames nothing, not even the links that it did not get to. */
+static void print_cell(FILE *stream, const struct grid_cell *cell, const struct limit_unit *unit,
+                       bool is_interrupted)
 {
-    double figure = cell->slowest / unit;
-    char mark = flaws & (FLAWS_BAD | FLAW_UNMEASURED) ? '!' : flaws & FLAW_DISAGREES ? '?' : ' ';
-    if (cell->slowest > 0)
-        fprintf(stream, " %5.*f%c", (figure < 10) + (figure < 100), figure, mark);
-    else
-        fprintf(stream, " %5s%c", cell->state == CELL_UNPLANNED ? "." : "none", mark);
-}
-
-/* That of the user's limit, if the figures fit their columns in it. */
-static struct limit_unit choose_unit(const struct criteria *criteria, double fastest)
-{
-    struct limit_unit unit = criteria->units[LINK_BANDWIDTH];
-    if (*unit.name && fastest >= 0.05 * unit.size && fastest < 1e5 * unit.size)
-        return unit;
-    return fastest >= 1e9 ? (struct limit_unit){"GB/s", 1e9} : (struct limit_unit){"MiB/s", MIB};
+    char mark = cell->state < CELL_DOUBTFUL                      ? ' '
+                : cell->state == CELL_DOUBTFUL || is_interrupted ? '?'
+                                                                 : '!';
+    fprintf(stream, " %5s%c",
+            cell->slowest > 0               ? figures_in_unit(unit, cell->slowest).text
+            : cell->state == CELL_UNPLANNED ? "."
+                                            : "none",
+            mark);
 }
 
 void verdict_print_matrix(FILE *stream, const struct verdict *verdict)
@@ -44,17 +43,8 @@ void verdict_print_matrix(FILE *stream, const struct verdict *verdict)
     const struct cluster *cluster = verdict->cluster;
     if (cluster->link_count == 0)
         return;
-    struct grid *grid = grid_fold(cluster, SIDE_MAX, SIDE_MAX);
-    unsigned flaws[SIDE_MAX][SIDE_MAX] = {{0}};
-    double fastest = 0;
-    for (size_t i = 0; i < cluster->link_count; i++) {
-        const struct link *link = &cluster->links[i];
-        const struct assessment *assessment = &verdict->check.assessments[i];
-        flaws[grid->line_of[link->from]][grid->line_of[link->to]] |=
-            assessment->outcome == OUTCOME_EXCUSED ? FLAW_DISAGREES : assessment->flaws;
-        fastest = fmax(fastest, link->speed.bytes_per_second);
-    }
-    struct limit_unit unit = choose_unit(verdict->criteria, fastest);
+    struct grid *grid = grid_fold(&verdict->fabric, verdict, BY_NOTHING, SIDE_MAX, SIDE_MAX);
+    struct limit_unit unit = figures_unit(cluster, verdict->criteria);
     char labels[SIDE_MAX][LABEL_SIZE];
     int width = 0;
     for (unsigned row = 0; row < grid->side; row++) {
@@ -72,7 +62,7 @@ void verdict_print_matrix(FILE *stream, const struct verdict *verdict)
     for (unsigned row = 0; row < grid->side; row++) {
         fprintf(stream, "\n%3u %s%*s", row, labels[row], width - (int)text_width(labels[row]), "");
         for (unsigned column = 0; column < grid->side; column++)
-            print_cell(stream, &grid->cells[row][column], flaws[row][column], unit.size);
+            print_cell(stream, &grid->cells[row][column], &unit, cluster->interrupted);
     }
     fputc('\n', stream);
     free(grid);

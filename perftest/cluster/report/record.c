@@ -2,10 +2,11 @@
 #include "records/record.h"
 
 #include "base/fields.h"
+#include "base/hostlist.h"
+#include "base/text.h"
 #include "cluster/report/figures.h"
 #include "cluster/report/report.h"
-
-#include <stdlib.h>
+#include "cluster/report/summary.h"
 
 static json_t *list_names(struct names names)
 {
@@ -42,6 +43,38 @@ static void list_bad_parts(json_t *record, const struct verdict *verdict,
                                                cluster->links[finding->links[i]].to));
 }
 
+/* What someone who is sent to mend the part needs in order to find it. */
+static void locate_finding(json_t *entry, const struct verdict *verdict,
+                           const struct finding *finding)
+{
+    const struct cluster *cluster = verdict->cluster;
+    bool is_within_host =
+        finding->part == PART_LINK && cluster_same_host(cluster, finding->rank, finding->other);
+    struct names hosts = {0}, devices = {0};
+    char list[4096];
+    for (unsigned number = 0; number < cluster->rank_count; number++) {
+        const struct rank *rank = &cluster->ranks[number];
+        if (!rank->host || !finding_holds_rank(verdict, finding, number))
+            continue;
+        names_add(&hosts, cluster_text(cluster, rank->host));
+        if (rank->pci && (finding->part == PART_RANK || is_within_host))
+            names_add_printable(&devices, "GPU %s", cluster_text(cluster, rank->pci));
+        if (rank_nic(rank) && !is_within_host && finding->part != PART_NIC &&
+            finding->part != PART_SWITCH && (finding->ways || finding->part == PART_RAIL))
+            names_add_printable(&devices, "%s%s%s", cluster_text(cluster, rank_nic(rank)),
+                                finding->part == PART_LINK ? " of " : "",
+                                finding->part == PART_LINK ? cluster_text(cluster, rank->host)
+                                                           : "");
+    }
+    /* A port that is down need not be the one that its rank used. */
+    if (finding->part == PART_NIC)
+        names_add(&devices, finding->name);
+    hostlist_compress(&hosts, list, sizeof list);
+    field_set_text(entry, "hosts", list);
+    set_names(entry, "devices", devices);
+    names_release(&hosts);
+}
+
 static json_t *describe_finding(const struct verdict *verdict, const struct finding *finding)
 {
     static const char *const directions[] = {NULL, "out", "in", "both"};
@@ -67,7 +100,17 @@ static json_t *describe_finding(const struct verdict *verdict, const struct find
     field_set_count(entry, "links", finding->link_count);
     field_set_text(entry, "name", word_part(verdict, finding).text);
     field_set_text(entry, "text", finding->text);
+    locate_finding(entry, verdict, finding);
     return entry;
+}
+
+static bool is_leaf_blamed(const struct verdict *verdict, unsigned leaf)
+{
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (verdict->findings[i].part == PART_SWITCH &&
+            finding_holds_rank(verdict, &verdict->findings[i], verdict->fabric.leaves.first[leaf]))
+            return true;
+    return false;
 }
 
 static json_t *describe_uplinks(const struct verdict *verdict)
@@ -84,6 +127,7 @@ static json_t *describe_uplinks(const struct verdict *verdict)
         fabric_list_hosts(fabric, &fabric->leaves, leaf, text, sizeof text);
         field_set_text(entry, "hosts", text);
         field_set_flag(entry, "inferred", fabric->leaves_inferred);
+        field_set_flag(entry, "blamed", is_leaf_blamed(verdict, leaf));
         field_set_count(entry, "flows", worse->flows);
         if (worse->flows > 0) {
             field_set_number(entry, "ratio", worse->ratio);
@@ -93,21 +137,6 @@ static json_t *describe_uplinks(const struct verdict *verdict)
         }
         json_array_append_new(list, entry);
     }
-    return list;
-}
-
-static json_t *describe_incasts(const struct cluster *cluster)
-{
-    struct incast *incasts;
-    size_t count = figures_of_incasts(cluster, &incasts);
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_pack("{sisssisfsf}", "rank", incasts[i].target, "host",
-                                              cluster_host_name(cluster, incasts[i].target),
-                                              "senders", incasts[i].senders, "bytes_per_second",
-                                              incasts[i].bytes_per_second, "least_bytes_per_second",
-                                              incasts[i].least));
-    free(incasts);
     return list;
 }
 
@@ -133,9 +162,8 @@ json_t *verdict_record(const struct verdict *verdict)
     field_set_count(record, "retested", verdict->retested);
     field_set_number(record, "tolerance", verdict->criteria->tolerances[LINK_BANDWIDTH]);
     field_set_text(record, "criteria", verdict_word_criteria(verdict).text);
-    json_object_set(record, "spec", cluster->spec);
-    set_names(record, "transports", figures_of_transports(cluster));
+    set_names(record, "demands", verdict_list_demands(verdict));
     json_object_set_new(record, "uplinks", describe_uplinks(verdict));
-    json_object_set_new(record, "incasts", describe_incasts(cluster));
+    summary_complete(record, &verdict->fabric, verdict);
     return record;
 }

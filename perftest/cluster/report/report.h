@@ -10,7 +10,9 @@
 void verdict_print(FILE *stream, const struct verdict *verdict);
 void verdict_write_junit(FILE *stream, const struct verdict *verdict);
 void verdict_write_drain(FILE *stream, const struct verdict *verdict);
-/* "the limit of 44.0 GB/s; its peers, less 20%" */
+
+/* demands.c: what the cluster was held against, one by one, and all in one phrase. */
+struct names verdict_list_demands(const struct verdict *verdict);
 struct phrase verdict_word_criteria(const struct verdict *verdict);
 
 /* matrix.c: bandwidth from row to column; by host, or by groups of hosts, when there are many. */

@@ -1,14 +1,19 @@
 /* The verdict for people: at the terminal, as JUnit, and as a list of hosts. */
 #include "base/text.h"
-#include "base/fields.h"
+#include "base/alloc.h"
+#include "base/hostlist.h"
+#include "base/order.h"
 #include "cluster/report/figures.h"
 #include "cluster/report/report.h"
+#include "cluster/report/summary.h"
 #include "output/junit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define LINES_SHOWN 20
+/* Of a list that is longer than that. */
+#define WORST_SHOWN 5
 
 static const char *outcome_name(const struct verdict *verdict)
 {
@@ -18,164 +23,189 @@ static const char *outcome_name(const struct verdict *verdict)
                                                  : "FAIL";
 }
 
-static void append_limits(struct phrase *words, const struct criteria *criteria,
-                          enum link_metric metric)
-{
-    static const char *const reaches[] = {" within hosts", " between hosts"};
-    bool are_same = criteria->limits[REACH_INTRA][metric] == criteria->limits[REACH_INTER][metric];
-    for (int reach = are_same ? REACH_INTER : REACH_INTRA; reach <= REACH_INTER; reach++)
-        if (criteria->limits[reach][metric] > 0)
-            TEXT_APPEND(words->text, "; %s %s%s", metric == LINK_BANDWIDTH ? "at least" : "at most",
-                        word_figure(criteria, metric, criteria->limits[reach][metric]).text,
-                        are_same ? "" : reaches[reach]);
-}
-
-struct phrase verdict_word_criteria(const struct verdict *verdict)
-{
-    static const char *const bases[BASIS_COUNT] = {[BASIS_BASELINE] = "the baseline",
-                                                   [BASIS_CEILING] = "the ceiling",
-                                                   [BASIS_PEERS] = "the best peers"};
-    const struct criteria *criteria = verdict->criteria;
-    struct phrase all = {""}, words;
-    for (int metric = 0; metric < LINK_METRIC_COUNT; metric++)
-        append_limits(&all, criteria, metric);
-    for (int basis = BASIS_BASELINE; basis < BASIS_COUNT; basis++)
-        if (verdict->judged_by[basis] > 0)
-            TEXT_APPEND(all.text, "; %s less %g%% (%" PRIu64 " links)", bases[basis],
-                        100 * criteria->tolerances[LINK_BANDWIDTH], verdict->judged_by[basis]);
-    if (criteria->oversubscription > 0)
-        TEXT_APPEND(all.text, "; uplinks of %g:1", criteria->oversubscription);
-    if (*criteria->path.transport)
-        TEXT_APPEND(all.text, "; only %s", criteria->path.transport);
-    if (criteria->path.direct)
-        TEXT_APPEND(all.text, "; no staging");
-    if (criteria->gpus_per_host > 0)
-        TEXT_APPEND(all.text, "; %" PRIu64 " GPUs a host", criteria->gpus_per_host);
-    if (criteria->hosts)
-        TEXT_APPEND(all.text, "; a list of %zu hosts", criteria->hosts->count);
-    TEXT_COPY(words.text, *all.text ? all.text + 2 : "nothing");
-    return words;
-}
-
-static void print_probe(FILE *stream, const struct verdict *verdict)
-{
-    const struct cluster *cluster = verdict->cluster;
-    struct names transports = figures_of_transports(cluster);
-    char memory[2 * OPTION_WORD_SIZE] = "", names[256], line[512];
-    const json_t *types = json_object_get(cluster->spec, "memory");
-    fields_to_text(json_equal(json_array_get(types, 0), json_array_get(types, 1))
-                       ? json_array_get(types, 0)
-                       : types,
-                   " to ", memory, sizeof memory);
-    names_join(&transports, ", ", names, sizeof names);
-    TEXT_FORMAT(line, "%.40s at %s on %s memory, over %s", field_text(cluster->spec, "test"),
-                units_size(field_count(cluster->spec, "size")).text, memory,
-                *names ? names : "no known transport");
-    text_make_printable(line);
-    if (cluster->spec)
-        fprintf(stream, "Measured: %s\n", line);
-    fprintf(stream, "Judged against: %s\n", verdict_word_criteria(verdict).text);
-    names_release(&transports);
-}
-
 static struct quantity rate(const struct verdict *verdict, double bytes_per_second)
 {
     return word_figure(verdict->criteria, LINK_BANDWIDTH, bytes_per_second);
 }
 
-static void print_uplinks(FILE *stream, const struct verdict *verdict)
+static void say_uplink(struct names *lines, const struct verdict *verdict, unsigned leaf)
 {
-    const struct fabric *fabric = &verdict->fabric;
-    for (unsigned leaf = 0; leaf < fabric->leaves.count; leaf++) {
-        const struct uplink_load *ways = verdict->uplinks[leaf].ways,
-                                 *worse = uplink_worse_way(&verdict->uplinks[leaf]);
-        char name[256];
-        fabric_name_leaf(fabric, fabric->leaves.first[leaf], name, sizeof name);
-        if (worse->flows > 0)
-            fprintf(stream,
-                    "Uplink %s: %.1f:1; %u ranks at once send %s and receive %s, against %s for "
-                    "one alone\n",
-                    name, worse->ratio, worse->flows, rate(verdict, ways[0].bytes_per_second).text,
-                    rate(verdict, ways[1].bytes_per_second).text,
-                    rate(verdict, verdict->link_rate).text);
-    }
+    const struct uplink_load *ways = verdict->uplinks[leaf].ways,
+                             *worse = uplink_worse_way(&verdict->uplinks[leaf]);
+    char name[256];
+    fabric_name_leaf(&verdict->fabric, verdict->fabric.leaves.first[leaf], name, sizeof name);
+    names_add_printable(
+        lines,
+        "Uplink %s: %.1f:1; %u ranks at once send %s and receive %s, against %s for one alone",
+        name, worse->ratio, worse->flows, rate(verdict, ways[0].bytes_per_second).text,
+        rate(verdict, ways[1].bytes_per_second).text, rate(verdict, verdict->link_rate).text);
 }
 
-static void print_flows(FILE *stream, const struct verdict *verdict)
+static void say_uplinks(struct names *lines, const struct verdict *verdict)
 {
-    static const char *const checks[FLOW_TEST_COUNT] = {
-        [FLOW_COPY_TO_GPU] = "Copy from the host to",
-        [FLOW_COPY_FROM_GPU] = "Copy to the host from",
-        [FLOW_LOOPBACK] = "Loopback through"};
-    const struct cluster *cluster = verdict->cluster;
+    unsigned count = verdict->fabric.leaves.count, tested = 0, shown = 0;
+    double *ratios = alloc_zeroed(count, sizeof *ratios);
+    for (unsigned leaf = 0; leaf < count; leaf++)
+        if (uplink_worse_way(&verdict->uplinks[leaf])->flows > 0)
+            ratios[tested++] = uplink_worse_way(&verdict->uplinks[leaf])->ratio;
+    order_sort(ratios, tested);
+    unsigned hidden = tested > LINES_SHOWN ? tested - WORST_SHOWN : 0;
+    for (unsigned leaf = 0; leaf < count; leaf++) {
+        const struct uplink_load *worse = uplink_worse_way(&verdict->uplinks[leaf]);
+        if (worse->flows > 0 && (!hidden || worse->ratio > ratios[hidden - 1])) {
+            say_uplink(lines, verdict, leaf);
+            shown++;
+        }
+    }
+    if (hidden)
+        names_add_printable(lines, "Uplinks of %u%s leaves: %.1f:1 to %.1f:1; --json has each",
+                            tested - shown, shown ? " other" : "", ratios[0], ratios[hidden - 1]);
+    free(ratios);
+}
+
+static void say_incasts(struct names *lines, const struct verdict *verdict)
+{
     struct incast *incasts;
-    size_t count = figures_of_incasts(cluster, &incasts), lowest = 0;
+    size_t count = figures_of_incasts(verdict->cluster, &incasts), lowest = 0;
     for (size_t i = 0; i < count; i++)
         lowest = incasts[i].bytes_per_second < incasts[lowest].bytes_per_second ? i : lowest;
-    for (const struct incast *incast = incasts; incast < incasts + count; incast++)
-        if (count <= LINES_SHOWN || incast == incasts + lowest)
-            fprintf(
-                stream, "Incast of %u into rank %u (%s)%s: %s in total; the least share is %s\n",
-                incast->senders, incast->target, cluster_host_name(cluster, incast->target),
+    for (size_t i = 0; i < count; i++)
+        if (count <= LINES_SHOWN || i == lowest)
+            names_add_printable(
+                lines, "Incast of %u into rank %u (%s)%s: %s in total; the least share is %s",
+                incasts[i].senders, incasts[i].target,
+                cluster_host_name(verdict->cluster, incasts[i].target),
                 count <= LINES_SHOWN ? "" : ", the lowest of all",
-                rate(verdict, incast->bytes_per_second).text, rate(verdict, incast->least).text);
+                rate(verdict, incasts[i].bytes_per_second).text,
+                rate(verdict, incasts[i].least).text);
     free(incasts);
+}
+
+static void say_self_checks(struct names *lines, const struct verdict *verdict)
+{
+    static const char *const checks[FLOW_TEST_COUNT] = {
+        [FLOW_COPY_TO_GPU] = "Copy from the host to GPU",
+        [FLOW_COPY_FROM_GPU] = "Copy to the host from GPU",
+        [FLOW_LOOPBACK] = "Loopback through"};
+    const struct cluster *cluster = verdict->cluster;
     for (const struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count;
          flow++) {
         const struct link *link = &flow->link;
-        bool is_nic = flow->test == FLOW_LOOPBACK;
         if (checks[flow->test] && link->state == LINK_MEASURED)
-            fprintf(
-                stream, "%s %s%s: %s%s%s\n", checks[flow->test], is_nic ? "" : "GPU ",
-                cluster_text(cluster, is_nic ? link->devices[0] : cluster->ranks[link->from].pci),
-                rate(verdict, link->speed.bytes_per_second).text,
-                link->ceiling > 0 ? ", of at most " : "",
-                link->ceiling > 0 ? rate(verdict, link->ceiling).text : "");
+            names_add_printable(lines, "%s %s: %s%s%s", checks[flow->test],
+                                figures_checked_device(cluster, flow),
+                                rate(verdict, link->speed.bytes_per_second).text,
+                                link->ceiling > 0 ? ", of at most " : "",
+                                link->ceiling > 0 ? rate(verdict, link->ceiling).text : "");
     }
+}
+
+static void say_soak(struct names *lines, const struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    struct soak soak = figures_of_soak(cluster);
+    const struct link *link = soak.deepest;
+    if (link)
+        names_add_printable(
+            lines,
+            "Soak: %" PRIu64 " links, %u times or more; the deepest dip was to %s from a mean of "
+            "%s, on %u (%s) -> %u (%s); the longest stall was %s",
+            soak.links, soak.least_samples, rate(verdict, link->speed.bytes_per_second).text,
+            rate(verdict, link_figure(cluster, link, LINK_BANDWIDTH)).text, link->from,
+            cluster_host_name(cluster, link->from), link->to, cluster_host_name(cluster, link->to),
+            units_seconds(soak.longest_stall).text);
+}
+
+/* What the verdict rests on, in lines. */
+static struct names list_grounds(const struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    struct names lines = {0}, transports = figures_of_transports(cluster);
+    char names[256];
+    say_uplinks(&lines, verdict);
+    say_incasts(&lines, verdict);
+    say_self_checks(&lines, verdict);
+    say_soak(&lines, verdict);
+    names_join(&transports, ", ", names, sizeof names);
+    if (cluster->spec)
+        names_add_printable(&lines, "Measured: %s", summary_word_probe(cluster->spec, names).text);
+    names_add_printable(&lines, "Judged against: %s", verdict_word_criteria(verdict).text);
+    names_release(&transports);
+    return lines;
+}
+
+static struct phrase word_outcome(const struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    struct phrase words;
+    TEXT_FORMAT(words.text, "%s: %u ranks, %" PRIu64 " of %" PRIu64 " links measured",
+                outcome_name(verdict), cluster->rank_count, verdict->measured,
+                cluster->planned > cluster->link_count ? cluster->planned : cluster->link_count);
+    if (verdict->retested > 0)
+        TEXT_APPEND(words.text, ", %" PRIu64 " retested alone and %" PRIu64 " of those cleared",
+                    verdict->retested, verdict->cleared);
+    TEXT_APPEND(words.text, "; tolerance %g%%",
+                100 * verdict->criteria->tolerances[LINK_BANDWIDTH]);
+    return words;
+}
+
+/* A part's name may have been cut off within a character. */
+static struct phrase name_part(const struct verdict *verdict, size_t finding)
+{
+    struct phrase name = word_part(verdict, &verdict->findings[finding]);
+    text_make_printable(name.text);
+    return name;
 }
 
 void verdict_print(FILE *stream, const struct verdict *verdict)
 {
-    const struct cluster *cluster = verdict->cluster;
+    struct names grounds = list_grounds(verdict), drained = verdict_hosts_to_drain(verdict);
+    char hosts[1024];
     verdict_print_matrix(stream, verdict);
     fputc('\n', stream);
-    print_uplinks(stream, verdict);
-    print_flows(stream, verdict);
-    print_probe(stream, verdict);
-    fprintf(stream, "\n%s: %u ranks, %" PRIu64 " of %" PRIu64 " links measured",
-            outcome_name(verdict), cluster->rank_count, verdict->measured,
-            cluster->planned > cluster->link_count ? cluster->planned : cluster->link_count);
-    if (verdict->retested > 0)
-        fprintf(stream, ", %" PRIu64 " retested alone and %" PRIu64 " of those cleared",
-                verdict->retested, verdict->cleared);
-    fprintf(stream, "; tolerance %g%%\n", 100 * verdict->criteria->tolerances[LINK_BANDWIDTH]);
+    for (size_t i = 0; i < grounds.count; i++)
+        fprintf(stream, "%s\n", grounds.items[i]->text);
+    hostlist_compress(&drained, hosts, sizeof hosts);
+    if (verdict->finding_count > 0)
+        fprintf(stream, "Hosts to drain: %s\n",
+                *hosts ? hosts : "none; no host is shown to be at fault itself");
+    fprintf(stream, "\n%s\n", word_outcome(verdict).text);
 
     for (size_t i = 0; i < verdict->finding_count && i < LINES_SHOWN; i++)
-        fprintf(stream, "  %s: %s\n", word_part(verdict, &verdict->findings[i]).text,
-                verdict->findings[i].text);
+        fprintf(stream, "  %s: %s\n", name_part(verdict, i).text, verdict->findings[i].text);
     if (verdict->finding_count > LINES_SHOWN)
         fprintf(stream, "  and %zu more findings, which --json and --junit have\n",
                 verdict->finding_count - LINES_SHOWN);
     for (size_t i = 0; i < verdict->remarks.count; i++)
         fprintf(stream, "  remark: %s\n", verdict->remarks.items[i]->text);
+    names_release(&grounds);
+    names_release(&drained);
+}
+
+/* After a finding about the whole cluster, there is no rest of it that could be said to pass. */
+static enum junit_outcome outcome_of_the_rest(const struct verdict *verdict)
+{
+    if (verdict->unmeasured || verdict->cluster->pending || verdict->cluster->interrupted)
+        return JUNIT_FAILED;
+    if (verdict->undecided || verdict->status == STATUS_UNDECIDED)
+        return JUNIT_ERROR;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (verdict->findings[i].part == PART_CLUSTER)
+            return JUNIT_SKIPPED;
+    return JUNIT_PASSED;
 }
 
 void verdict_write_junit(FILE *stream, const struct verdict *verdict)
 {
-    struct junit_suite suite = {.name = "perftest accept"};
+    struct junit_suite suite = {.name = "perftest accept", .notes = list_grounds(verdict)};
     char summary[ERROR_TEXT_MAX];
-    bool is_unfinished =
-        verdict->unmeasured || verdict->cluster->pending || verdict->cluster->interrupted;
     for (size_t i = 0; i < verdict->finding_count; i++)
-        junit_add(&suite, word_part(verdict, &verdict->findings[i]).text, JUNIT_FAILED,
-                  verdict->findings[i].text);
+        junit_add(&suite, name_part(verdict, i).text, JUNIT_FAILED, verdict->findings[i].text);
+    enum junit_outcome rest = outcome_of_the_rest(verdict);
     names_join(&verdict->remarks, ". ", summary, sizeof summary);
-    junit_add(&suite, verdict->finding_count ? "all other links" : "all links",
-              is_unfinished                                               ? JUNIT_FAILED
-              : verdict->undecided || verdict->status == STATUS_UNDECIDED ? JUNIT_ERROR
-                                                                          : JUNIT_PASSED,
-              summary);
-    names_add_printable(&suite.notes, "Judged against: %s", verdict_word_criteria(verdict).text);
+    junit_add(&suite, verdict->finding_count ? "all other links" : "all links", rest,
+              rest == JUNIT_SKIPPED ? "a finding is about the whole cluster" : summary);
+    names_add(&suite.notes, word_outcome(verdict).text);
     for (size_t i = 0; i < verdict->remarks.count; i++)
         names_add(&suite.notes, verdict->remarks.items[i]->text);
     junit_write(stream, &suite);

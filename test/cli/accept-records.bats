@@ -1,0 +1,181 @@
+#!/usr/bin/env bats
+# perftest accept --from, on made-up records of clusters that no test machine has.
+# shellcheck disable=SC2154,SC2016 # bats and the helpers set output and stderr; the filters are jq's
+
+load helpers
+load cases
+load cluster
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    SEED=0
+}
+
+# make_up FILE HOSTS RANKS-EACH HOSTS-A-LEAF [CHANGE]: each file is a later run than the last.
+make_up() {
+    SEED=$((SEED + 1))
+    jq -nc -L "$BATS_TEST_DIRNAME" "include \"made-up\"; run($2; $3; $4; $SEED; ${5:-.})" >"$1"
+}
+
+# judged STATUS FINDINGS DRAIN ARG...
+judged() {
+    exits "$1" accept --json "$RECORDS" --drain drain "${@:4}"
+    same "$(field '.findings[].name')" "$2"
+    same "$(paste -sd ' ' drain)" "$3"
+}
+
+@test "a healthy cluster passes, and says on what and against what" {
+    make_up a 8 2 4 'ceiling(50e9)'
+    judged 0 "" "" --from a
+    contains "$output" "tag_bw at 4 MiB on cuda memory, over" rc_mlx5 "the ceiling less" "Uplink leaf1"
+    fits_schema
+}
+
+@test "TCP between hosts that have active RDMA ports is one finding" {
+    make_up a 4 2 0 'link(between_hosts; .transports = "tcp" | .bytes_per_second = 1.1e9 |
+        .devices = "eth0" | .to_devices = "eth0")'
+    judged 1 cluster "" --from a
+    contains "$output" tcp
+}
+
+@test "slow hosts are named though they are half of the cluster" {
+    make_up a 8 1 0 'slow(among_first(4); 0.65)'
+    judged 1 "host n0 host n1 host n2 host n3" "n0 n1 n2 n3" --from a
+    make_up a 4 1 0 'slow(among_first(2); 0.2)'
+    judged 1 "host n0 host n1" "n0 n1" --from a
+}
+
+@test "a cluster that is slow throughout fails against its ceiling, and no host is blamed" {
+    make_up a 6 2 0 'ceiling(50e9) | slow(between_hosts; 0.5)'
+    judged 1 cluster "" --from a
+    make_up a 6 2 0
+    judged 1 cluster "" --from a --min-bw-inter 500Gb/s
+    contains "$output" "500 Gb/s"
+}
+
+@test "a host that is 10% slow passes with a remark" {
+    make_up a 8 1 0 'slow(touches("n5"); 0.9)'
+    judged 0 "" "" --from a
+    contains "$(field '.remarks[]')" n5
+}
+
+@test "a host that is staged while its peers are not is a finding" {
+    make_up a 6 1 0 'link(touches("n2"); .staged = true)'
+    judged 1 "host n2" n2 --from a
+    make_up a 6 1 0 'link(true; .staged = true)'
+    judged 0 "" "" --from a
+    contains "$output" staged
+    judged 1 cluster "" --from a --require-direct
+}
+
+@test "a baseline that covers few links decides nothing" {
+    make_up before 8 1 0 'select(.kind == "rank" or [.from, .to] == [0, 1])'
+    make_up a 8 1 0 'slow([.from, .to] != [0, 1]; 0.3)'
+    judged 5 "" "" --from a --baseline before
+    contains "$output" "1 of"
+    make_up before 4 2 0 'select(.kind == "rank" or (between_hosts | not))'
+    make_up a 4 2 0 'slow(between_hosts; 0.3)'
+    judged 5 "" "" --from a --baseline before
+}
+
+@test "a baseline does not excuse its own bad host, and a run is not its own baseline" {
+    make_up before 8 1 0 'slow(touches("n3"); 0.5)'
+    make_up a 8 1 0 'slow(touches("n3"); 0.5)'
+    judged 1 "host n3" n3 --from a --baseline before
+    sort -r a >copy
+    exits 2 accept --from a --baseline copy
+    says "same run"
+}
+
+@test "the host whose inventory differs is a finding" {
+    local change
+    for change in '.gpus = 1 | .pci = "0000:10:00.0"' '.ucx_version = "1.13.1"' \
+        '.ports[1].gigabits = 200' '.ports[1].down = true' \
+        '.pcie = "Gen5 x8" | .pcie_bytes_per_second /= 2 | .pcie_degraded = true'; do
+        make_up a 4 2 0 "rank(.host == \"n1\"; $change)"
+        exits 1 accept --from a --drain drain
+        same "$change: $(<drain)" "$change: n1"
+    done
+}
+
+@test "--gpus-per-host and --hosts state what is expected" {
+    make_up a 4 2 0
+    judged 0 "" "" --from a --gpus-per-host 2 --hosts 'n[0-3]'
+    judged 1 cluster "" --from a --gpus-per-host 4
+    judged 1 "host n4" "" --from a --hosts 'n[0-4]'
+}
+
+@test "a NIC that is down is named though its neighbour carries the load" {
+    make_up a 4 2 0 'rank(.host == "n2"; .ports[1].down = true | .nic = "") |
+        link(between_hosts and .from_host == "n2"; .devices = "mlx5_0:1") |
+        link(between_hosts and .to_host == "n2"; .to_devices = "mlx5_0:1")'
+    judged 1 "NIC mlx5_1:1 of n2" n2 --from a
+}
+
+@test "a leaf is held against the others, and a ratio that all share is a remark" {
+    make_up a 12 1 4 'slow(.kind == "flow" and .leaf == 1; 0.4)'
+    judged 1 "switch leaf1" "" --from a
+    make_up a 12 1 4 'slow(.kind == "flow"; 0.5)'
+    judged 0 "" "" --from a
+    contains "$(field '.remarks[]')" "2.0:1"
+    judged 0 "" "" --from a --oversubscription 2
+    judged 1 cluster "" --from a --oversubscription 1
+}
+
+@test "the retest of a repaired host completes the first run" {
+    make_up first 8 1 0 'slow(touches("n1"); 0.5)'
+    make_up mended 3 1 0
+    judged 0 "" "" --from first --from mended
+    exits 2 accept --from mended --from first
+    says "give the oldest file first"
+}
+
+@test "a retest hides no fault that it did not measure" {
+    make_up first 8 1 0 'slow(touches("n1") or touches("n6"); 0.5)'
+    make_up mended 3 1 0
+    judged 1 "host n6" n6 --from first --from mended
+    make_up unmended 3 1 0 'slow(touches("n1"); 0.5)'
+    judged 1 "host n1 host n6" "n1 n6" --from first --from unmended
+
+    make_up first 4 2 0 'slow(between_hosts and touches("n0"); 0.5)'
+    make_up alone 1 2 0
+    judged 1 "host n0" n0 --from first --from alone
+    make_up other 2 2 0 'link(true; .spec.size = 1024)'
+    exits 2 accept --from first --from other
+}
+
+@test "a damaged figure or status is refused by its line" {
+    local change
+    for change in '.bytes_per_second |= tostring' '.bytes_per_second = -1' '.status = "OK"' \
+        '.latency_us = 1e300' '.spec.size = 8'; do
+        make_up a 4 1 0 "link([.from, .to] == [1, 0]; $change)"
+        exits 2 accept --from a
+        says "a:8:"
+    done
+}
+
+@test "records of the first release are judged" {
+    make_up a 6 2 0 'slow(between_hosts and touches("n4"); 0.5) | as_first_release'
+    judged 1 "host n4" n4 --from a
+}
+
+@test "--prometheus passes promtool, whatever the hosts are called" {
+    require_lane prometheus
+    make_up a 8 2 4 'slow(between_hosts and touches("n3"); 0.5) | rename(sub("n3"; "n\"3\\"))'
+    exits 1 accept --from a --prometheus metrics
+    "$TOP/test/lane" prometheus promtool check metrics <metrics
+    contains "$(<metrics)" 'host="n\"3\\"' "perftest_accept_passed 0"
+}
+
+@test "the page to sign has the criteria, devices, maps, load and inventory" {
+    command -v gnuplot >/dev/null || lane_is_missing "gnuplot is not installed"
+    make_up a 12 2 4 'slow(between_hosts and touches("n3"; 1); 0.5) |
+        slow(.kind == "flow" and .leaf == 2; 0.4)'
+    exits 1 accept --from a --min-bw-inter 320Gb/s --json verdict
+    exits 0 report verdict -o page.html
+    contains "$(<page.html)" "FAIL: 24 ranks, 552 of 552 links measured" \
+        "at least 320 Gb/s between hosts" "NIC mlx5_1:1 of n3" "Links by switch" "Links by rail" \
+        "One rank alone" "2 × H100" 1.18.0 Signature
+    exits 0 report verdict -o page.gp
+    same "$(grep -c '^[0-9]* [0-9]* "bad"' page.gp)" $((2 * 44))
+}
