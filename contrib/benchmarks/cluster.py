@@ -48,12 +48,10 @@ def leaves(*mbits: int) -> Callable[[Fabric], None]:
 
 
 def slow_nic(cluster: Fabric) -> None:
-    cluster.add_rails()
     cluster.shape_host(2, HALF, RAILS[1])
 
 
 def slow_rail(cluster: Fabric) -> None:
-    cluster.add_rails()
     cluster.shape_all(HALF, RAILS[1])
 
 
@@ -78,13 +76,13 @@ SCENARIOS = {
         "pass", 8, leaves(FULL_UPLINK, 133), says="n[0-3] | n[4-7]", tells_switches=False
     ),
     "two leaves at 133 Mbit/s, stated as 1:1": Scenario(
-        "switch under load", 8, leaves(FULL_UPLINK, 133), ["--oversubscription", "1"]
+        "switch leaf0 or leaf1 under load", 8, leaves(FULL_UPLINK, 133), ["--oversubscription", "1"]
     ),
     "two leaves at 60 Mbit/s, switches unknown": Scenario(
-        "switch", 8, leaves(FULL_UPLINK, 60), tells_switches=False
+        "switch above n[0-3] or above n[4-7]", 8, leaves(FULL_UPLINK, 60), tells_switches=False
     ),
     "one of three leaves at 133 Mbit/s": Scenario(
-        "switch under load", 12, leaves(FULL_UPLINK, 133, FULL_UPLINK), says='"switch": "leaf1", "l'
+        "switch leaf1 under load", 12, leaves(FULL_UPLINK, 133, FULL_UPLINK)
     ),
     "three leaves at 2:1": Scenario(
         "pass", 12, leaves(*[FULL_UPLINK // 2] * 3), says="oversubscribed", timed_against=NON_BLOCKING
@@ -97,12 +95,12 @@ SCENARIOS = {
         tells_switches=False,
         timed_against=NON_BLOCKING,
     ),
-    "two rails": Scenario("pass", 4, Fabric.add_rails, ON_RAILS),
-    "two rails, without --scope": Scenario(
-        "cluster", 4, Fabric.add_rails, ON_RAILS[:2], says="--scope intra,rail"
+    "two rails": Scenario("pass", 4, options=ON_RAILS),
+    "two rails, with links between them": Scenario(
+        "cluster", 4, options=[*ON_RAILS[:3], "inter"], says="--scope intra,rail"
     ),
     "one NIC at half speed": Scenario("NIC rail1 of n2, drain n2", 4, slow_nic, ON_RAILS),
-    "one rail at half speed": Scenario("rail 1", 4, slow_rail, ON_RAILS),
+    "one rail at half speed": Scenario("rail 1 (rail1)", 4, slow_rail, ON_RAILS),
     "a port down for 1.5 s": Scenario(
         "host n3 intermittent, drain n3", disturb=lambda cluster, _: cluster.flap(3, 1.5)
     ),
@@ -135,27 +133,26 @@ def conclusion_of(verdict: Mapping[str, Any]) -> str:
 
 
 def start_rank(tools: Tools, scenario: Scenario, cluster: Fabric, rank: int) -> Process:
-    host = rank // cluster.ranks_a_host
     env = {
         **tools.env,
         "UCX_TLS": "tcp",
         "UCX_NET_DEVICES": DEVICE,
         "RANK": str(rank),
-        "WORLD_SIZE": str(len(cluster.hosts) * cluster.ranks_a_host),
+        "WORLD_SIZE": str(len(cluster.ranks)),
     }
     command = [tools.perftest, "accept", "--rendezvous", address(0), "--json", "-", *PROBE]
     if cluster.leaves and scenario.tells_switches:
-        command += ["--switch", cluster.leaves[host]]
-    return Process([*entering(cluster.hosts[host]), *command, *scenario.options], env)
+        command += ["--switch", cluster.leaves[rank]]
+    return Process([*entering(cluster.ranks[rank]), *command, *scenario.options], env)
 
 
 def accept(tools: Tools, scenario: Scenario) -> tuple[str, float]:
     """Returns the records and the seconds of one run, on a fabric that no earlier run has used."""
-    with fabric(scenario.hosts) as cluster, ExitStack() as stack:
+    with fabric(scenario.hosts, "--nic" in scenario.options) as cluster, ExitStack() as stack:
         scenario.plant(cluster)
         ranks = [
             stack.enter_context(start_rank(tools, scenario, cluster, rank))
-            for rank in range(scenario.hosts * cluster.ranks_a_host)
+            for rank in range(len(cluster.ranks))
         ]
         if scenario.disturb:
             while b'"link"' not in os.pread(ranks[0].stdout.fileno(), 1 << 20, 0):

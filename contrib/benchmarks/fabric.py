@@ -46,13 +46,22 @@ class Fabric:
 
     switch: str
     hosts: list[str]
-    ranks_a_host: int = 1
+    # A host's second rank has a namespace of its own, or the kernel would route between the rails.
+    annexes: list[str] = field(default_factory=list)
     leaves: dict[int, str] = field(default_factory=dict)  # by host
 
-    def connect(self, nic: str) -> None:
-        """Gives every host this NIC, on a switch that reaches no other."""
+    @property
+    def ranks(self) -> list[str]:
+        return [rank for pair in zip(self.hosts, self.annexes) for rank in pair] or self.hosts
+
+    def holder(self, host: int, nic: str) -> str:
+        return self.annexes[host] if nic == RAILS[1] else [*self.hosts, *self.annexes][host]
+
+    def connect(self, nic: str, count: int) -> None:
+        """Gives that many hosts this NIC, on a switch that reaches no other."""
         run_in(self.switch, f"ip link add name {nic}-switch up type bridge")
-        for host, holder in enumerate(self.hosts):
+        for host in range(count):
+            holder = self.holder(host, nic)
             run_in(
                 self.switch,
                 f"ip link add name {port(host, nic)} type veth peer name {nic} netns {holder}",
@@ -62,13 +71,8 @@ class Fabric:
                 holder, f"ip address add {address(host, nic)}/26 dev {nic}", f"ip link set {nic} up"
             )
             self.shape_host(host, HOST_MBIT, nic)
-        for holder in self.hosts:
-            await_carrier(entering(holder), nic)
-
-    def add_rails(self) -> None:
-        self.ranks_a_host = len(RAILS)
-        for nic in RAILS:
-            self.connect(nic)
+        for host in range(count):
+            await_carrier(entering(self.holder(host, nic)), nic)
 
     def add_leaves(self, *uplink_mbits: int) -> None:
         """Shares the hosts out among them, in order."""
@@ -88,7 +92,7 @@ class Fabric:
 
     def shape_host(self, host: int, mbit: int, nic: str = DEVICE) -> None:
         """Both ways: what a host receives is shaped as it leaves the switch."""
-        run_in(self.hosts[host], shaping(nic, "root", mbit))
+        run_in(self.holder(host, nic), shaping(nic, "root", mbit))
         run_in(self.switch, shaping(port(host, nic), "root", mbit))
 
     def shape_all(self, mbit: int, nic: str = DEVICE) -> None:
@@ -130,12 +134,15 @@ class Fabric:
 
 
 @contextmanager
-def fabric(host_count: int) -> Iterator[Fabric]:
+def fabric(host_count: int, has_rails: bool) -> Iterator[Fabric]:
     isolate()
     with ExitStack() as stack:
-        switch, *hosts = [stack.enter_context(namespace()) for _ in range(host_count + 1)]
-        for host, holder in enumerate(hosts):
-            run_in(holder, f"hostname {host_name(host)}")
-        made = Fabric(switch, hosts)
-        made.connect(DEVICE)
+        count = host_count * (len(RAILS) if has_rails else 1)
+        switch, *holders = [stack.enter_context(namespace()) for _ in range(count + 1)]
+        for number, holder in enumerate(holders):
+            run_in(holder, f"hostname {host_name(number % host_count)}")
+        made = Fabric(switch, holders[:host_count], holders[host_count:])
+        made.connect(DEVICE, count)
+        for nic in RAILS if has_rails else ():
+            made.connect(nic, host_count)
         yield made

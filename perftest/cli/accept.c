@@ -163,9 +163,10 @@ static enum status follow(const struct acceptance *run, const struct bootstrap *
     struct tcp_address own = tcp_local_address(channel.socket);
     bool beside_rank_0 = bootstrap_is_loopback(own.host) && !run->settings->bind_address &&
                          (bootstrap->by_pmix || !bootstrap_is_loopback(bootstrap->address.host));
-    return agent_run(&channel, &(struct agent_start){
-                                   beside_rank_0 ? "" : own.host, bootstrap->address.host,
-                                   fmax(run->spec.timeout, 2), run->settings->switch_name, false});
+    return agent_run(&channel,
+                     &(struct agent_start){beside_rank_0 ? "" : own.host, bootstrap->address.host,
+                                           fmax(run->spec.timeout, 2), run->settings->switch_name,
+                                           false, run->settings->ipv6});
 }
 
 static enum status run_launched(struct acceptance *run)

@@ -372,9 +372,11 @@ bool slurm_topology_from_environment(struct switch_names *found)
     *found = (struct switch_names){0};
     const char *address = getenv("SLURM_TOPOLOGY_ADDR"), *node = getenv("SLURMD_NODENAME");
     const char *pattern = getenv("SLURM_TOPOLOGY_ADDR_PATTERN");
-    if (!address || !pattern || !text_ends_with(pattern, ".node"))
+    if (!address || (pattern && !text_ends_with(pattern, ".node")))
         return false;
-    size_t levels = count_dots(pattern);
+    size_t levels = pattern ? count_dots(pattern)
+                            : count_dots(address) -
+                                  (node && text_ends_with(address, node) ? count_dots(node) : 0);
     if (count_dots(address) < levels)
         return false;
     char *copy = alloc_string(address), *rest = copy;

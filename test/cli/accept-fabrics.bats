@@ -36,7 +36,7 @@ await_first_link() {
     start_on_hosts "${PROBE[@]}" --topology "$TOPOLOGY" --oversubscription 1 --rounds 4 \
         --tolerance 40%
     ends 1
-    found "switch leaf0: under_load" ""
+    found "switch leaf0 or leaf1: under_load" ""
     same "$(field '.uplinks[]? | .flows == 3 and .ratio > 2 and .ratio < 5')" "true true"
     fits_schema
     exits 0 accept --from "$RECORDS" --tolerance 60% --oversubscription 3:1
@@ -116,7 +116,7 @@ await_first_link() {
 
 @test "a cable that loses packets is named, with the retransmissions" {
     make_cluster 4
-    lose_packets 2 5
+    lose_packets 2 2
     start_on_hosts "${PROBE[@]}" --duration 200ms
     ends 1
     same "$(field '.findings[]? | .name')" "host n2"

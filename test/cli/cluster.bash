@@ -20,8 +20,9 @@ address_of() {
     echo "192.0.2.$((64 * ${2:-0} + $1 + 1))"
 }
 
+# bucket MBIT [BURST-KB]
 bucket() {
-    echo "tbf rate ${1}mbit burst $((WIRE_MBIT / 4))kb latency 2s"
+    echo "tbf rate ${1}mbit burst ${2:-$((WIRE_MBIT / 4))}kb latency 2s"
 }
 
 # is_up HOST INTERFACE
@@ -37,12 +38,13 @@ plug() {
         tc qdisc add dev $2 root $(bucket "$WIRE_MBIT")"
 }
 
+# add_host HOLDER NAME
 add_host() {
     spawn nsenter --preserve-credentials -t "${holders[HOSTS]}" -U -n -m unshare -nmu sleep 900
     holders[$1]=$SPAWNED_PID
     wait_until 10 is_ready "$SPAWNED_PID"
     # UCX looks for interfaces in sysfs, which shows those of the network that mounted it.
-    on "$1" sh -ec "hostname n$1; mount -t sysfs sysfs /sys; ip link set lo up"
+    on "$1" sh -ec "hostname $2; mount -t sysfs sysfs /sys; ip link set lo up"
     plug "$1" wire "port$1" bridge0 "$(address_of "$1")"
 }
 
@@ -60,7 +62,7 @@ make_cluster() {
     wait_until 10 is_ready "$SPAWNED_PID"
     on "$HOSTS" ip link add bridge0 up type bridge
     for ((host = 0; host < HOSTS; host++)); do
-        add_host "$host"
+        add_host "$host" "n$host"
     done
     for ((host = 0; host < HOSTS; host++)); do
         wait_until 10 is_up "$host" wire
@@ -88,19 +90,28 @@ make_leaves() {
     echo "SwitchName=spine Switches=leaf[0-$((leaf - 1))]" >>"$TOPOLOGY"
 }
 
-# Gives each host two ranks, and the NICs rail1 and rail2, between whose networks there is no path.
-# The ranks still meet over `wire`.
+# holder_of HOST PLACE
+holder_of() {
+    echo $(($1 + $2 * (HOSTS + 1)))
+}
+
+# Gives each host two ranks, with the NICs rail1 and rail2. Each rank has a namespace of its own, or
+# the kernel would route between the rails. The ranks still meet over `wire`.
 make_rails() {
     local host rail
     RANKS_A_HOST=2
+    for ((host = 0; host < HOSTS; host++)); do
+        add_host "$(holder_of "$host" 1)" "n$host"
+    done
     for rail in 1 2; do
         on "$HOSTS" ip link add "bridge$rail" up type bridge
         for ((host = 0; host < HOSTS; host++)); do
-            plug "$host" "rail$rail" "port$host.$rail" "bridge$rail" "$(address_of "$host" "$rail")"
+            plug "$(holder_of "$host" $((rail - 1)))" "rail$rail" "port$host.$rail" "bridge$rail" \
+                "$(address_of "$host" "$rail")"
         done
     done
     for ((host = 0; host < 2 * HOSTS; host++)); do
-        wait_until 10 is_up $((host / 2)) "rail$((host % 2 + 1))"
+        wait_until 10 is_up "$(holder_of $((host / 2)) $((host % 2)))" "rail$((host % 2 + 1))"
     done
 }
 
@@ -108,7 +119,7 @@ make_rails() {
 slow_host() {
     local nic=wire
     [[ -z ${3:-} ]] || nic=rail$3
-    on "$1" tc -batch - <<<"qdisc replace dev $nic root $(bucket "$2")"
+    on "$(holder_of "$1" $((${3:-1} - 1)))" tc -batch - <<<"qdisc replace dev $nic root $(bucket "$2")"
     on "$HOSTS" tc -batch - <<<"qdisc replace dev port$1${3:+.$3} root $(bucket "$2")"
 }
 
@@ -126,7 +137,8 @@ lose_packets() {
 narrow_port() {
     local host
     for ((host = 0; host < HOSTS; host++)); do
-        on "$host" ip link set wire mtu 9000 gso_max_segs 1
+        on "$host" sh -ec "ip link set wire mtu 9000 gso_max_segs 1
+            tc qdisc replace dev wire root $(bucket "$WIRE_MBIT" 10)"
         ((host == $1)) || on "$HOSTS" ip link set "port$host" mtu 9000
     done
 }
@@ -154,9 +166,11 @@ start_rank() {
 
 # start_on_host RANK ARG...: one rank of perftest accept.
 start_on_host() {
+    local holder
+    holder=$(holder_of $(($1 / RANKS_A_HOST)) $(($1 % RANKS_A_HOST)))
     UCX_TLS=${UCX_TLS:-tcp} UCX_NET_DEVICES=wire PERFTEST_TOKEN=${PERFTEST_TOKEN-cluster} \
         start_rank "$1" $((HOSTS * RANKS_A_HOST)) \
-        nsenter --preserve-credentials -t "${holders[$1 / RANKS_A_HOST]}" -U -n -m -u \
+        nsenter --preserve-credentials -t "${holders[holder]}" -U -n -m -u \
         "$PERFTEST" accept --rendezvous "$(address_of 0)" --json "$RECORDS" "${@:2}"
 }
 

@@ -13,6 +13,7 @@ struct agent_start {
     double timeout;               /* until rank 0 has given its own */
     const char *switch_name;      /* or NULL */
     bool is_forked;               /* by the coordinator, which then prints all messages */
+    bool ipv6;
 };
 
 /* Takes over `channel`. Returns the status of the whole run, once its verdict is written. */

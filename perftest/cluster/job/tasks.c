@@ -303,7 +303,8 @@ bool task_measure(struct agent *agent, struct error *error)
 {
     const struct request *request = &agent->request;
     struct answer *answer = &agent->answer;
-    struct tcp_address address = {.port = (uint16_t)request->port};
+    struct tcp_address address = {.port = (uint16_t)request->port,
+                                  .ipv6 = agent->start->ipv6 && !*request->host};
     struct channel channel;
     double started = clock_seconds(), measuring = 0;
     answer->latency = answer->stall = 0;
