@@ -71,7 +71,7 @@ SCENARIOS = {
     "one link at half speed": Scenario(
         "link 1 (n1) -> 4 (n4)", plant=lambda cluster: cluster.shape_link(1, 4, HALF)
     ),
-    "all hosts below --min-bw": Scenario("cluster", options=["--min-bw", "20MB/s"]),
+    "all hosts below --min-bw": Scenario("cluster", options=["--min-bw", "160Mb/s"]),
     "two leaves at 133 Mbit/s, switches unknown": Scenario(
         "pass", 8, leaves(FULL_UPLINK, 133), says="n[0-3] | n[4-7]", tells_switches=False
     ),

@@ -116,7 +116,7 @@ await_first_link() {
 
 @test "a cable that loses packets is named, with the retransmissions" {
     make_cluster 4
-    lose_packets 2 2
+    lose_packets 2 5
     start_on_hosts "${PROBE[@]}" --duration 200ms
     ends 1
     same "$(field '.findings[]? | .name')" "host n2"

@@ -9,8 +9,11 @@
 #include <stdlib.h>
 
 #define COUNTERS_SECONDS 5
-/* Once turns are known to be quick, a link need not be silent for long to be given up. */
+/* Once links are known to be quick, one need not be silent for long to be given up. That goes all
+ * the more for a rank whose links keep failing, each of which would hold up a whole turn. */
 #define SHORT_TIMEOUT 8
+#define SHORTEST_TIMEOUT 2
+#define FAILURES_IN_A_ROW 3
 #define TURNS_OF_PATIENCE 5
 
 static struct request task_for(const struct job_instrument *instrument, unsigned rank,
@@ -18,9 +21,11 @@ static struct request task_for(const struct job_instrument *instrument, unsigned
 {
     const struct members *members = instrument->members;
     double timeout = members->timeout;
+    bool keeps_failing = members->items[rank].failures >= FAILURES_IN_A_ROW ||
+                         members->items[target].failures >= FAILURES_IN_A_ROW;
     if (instrument->may_shorten_timeout && instrument->usual_seconds > 0)
-        timeout =
-            fmin(timeout, ceil(fmax(SHORT_TIMEOUT, TURNS_OF_PATIENCE * instrument->usual_seconds)));
+        timeout = fmin(timeout, ceil(fmax(keeps_failing ? SHORTEST_TIMEOUT : SHORT_TIMEOUT,
+                                          TURNS_OF_PATIENCE * instrument->usual_seconds)));
     return (struct request){.kind = kind,
                             .task = members->tasks * CLUSTER_RANKS_MAX + target,
                             .share = members->items[rank].share,
@@ -53,7 +58,7 @@ static void take_figures(struct job_instrument *instrument, struct link *link)
     struct cluster *cluster = instrument->members->cluster;
     struct answer *answer = &instrument->answer;
     struct error outcome;
-    answer->latency = answer->stall = answer->setup_seconds = 0;
+    answer->latency = answer->stall = answer->setup_seconds = answer->seconds = 0;
     answer->retransmissions.rise = 0;
     if (!members_answer(instrument->members, link->from, answer, &outcome)) {
         /* A test that UCX does not offer says nothing about the link, which stays unmeasured. */
@@ -69,6 +74,8 @@ static void take_figures(struct job_instrument *instrument, struct link *link)
     link->ceiling = (float)answer->ceiling;
     link->stall = (float)answer->stall;
     instrument->setup_seconds = fmax(instrument->setup_seconds, answer->setup_seconds);
+    if (answer->stall < 1 && link->from != link->to)
+        instrument->usual_seconds = fmax(instrument->usual_seconds, answer->seconds);
     if (answer->retransmissions.rise > 0) {
         struct link_history *history = cluster_edit_history(cluster, link);
         history->counter = cluster_intern(cluster, answer->retransmissions.name);
@@ -152,11 +159,18 @@ bool instrument_read_counters(struct job_instrument *instrument, struct error *e
     return true;
 }
 
+static void count_failure(struct members *members, const struct link *link)
+{
+    for (int end = 0; end < 2 && link->state != LINK_PLANNED; end++) {
+        struct member *member = &members->items[end ? link->to : link->from];
+        member->failures = link->state == LINK_FAILED ? member->failures + 1 : 0;
+    }
+}
+
 static bool measure(void *context, const struct turn *turn, struct error *error)
 {
     struct job_instrument *instrument = context;
     struct members *members = instrument->members;
-    double started = clock_seconds();
     bool is_clean = true;
     request_links(instrument, turn);
     bool going = members_wait_for(members, REQUEST_CONNECT, error);
@@ -175,10 +189,9 @@ static bool measure(void *context, const struct turn *turn, struct error *error)
         else if (sender->answer && !members->items[link->to].loss &&
                  !is_ready(instrument, link->from))
             take_figures(instrument, link);
+        count_failure(members, link);
         is_clean &= link->state == LINK_MEASURED && link->stall < 1;
     }
-    if (is_clean)
-        instrument->usual_seconds = fmax(instrument->usual_seconds, clock_seconds() - started);
     return going &&
            ((is_clean && clock_seconds() < instrument->counters_read_at + COUNTERS_SECONDS) ||
             instrument_read_counters(instrument, error));

@@ -9,7 +9,7 @@ struct job_instrument {
     struct members *members;
     struct campaign *campaign;
     bool may_shorten_timeout; /* the user gave none */
-    double usual_seconds;     /* the longest that a turn without a failure has taken */
+    double usual_seconds;     /* the longest that a link without a failure has taken */
     double setup_seconds;     /* of the last turn's slowest link */
     double counters_read_at;
     struct answer answer;

@@ -22,6 +22,7 @@ struct member {
     struct heartbeat heartbeat;
     char *loss; /* how it was lost, until it is clear that the job was not being cancelled */
     bool signalled;
+    unsigned failures; /* of its links, since the last that worked */
 };
 
 struct members {

@@ -50,7 +50,7 @@ static const struct wire_member *const answer_wire[REQUEST_KIND_COUNT] = {
         WIRE_LIST(struct answer, inventory.ports, inventory.port_count, WIRE_TYPE_STRUCT,
                   port_wire)),
     [REQUEST_START] =
-        WIRE_TABLE(FIGURES, NUMBER(latency), NUMBER(stall), NUMBER(setup_seconds),
+        WIRE_TABLE(FIGURES, NUMBER(latency), NUMBER(stall), NUMBER(setup_seconds), NUMBER(seconds),
                    TEXT(retransmissions.name), WIRE_COUNT(struct answer, retransmissions.rise)),
     [REQUEST_CHECK] = WIRE_TABLE(FIGURES),
     [REQUEST_COUNTERS] =

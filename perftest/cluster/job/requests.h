@@ -62,7 +62,7 @@ struct answer {
     struct device_counter retransmissions;
 
     struct readings readings;
-    double seconds; /* that those cover */
+    double seconds; /* that those cover, or that a link took, less its wait for the others */
 };
 
 json_t *request_encode(const struct request *request);

@@ -254,8 +254,11 @@ static bool measure_bandwidth(struct agent *agent, double *measuring, struct err
         agent->running.length.seconds = fmin(agent->running.length.seconds, SURVEY_SECONDS);
     struct open_case *run = open_case(agent);
     *measuring -= clock_seconds();
-    bool is_started = case_warm_up(run) && case_sleep(run) && agent_await_start(agent);
+    bool is_ready = case_warm_up(run) && case_sleep(run);
+    double ready = clock_seconds();
+    bool is_started = is_ready && agent_await_start(agent);
     double started = clock_seconds();
+    answer->seconds -= started - ready;
     if (is_started)
         case_time(run);
     double seconds = clock_seconds() - started;
@@ -307,7 +310,7 @@ bool task_measure(struct agent *agent, struct error *error)
                                   .ipv6 = agent->start->ipv6 && !*request->host};
     struct channel channel;
     double started = clock_seconds(), measuring = 0;
-    answer->latency = answer->stall = 0;
+    answer->latency = answer->stall = answer->seconds = 0;
     answer->retransmissions = (struct device_counter){.rise = 0};
     TEXT_COPY(address.host, *request->host ? request->host : agent->start->coordinator_host);
     if (!handshake_connect(&address, agent->token,
@@ -321,6 +324,7 @@ bool task_measure(struct agent *agent, struct error *error)
     bool measured = measure_link(agent, &measuring, error);
     session_finish(&agent->side, error->status);
     session_close(&agent->side);
+    answer->seconds += clock_seconds() - started;
     answer->setup_seconds = clock_seconds() - started - measuring;
     return measured;
 }
