@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from . import batch, blocks, cluster, gate, hardware, link, lockstep, memory
+from . import batch, blocks, cluster, gate, hardware, judge, link, lockstep, memory
 from . import overhead, pairs, startup
 from .bench import Bench, GateChoices
 from .errors import Broken, Unavailable
@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "gate": gate.measure,
     "lockstep": lockstep.measure,
     "cluster": cluster.measure,
+    "judge": judge.measure,
 }
 EXIT_STATUSES = """exit status:
   0  every target was met         3  a tool, a library or a permission is missing
