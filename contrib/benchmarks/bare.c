@@ -3,13 +3,7 @@
  * of 128 such blocks.
  *
  * Usage: bare tag_bw|ucp_put_bw|ucp_put_blocks|ucp_get_blocks ITERATIONS */
-#include <ucp/api/ucp.h>
-
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
+#include "bare.h"
 
 #define MESSAGE_SIZE 8
 #define BUFFER_SIZE 4096
@@ -17,11 +11,6 @@
 #define BLOCKS 128
 #define SLOTS (BUFFER_SIZE / MESSAGE_SIZE)
 #define NOTIFICATION 0
-
-struct buffer {
-    ucp_mem_h registration;
-    void *address;
-};
 
 struct loopback {
     ucp_context_h context;
@@ -31,49 +20,6 @@ struct loopback {
     struct buffer target;
     ucp_rkey_h target_key;
 };
-
-static const ucp_request_param_t no_parameters;
-
-static void check(ucs_status_t status, const char *what)
-{
-    if (status == UCS_OK)
-        return;
-    fprintf(stderr, "bare: %s failed: %s\n", what, ucs_status_string(status));
-    exit(EXIT_FAILURE);
-}
-
-static __attribute__((noinline)) void await(ucp_worker_h worker, ucs_status_ptr_t request)
-{
-    ucs_status_t status;
-    if (UCS_PTR_IS_ERR(request))
-        check(UCS_PTR_STATUS(request), "starting an operation");
-    while ((status = ucp_request_check_status(request)) == UCS_INPROGRESS)
-        ucp_worker_progress(worker);
-    ucp_request_free(request);
-    check(status, "an operation");
-}
-
-static inline void complete(ucp_worker_h worker, ucs_status_ptr_t request)
-{
-    if (__builtin_expect(request != NULL, 0))
-        await(worker, request);
-}
-
-/* UCX allocates it, as it does for both benchmarks. */
-static struct buffer allocate(ucp_context_h context, int fill)
-{
-    ucp_mem_map_params_t parameters = {
-        .field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH | UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-        .length = BUFFER_SIZE,
-        .flags = UCP_MEM_MAP_ALLOCATE,
-    };
-    ucp_mem_attr_t attributes = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS};
-    ucp_mem_h registration;
-    check(ucp_mem_map(context, &parameters, &registration), "ucp_mem_map");
-    check(ucp_mem_query(registration, &attributes), "ucp_mem_query");
-    memset(attributes.address, fill, BUFFER_SIZE);
-    return (struct buffer){registration, attributes.address};
-}
 
 static void unpack_target_key(struct loopback *self)
 {
@@ -86,21 +32,14 @@ static void unpack_target_key(struct loopback *self)
 
 static void loopback_open(struct loopback *self, uint64_t features)
 {
-    ucp_params_t context = {.field_mask = UCP_PARAM_FIELD_FEATURES, .features = features};
-    ucp_worker_params_t worker = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                  .thread_mode = UCS_THREAD_MODE_SINGLE};
     ucp_address_t *address;
     size_t size;
-    check(ucp_init(&context, NULL, &self->context), "ucp_init");
-    check(ucp_worker_create(self->context, &worker, &self->worker), "ucp_worker_create");
+    start_ucp(features, &self->context, &self->worker);
     check(ucp_worker_get_address(self->worker, &address, &size), "ucp_worker_get_address");
-
-    ucp_ep_params_t endpoint = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                                .address = address};
-    check(ucp_ep_create(self->worker, &endpoint, &self->endpoint), "ucp_ep_create");
+    self->endpoint = connect_to(self->worker, address);
     ucp_worker_release_address(self->worker, address);
-    self->source = allocate(self->context, 1);
-    self->target = allocate(self->context, 0);
+    self->source = allocate(self->context, BUFFER_SIZE, 1);
+    self->target = allocate(self->context, BUFFER_SIZE, 0);
     if (features & UCP_FEATURE_RMA)
         unpack_target_key(self);
     complete(self->worker, ucp_worker_flush_nbx(self->worker, &no_parameters));
@@ -215,13 +154,6 @@ static const struct test {
     {"ucp_get_blocks", UCP_FEATURE_RMA | UCP_FEATURE_AM, get_blocks_loop},
     {NULL, 0, NULL},
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static int usage(void)
 {

@@ -7,10 +7,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from typing import Callable, Mapping, Sequence, Tuple
 
 from . import markdown
 from .errors import Broken, Unavailable
+from .rounds import median_interval
 from .tools import Tools
 
 
@@ -29,6 +31,12 @@ EXIT_STATUS = {Outcome.BROKEN: 4, Outcome.MISSED: 1, Outcome.UNAVAILABLE: 3}
 
 def met_if(condition: bool) -> Outcome:
     return Outcome.MET if condition else Outcome.MISSED
+
+
+def judge_ratios(values: Sequence[float], least: float) -> Outcome:
+    if median(values) >= least:
+        return Outcome.MET
+    return Outcome.WITHIN_NOISE if median_interval(values)[1] >= least else Outcome.MISSED
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import resource
 import time
 from functools import lru_cache, partial
 from typing import Iterator
@@ -78,10 +79,8 @@ def made_up_records() -> Iterator[str]:
 
 
 def large_row(bench: Bench) -> Row:
-    report = bench.scratch / "peak"
     command = [bench.tools.perftest, "accept", "--from", "/dev/stdin", "--json", "-"]
-    timed = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={report}", *command]
-    with Process(timed, bench.tools.env, limit=10 * SECONDS_MAX) as judge:
+    with Process(command, bench.tools.env, limit=10 * SECONDS_MAX) as judge:
         assert judge.child.stdin
         try:
             judge.child.stdin.writelines(text.encode() for text in made_up_records())
@@ -92,7 +91,8 @@ def large_row(bench: Bench) -> Row:
         judge.finish((0, 1))
         seconds = time.monotonic() - judge.started
         conclusion = conclusion_of(verdict_of(judge.output()))
-    gib = int(report.read_text()) / 2**20
+    # This is the peak of the largest child so far, which no other comes near.
+    gib = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     is_right = conclusion == f"host n{SLOW_HOST}, drain n{SLOW_HOST}"
     cells = [f"{seconds:.0f}", f"{gib:.2f}", conclusion]
     return cells, met_if(is_right and seconds <= SECONDS_MAX and gib <= GIB_MAX)

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
-from . import batch, blocks, cluster, gate, hardware, judge, link, lockstep, memory
+from . import batch, blocks, cluster, gate, hardware, judge, limit, link, lockstep, memory
 from . import overhead, pairs, startup
 from .bench import Bench, GateChoices
 from .errors import Broken, Unavailable
@@ -19,6 +19,7 @@ from .tools import TOP, find_tools
 
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "overhead": overhead.measure,
+    "limit": limit.measure,
     "pairs": pairs.measure,
     "batch": batch.measure,
     "link": link.measure,
@@ -98,7 +99,7 @@ def parse_arguments() -> argparse.Namespace:
         type=seconds,
         default=1.0,
         metavar="S",
-        help="length of a run on a link or in pairs; the targets are for 1 or more (default: 1)",
+        help="length of a run on a link; the targets are for 1 or more (default: 1)",
     )
     add("--threshold", type=positive, metavar="PERCENT", help="of lockstep (default: 5, then 2)")
     add("--budget", type=positive, metavar="S", help="of lockstep (default: 20 at 5%%, 60 at 2%%)")

@@ -1,118 +1,101 @@
-"""Section pairs: every test between two processes, beside ucx_perftest."""
+"""Section pairs: every test between two processes, in lock-step with ucx_perftest."""
 
 from __future__ import annotations
 
-import math
 import re
-from functools import partial
+from functools import lru_cache, partial
 from statistics import median
+from typing import Callable, Dict, List, Sequence, Tuple
 
-from .bench import Bench, Outcome, Row
+from .arms import Case, PerftestArm, UcxPerftestArm
+from .bench import Bench, Outcome, Row, judge_ratios
 from .errors import Broken
-from .pair import run_pair
+from .network import isolate
 from .process import Process
-from .reading import CSV, Reading, only_reading
-from .rounds import CONFIDENCE, median_interval, one_round, ratios, with_range
-from .tools import Tools
+from .rounds import CONFIDENCE, ratios, with_interval
+from .slices import SLICE_SECONDS, size_slices
+from .tools import Tools, usable_cpus
 
 UCP_TESTS = """tag_lat tag_bw tag_sync_lat tag_sync_bw ucp_put_lat ucp_put_bw ucp_get ucp_add
     ucp_fadd ucp_swap ucp_cswap stream_bw stream_lat ucp_am_lat ucp_am_bw""".split()
 UCT_TESTS = "am_lat put_lat add_lat get fadd swap cswap am_bw put_bw get_bw add_mr".split()
 LARGE_SIZES = {"64 KiB": 64 << 10, "4 MiB": 4 << 20}
-ROUNDS = 3
-MOST_ROUNDS = 9
-CLEAR_LEAD = 1.5
-PILOT_SHARE = 0.1
-MARGIN = 1.15
+LARGEST_WINDOW = 32
+LAUNCHES = 15
+SLICES_EACH_SIDE = 2
+
+Seconds = Dict[Case, List[Tuple[float, float]]]
+"""Of an iteration in each launch: perftest's, and ucx_perftest's."""
 
 
-def cases() -> dict[str, list[str]]:
-    found = {f"{test} 8 B": ["-t", test, "-s", "8"] for test in UCP_TESTS + UCT_TESTS}
-    for test in UCT_TESTS:
-        # Shared memory has no short get.
-        layout = "bcopy" if test.startswith("get") else "short"
-        found[f"{test} 8 B"] += ["-x", "posix", "-d", "memory", "-D", layout]
+def case_of(test: str, size: int) -> Case:
+    # Shared memory has no short get.
+    layout = "bcopy" if test.startswith("get") else "short"
+    options = f"-x posix -d memory -D {layout}" if test in UCT_TESTS else ""
+    return Case(test, size, LARGEST_WINDOW if test.endswith("_bw") else 1, options)
+
+
+def cases() -> dict[str, Case]:
+    found = {f"{test} 8 B": case_of(test, 8) for test in UCP_TESTS + UCT_TESTS}
     for test in ("tag_bw", "tag_lat"):
-        for name, size in LARGE_SIZES.items():
-            found[f"{test} {name}"] = ["-t", test, "-s", str(size)]
+        found.update({f"{test} {name}": case_of(test, size) for name, size in LARGE_SIZES.items()})
     return found
 
 
-def peer_has(tools: Tools, test: str) -> bool:
+def tests_of_peer(tools: Tools) -> list[str]:
     with Process([tools.ucx_perftest, "-h"], tools.env) as usage:
         usage.finish(statuses=range(256))
         listed = re.findall(r"^ +(\w+) - ", usage.output(), re.MULTILINE)
     if not listed:
         raise Broken("ucx_perftest -h lists no tests")
-    return test in listed
+    return listed
 
 
-def judge(speedups: list[float]) -> Outcome:
-    if median(speedups) >= 1:
-        return Outcome.MET
-    return Outcome.WITHIN_NOISE if median_interval(speedups)[1] >= 1 else Outcome.MISSED
+def launch(bench: Bench, found: Seconds) -> None:
+    tools, cpus = bench.tools, usable_cpus(2)
+    with UcxPerftestArm(tools.ucx_perftest, tools.env, cpus) as theirs, PerftestArm(
+        tools.perftest, tools.env, cpus, list(found), bench.scratch
+    ) as ours:
+        for case, seconds in found.items():
+            iterations, _ = size_slices(partial(ours.seconds_for, case), case.window)
+            whole = 2 * SLICES_EACH_SIDE * iterations
+            own = sum(ours.seconds_for(case, iterations) for _ in range(SLICES_EACH_SIDE))
+            other = theirs.seconds_for(case, whole)
+            # ucx_perftest has just warmed up, so perftest gets its caches back outside the clock.
+            ours.seconds_for(case, iterations)
+            own += sum(ours.seconds_for(case, iterations) for _ in range(SLICES_EACH_SIDE))
+            seconds.append((own / whole, other / whole))
+        ours.finish()
 
 
-def is_settled(speedups: list[float]) -> bool:
-    """A row that looks slower gets more rounds, to tell noise from a difference. One with a clear
-    lead gets fewer, since the slower tool's runs are then long."""
-    rounds = len(speedups)
-    if rounds < ROUNDS:
-        return rounds >= 2 and min(speedups) >= CLEAR_LEAD
-    return rounds >= MOST_ROUNDS or median(speedups) >= 1
+def launch_all(bench: Bench, chosen: Sequence[Case]) -> Seconds:
+    isolate()
+    shared = tests_of_peer(bench.tools)
+    found: Seconds = {case: [] for case in chosen if case.test in shared}
+    for _ in range((bench.rounds or LAUNCHES) if found else 0):
+        launch(bench, found)
+    return found
 
 
-def row(bench: Bench, options: list[str]) -> Row:
-    tools = bench.tools
-    test = options[1]
-    # The rate of a ping-pong test counts both directions.
-    messages_per_iteration = 2 if test.endswith("_lat") else 1
-
-    def run(length: list[str], program: str) -> Reading:
-        return only_reading(run_pair(tools, program, [*options, *CSV, *length]).output)
-
-    pilot = run(["--duration", f"{bench.seconds * PILOT_SHARE:f}s"], tools.perftest)
-    fastest = pilot.messages_per_second
-    if not peer_has(tools, test):
-        return [f"{fastest:,.0f}", "has no such test", "", "", "", ""], Outcome.NO_TARGET
-    ours: list[float] = []
-    theirs: list[float] = []
-    lengths = []
-    while len(ours) < bench.rounds if bench.rounds else not is_settled(ratios(ours, theirs)):
-        iterations = math.ceil(fastest / messages_per_iteration * bench.seconds * MARGIN)
-        both = one_round(
-            len(ours), [tools.perftest, tools.ucx_perftest], partial(run, ["-n", str(iterations)])
-        )
-        ours.append(both[0].messages_per_second)
-        theirs.append(both[1].messages_per_second)
-        fastest = max(ours[-1], theirs[-1])
-        lengths.append(iterations * messages_per_iteration / fastest)
-    speedups = ratios(ours, theirs)
-    cells = [
-        f"{median(ours):,.0f}",
-        f"{median(theirs):,.0f}",
-        with_range(speedups),
-        str(len(speedups)),
-        f"{min(lengths):.2f}",
-        "at least 1",
-    ]
-    return cells, judge(speedups)
+def row(figures: Callable[[], Seconds], case: Case) -> Row:
+    if case not in figures():
+        return ["", "has no such test", "", ""], Outcome.NO_TARGET
+    ours, theirs = zip(*figures()[case])
+    speedups = ratios(theirs, ours)
+    nanoseconds = [f"{median(each) / case.crossings * 1e9:,.1f}" for each in (ours, theirs)]
+    return [*nanoseconds, with_interval(speedups, 2), "at least 1"], judge_ratios(speedups, 1)
 
 
 def measure(bench: Bench) -> None:
+    chosen = [case for name, case in cases().items() if bench.only.search(name)]
+    figures = lru_cache(maxsize=None)(partial(launch_all, bench, chosen))
     bench.table(
-        "Two processes",
-        f"Interleaved runs sized for {bench.seconds:g} s or more, with the same `-c` and `-n` for "
-        "both tools; UCT tests use posix. The ratio is the median and range over the rounds. One "
-        f"below 1 is within noise if its {CONFIDENCE:.0%} sign-test interval reaches 1 (the whole "
-        "range, below eight rounds). By default, rows that look slower get more rounds.",
-        [
-            "perftest, messages/s",
-            "ucx_perftest, messages/s",
-            "Ratio",
-            "Rounds",
-            "Shortest run, s",
-            "Target",
-        ],
-        {name: partial(row, bench, options) for name, options in cases().items()},
+        "Two processes, beside ucx_perftest",
+        "The tools take turns on the same two CPUs: ucx_perftest runs about "
+        f"{2 * SLICES_EACH_SIDE * SLICE_SECONDS * 1e3:g} ms of a case, and perftest half as many "
+        "iterations just before and just after. UCT tests use posix. The ratio is perftest's rate "
+        f"over ucx_perftest's: the median of {bench.rounds or LAUNCHES} launches, with its "
+        f"{CONFIDENCE:.0%} interval. One below 1 is within noise if its interval reaches 1.",
+        ["perftest, ns a message", "ucx_perftest, ns a message", "Ratio", "Target"],
+        {name: partial(row, figures, case) for name, case in cases().items()},
     )

@@ -38,7 +38,12 @@ class Process:
     """A program in a process group of its own, which is ended on leaving the `with` block."""
 
     def __init__(
-        self, command: Sequence[str], env: Mapping[str, str] | None, limit: float = TIME_LIMIT
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str] | None,
+        limit: float = TIME_LIMIT,
+        stdin: int = subprocess.PIPE,
+        stdout: int | None = None,
     ) -> None:
         self.name = Path(command[0]).name
         self.limit = limit
@@ -49,8 +54,8 @@ class Process:
             self.child = subprocess.Popen(
                 command,
                 env=env,
-                stdin=subprocess.PIPE,
-                stdout=self.stdout,
+                stdin=stdin,
+                stdout=self.stdout if stdout is None else stdout,
                 stderr=self.stderr,
                 start_new_session=True,
             )
@@ -84,6 +89,10 @@ class Process:
             last_lines = (contents(self.stderr) or self.output()).strip().splitlines()[-2:]
             raise Broken(f"{self.name} exited with {status}: {' '.join(last_lines)}")
         return status
+
+    def tell(self, line: str) -> None:
+        assert self.child.stdin
+        os.write(self.child.stdin.fileno(), f"{line}\n".encode())
 
     def output(self) -> str:
         return contents(self.stdout)

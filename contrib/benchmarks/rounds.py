@@ -41,3 +41,8 @@ def median_interval(values: Sequence[float]) -> tuple[float, float]:
 
 def with_range(values: Sequence[float], digits: int = 2) -> str:
     return f"{median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def with_interval(values: Sequence[float], digits: int = 3) -> str:
+    low, high = median_interval(values)
+    return f"{median(values):.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"

@@ -1,4 +1,4 @@
-"""Finds the three programs that are compared, and sees that they load the same UCX library."""
+"""Finds the programs that are compared, and sees that they load the same UCX library."""
 
 from __future__ import annotations
 
@@ -47,20 +47,11 @@ class Tools:
 
     @cached_property
     def bare(self) -> str:
-        """Built as perftest was, but always optimised."""
-        program = self.scratch / "bare"
-        output_of(
-            [
-                *self.make_words("CC"),
-                "-O2",
-                *self.make_words("UCX_CPPFLAGS"),
-                str(HERE / "bare.c"),
-                "-o",
-                str(program),
-                *self.make_words("UCX_LIBS"),
-            ]
-        )
-        return self.on_same_library(program)
+        return self.compile("bare")
+
+    @cached_property
+    def bare_pair(self) -> str:
+        return self.compile("bare_pair")
 
     @cached_property
     def versions(self) -> str:
@@ -70,6 +61,14 @@ class Tools:
     def compiler(self) -> str:
         version = output_of([*self.make_words("CC"), "--version"]).splitlines()[0]
         return " ".join([version, *self.make_words("CFLAGS")])
+
+    def compile(self, name: str) -> str:
+        """Builds a bare program as perftest was built, but always optimised."""
+        program = self.scratch / name
+        flags = ["-O2", "-D_GNU_SOURCE", *self.make_words("UCX_CPPFLAGS")]
+        files = [str(HERE / f"{name}.c"), "-o", str(program), *self.make_words("UCX_LIBS")]
+        output_of([*self.make_words("CC"), *flags, *files])
+        return self.on_same_library(program)
 
     def on_same_library(self, program: Path) -> str:
         library = ucp_library_of(program, self.env)
