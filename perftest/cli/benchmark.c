@@ -328,25 +328,24 @@ static enum status run_benchmark(void *options, const struct arguments *given)
 }
 
 const struct command benchmark_command = {
-    .synopses = (const char *const[]){"[OPTION...]", "HOST -t TEST [OPTION...]",
-                                      "--local -t TEST [OPTION...]", NULL},
-    .summary =
-        "Measures latency and bandwidth between two processes over UCX, in host or GPU memory. "
-        "Without HOST it is the server, and waits for a client, whose options win. It takes "
-        "the command lines of ucx_perftest.",
+    .synopses = (const char *const[]){"--local -t TEST [OPTION...]", "HOST -t TEST [OPTION...]",
+                                      "[OPTION...]", NULL},
+    .summary = "Measures latency and bandwidth between two processes over UCX, in host or GPU "
+               "memory. With neither --local nor HOST it is the server, and waits for a client, "
+               "whose options win. It takes the command lines of ucx_perftest.",
     .options = &settings_options,
     .settings_size = sizeof(struct settings),
     .examples =
         (const struct example[]){
-            {"perftest --local -t tag_bw -m rocm -s 1M -n 1000",
-             "bandwidth between two GPUs of this machine"},
-            {"perftest -m cuda", "be the server, and check first that CUDA memory works here"},
-            {"perftest node1 -t tag_lat -m cuda", "latency to that server"},
-            {"perftest --local -t tag_bw --sizes 8:4M -f --json run.jsonl",
-             "a sweep of sizes, with a record of each"},
-            {"perftest -t copy_bw -m rocm -s 64M --duration 2s", "the GPUs' own copy, without UCX"},
-            {"perftest --local -t put_bw -x posix -d memory -D bcopy -s 4k",
-             "one UCT transport by itself"},
+            {"perftest list", "what works here"},
+            {"perftest --local -t tag_lat", "latency on this machine"},
+            {"perftest --local -t tag_bw --sizes 8:4M", "bandwidth for each size"},
+            {"perftest --local -t tag_bw -s 1M -n 1k -m rocm", "between GPUs; or -m cuda"},
+            {"perftest --local -t tag_bw -s 1M -n 1k --explain", "where the speed is lost"},
+            {"perftest --local -t ucp_get_blocks -s 64K", "a KV cache's transfer"},
+            {"perftest", "on node1: be the server"},
+            {"perftest node1 -t tag_bw -s 1M -n 1k --json out", "its client, with a record"},
+            {"perftest report out -o out.html", "plot the records"},
             {NULL, NULL},
         },
     .run = run_benchmark,

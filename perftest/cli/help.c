@@ -5,8 +5,11 @@
 #include "model/test.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define LINE_WIDTH 100
+/* What comes before the lists must not wrap in a terminal of the usual size. */
+#define OPENING_WIDTH 80
 #define TERM_WIDTH 32
 
 const struct help_entry help_exit_codes[] = {
@@ -27,20 +30,25 @@ const struct help_entry help_environment[] = {
     {NULL, NULL},
 };
 
-static void print_entry(FILE *stream, const char *term, const char *meaning, int term_width)
+/* Goes on from `column`, and keeps the text between the columns `left` and `right`. */
+static void print_wrapped(FILE *stream, const char *text, int column, int left, int right)
 {
-    int column = fprintf(stream, "  %s", term);
-    for (const char *word = meaning; *word; word += strspn(word, " ")) {
+    for (const char *word = text; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
-        if (column + 1 + length > LINE_WIDTH || (word == meaning && column >= term_width - 1)) {
+        if (column + 1 + length > right || (word == text && column > 0 && column >= left - 1)) {
             fputc('\n', stream);
             column = 0;
         }
-        column += fprintf(stream, "%*s%.*s", column < term_width ? term_width - column : 1, "",
-                          length, word);
+        column += fprintf(stream, "%*s%.*s", column < left ? left - column : column > 0, "", length,
+                          word);
         word += length;
     }
     fputc('\n', stream);
+}
+
+static void print_entry(FILE *stream, const char *term, const char *meaning, int term_width)
+{
+    print_wrapped(stream, meaning, fprintf(stream, "  %s", term), term_width, LINE_WIDTH);
 }
 
 void help_describe_option(const struct option_row *row, char *text, size_t size)
@@ -77,21 +85,56 @@ static void print_entries(FILE *stream, const char *title, const struct help_ent
         print_entry(stream, entry->term, entry->meaning, width);
 }
 
-static void print_overview(FILE *stream)
+/* An explanation that fits goes beside its command as a comment, so the line can be pasted whole.
+ */
+static void print_examples(FILE *stream, const struct example *examples)
 {
-    const int test_width = 17, code_width = 6;
+    const int indent = 6;
+    int command_width = 0, explanation_width = 0;
+    for (const struct example *example = examples; example->command_line; example++) {
+        command_width = MAX(command_width, (int)strlen(example->command_line));
+        explanation_width = MAX(explanation_width, (int)strlen(example->explanation));
+    }
+    bool fits = (int)strlen("    # ") + command_width + explanation_width <= OPENING_WIDTH;
+    fputs("\nExamples:\n", stream);
+    for (const struct example *example = examples; example->command_line; example++) {
+        if (fits) {
+            fprintf(stream, "  %-*s  # %s\n", command_width, example->command_line,
+                    example->explanation);
+        } else {
+            fprintf(stream, "  %s\n", example->command_line);
+            print_wrapped(stream, example->explanation, 0, indent, OPENING_WIDTH);
+        }
+    }
+}
+
+static void print_commands_and_tests(FILE *stream)
+{
+    const int name_width = 18;
+    fputs("\nOther commands:", stream);
+    for (size_t i = 1; commands[i]; i++)
+        fprintf(stream, " %s%s", commands[i]->name, commands[i + 1] ? "," : ".");
+    fputs("\nEach has its own --help. Below are all commands, tests and options.\n"
+          "\nCommands:\n",
+          stream);
+    for (size_t i = 1; commands[i]; i++)
+        print_entry(stream, commands[i]->name, commands[i]->summary, name_width);
     for (size_t i = 0; i < test_count; i++) {
         const struct backend_traits *backend = test_backend(&tests[i]);
         if (i == 0 || tests[i].backend != tests[i - 1].backend)
             fprintf(stream, "\nTests over %s%s:\n", backend->name,
                     backend->names_transport ? " (with -x and -d)" : "");
-        print_entry(stream, tests[i].name, tests[i].title, test_width);
+        print_entry(stream, tests[i].name, tests[i].title, name_width);
     }
-    fputs("\nOther commands (see perftest COMMAND --help):\n", stream);
-    for (size_t i = 1; commands[i]; i++)
-        print_entry(stream, commands[i]->name, commands[i]->summary, test_width);
+}
+
+static void print_ending(FILE *stream)
+{
+    const int code_width = 6;
     print_entries(stream, "Environment", help_environment, TERM_WIDTH);
     print_entries(stream, "Exit status", help_exit_codes, code_width);
+    /* Without a pager, the end is all that stays on the screen. */
+    fputs("\nFor a first run, see the examples at the top: perftest --help | head -n 24\n", stream);
 }
 
 void help_print(FILE *stream, const struct command *command)
@@ -101,15 +144,12 @@ void help_print(FILE *stream, const struct command *command)
                 synopsis == command->synopses ? "Usage:" : "      ", command->name ? " " : "",
                 command->name ? command->name : "", **synopsis ? " " : "", *synopsis);
     fputc('\n', stream);
-    print_entry(stream, "", command->summary, 4);
+    print_wrapped(stream, command->summary, 0, 0, OPENING_WIDTH);
     if (command->examples)
-        fputs("\nExamples:\n", stream);
-    for (const struct example *example = command->examples; example && example->command_line;
-         example++) {
-        fprintf(stream, "  %s\n", example->command_line);
-        print_entry(stream, "", example->explanation, 6);
-    }
+        print_examples(stream, command->examples);
+    if (!command->name)
+        print_commands_and_tests(stream);
     print_options(stream, command_options(command));
     if (!command->name)
-        print_overview(stream);
+        print_ending(stream);
 }

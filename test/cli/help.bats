@@ -28,6 +28,14 @@ completions() {
     contains "$output" Examples: "Exit status:" "UCP tests:" "UCT tests:"
 }
 
+@test "a screen of 80 by 24 has a first run, a server with its client, and every command" {
+    screen=$(perftest --help | head -n 24)
+    same "$(awk 'length > 80' <<<"$screen")" ""
+    read -r -a commands < <(completions '' | xargs -n 1 echo | grep '^[a-z]' | xargs)
+    contains "${commands[*]}" accept
+    contains "$screen" "perftest --local -t tag_lat" "be the server" "perftest node1 -t" "${commands[@]}"
+}
+
 @test "every letter of ucx_perftest has a long name, and every test is listed" {
     exits 0 --help
     for letter in t s n w O m i l o B R H q T M D C U r I E e y z V x d W A p 6 c b f v N X P h \
@@ -41,7 +49,7 @@ completions() {
 
 @test "the examples that need neither a GPU nor a second machine run" {
     cd "$BATS_TEST_TMPDIR"
-    mapfile -t examples < <(perftest --help | sed -n 's/^  perftest \(--local .*\)/\1/p' | grep -v ' -m ')
+    mapfile -t examples < <(perftest --help | sed -n 's/^  perftest \(--local .*\) # .*/\1/p' | grep -v ' -m ')
     ((${#examples[@]} > 0))
     for example in "${examples[@]}"; do
         read -r -a words <<<"$example"
