@@ -28,6 +28,8 @@ struct backend {
     /* Points the operations at the buffers, and packs what the peer needs to reach them. */
     bool (*pack_address)(struct connection *conn, struct thread_address *address);
     bool (*connect)(struct connection *conn, const struct thread_address *peer);
+    /* Where the transport has mapped the peer's buffer into this process, or NULL; optional. */
+    const void *(*find_mapped_peer_buffer)(struct connection *conn);
     /* Drops what belongs to this case alone, such as the peer's key. */
     void (*end_case)(struct connection *conn);
 

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "engine/backend.h"
 
+#include <unistd.h>
+
 static void release(struct connection *conn, enum direction direction)
 {
     struct buffer *buffer = &conn->buffers[direction];
@@ -143,4 +145,20 @@ bool buffers_renew(struct connection *conn, enum direction direction, bool regis
     bool provided = provide(conn, direction, registers);
     conn->setup = of_case;
     return provided;
+}
+
+/* Shared memory is mapped anew with each case's key. Going once round a large buffer can then
+ * outlast the warm-up and the run, which would time only the kernel's page faults. */
+void buffers_touch_peer(struct connection *conn)
+{
+    const struct spec *spec = conn->spec;
+    if (!test_is(spec->test, ALL_ONE_SIDED) || !connection_sends(conn) ||
+        !text_equal(spec->memory[RECEIVE], HOST_MEMORY) || !conn->backend->find_mapped_peer_buffer)
+        return;
+    const volatile char *mapped = conn->backend->find_mapped_peer_buffer(conn);
+    uint64_t size = shape_buffer_size(spec, RECEIVE), page = (uint64_t)sysconf(_SC_PAGESIZE);
+    for (uint64_t offset = 0; mapped && offset < size; offset += page) {
+        (void)mapped[offset];
+        counter_add(&conn->counters->activity, 1);
+    }
 }

@@ -256,6 +256,7 @@ static bool pass_job(struct connection *conn, void *argument)
         return false;
     if (request->first) {
         conn->setup.first_iteration = clock_seconds() - start;
+        buffers_touch_peer(conn);
         /* The traced message comes next. */
         start_trace(conn);
     }

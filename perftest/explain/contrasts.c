@@ -201,10 +201,10 @@ static bool over_bare_transport(struct draft *draft)
     const struct explanation *explanation = draft->explanation;
     const struct spec *own = &explanation->spec;
     const struct transports *used = explanation->rungs[RUNG_OWN].path.transports;
-    const char *name = used[ROLE_CLIENT].names[0], *device = strchr(name, '/');
-    const char *server_device = strchr(used[ROLE_SERVER].names[0], '/');
-    if (used[ROLE_CLIENT].count != 1 || used[ROLE_SERVER].count != 1 || !device || !server_device ||
-        has_pieces(draft))
+    const char *name = used[ROLE_CLIENT].names[0], *device = transport_device(name);
+    const char *server_device = transport_device(used[ROLE_SERVER].names[0]);
+    if (used[ROLE_CLIENT].count != 1 || used[ROLE_SERVER].count != 1 || !*device ||
+        !*server_device || has_pieces(draft))
         return false;
     for (size_t i = 0, skip = draft->attempt; i < COUNT_OF(uct_cases); i++) {
         if (!test_is(own->test, uct_cases[i].operations) ||
@@ -216,9 +216,9 @@ static bool over_bare_transport(struct draft *draft)
         join_pieces(spec, own->size.total);
         spec->layout.uct = (int)uct_cases[i].layout;
         spec->error_mode = ERROR_MODE_NONE;
-        TEXT_FORMAT(spec->transport, "%.*s", (int)(device - name), name);
-        TEXT_COPY(spec->device, device + 1);
-        draft->server_device = server_device + 1;
+        TEXT_FORMAT(spec->transport, "%.*s", (int)strcspn(name, "/"), name);
+        TEXT_COPY(spec->device, device);
+        draft->server_device = server_device;
         TEXT_APPEND(draft->options, " -x %s -d %s -D %s", spec->transport, spec->device,
                     uct_layout_names[spec->layout.uct]);
         return true;

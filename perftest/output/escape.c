@@ -1,4 +1,4 @@
-/* Escapes text for XML, HTML and Markdown. */
+/* Escapes text for XML, HTML, Markdown and CSV. */
 #include "output/escape.h"
 
 #include "base/text.h"
@@ -45,6 +45,13 @@ static bool escape_markdown(FILE *stream, const char *at)
     return true;
 }
 
+static bool escape_csv(FILE *stream, const char *at)
+{
+    if (*at == '"')
+        fputs("\"\"", stream);
+    return *at == '"';
+}
+
 void escape_write_xml(FILE *stream, const char *text)
 {
     write_escaped(stream, text, escape_xml);
@@ -53,4 +60,13 @@ void escape_write_xml(FILE *stream, const char *text)
 void escape_write_markdown(FILE *stream, const char *text)
 {
     write_escaped(stream, text, escape_markdown);
+}
+
+/* Some spreadsheets part cells at semicolons, and skip spaces before a formula. */
+void escape_write_csv(FILE *stream, const char *text)
+{
+    const char *quote = strpbrk(text, ",;\"") ? "\"" : "", first = text[strspn(text, " ")];
+    fprintf(stream, "%s%s", quote, first && strchr("=+-@", first) ? "'" : "");
+    write_escaped(stream, text, escape_csv);
+    fputs(quote, stream);
 }

@@ -4,11 +4,13 @@
 
 #include <stdio.h>
 
-/* Both turn invalid UTF-8 and control characters into '?'. */
+/* All turn invalid UTF-8 and control characters into '?'. */
 
 /* For XML and HTML, between tags or in a quoted attribute. Keeps line ends and tabs. */
 void escape_write_xml(FILE *stream, const char *text);
 /* For a paragraph or a table cell of GitHub's or GitLab's Markdown. */
 void escape_write_markdown(FILE *stream, const char *text);
+/* A whole cell. Text that a spreadsheet would run as a formula gets an apostrophe before it. */
+void escape_write_csv(FILE *stream, const char *text);
 
 #endif

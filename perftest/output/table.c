@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "output/escape.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -66,24 +67,10 @@ void table_print_banner(FILE *stream, const struct banner *banner, bool closed)
         fputs(BANNER_RULE "\n", stream);
 }
 
-/* The apostrophe keeps a spreadsheet from running a name as a formula. */
-static void print_csv_text(FILE *stream, const char *text)
-{
-    bool quoted = strpbrk(text, ",\"\r\n") != NULL;
-    fprintf(stream, "%s%s", quoted ? "\"" : "", *text && strchr("=+-@", *text) ? "'" : "");
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
-    }
-    if (quoted)
-        fputc('"', stream);
-}
-
 static void print_csv_names(FILE *stream, const struct name_parts *name)
 {
     for (size_t i = 0; i < name->count; i++) {
-        print_csv_text(stream, name->parts[i]);
+        escape_write_csv(stream, name->parts[i]);
         fputc(',', stream);
     }
 }

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "output/escape.h"
 #include "records/case_key.h"
 #include "records/reader.h"
 
@@ -24,6 +25,7 @@ static const struct {
     {"latency_us", "p99"}, {"latency_us", "p99.9"}, {"latency_us", "max"}, {NULL, "verified"},
     {"path", "protocol"}, {"path", "transports"}, {"path", "staged"}, {"client", "host"},
     {"server", "host"}, {"client", "ucx_version"}, {"server", "ucx_version"},
+    {"spec", "blocks"}, {NULL, "post_us"}, {NULL, "block_us"}, {NULL, "pool_bytes"},
 };
 /* clang-format on */
 
@@ -39,31 +41,18 @@ struct sheet {
     struct row *rows;
 };
 
-/* The apostrophe keeps a spreadsheet from running text as a formula. */
-static void write_text(FILE *stream, const char *prefix, const char *given)
-{
-    char *text = alloc_string(given);
-    text_make_printable(text);
-    const char *quote = strpbrk(text, ",;\"") ? "\"" : "", first = text[strspn(text, " ")];
-    fprintf(stream, "%s%s", quote, !*prefix && first && strchr("=+-@", first) ? "'" : prefix);
-    for (const char *at = text; *at; at++)
-        fprintf(stream, *at == '"' ? "\"%c" : "%c", *at);
-    fputs(quote, stream);
-    free(text);
-}
-
 static void write_cell(FILE *stream, const json_t *value)
 {
     char text[ERROR_TEXT_MAX];
     fputc(',', stream);
     if (json_is_string(value))
-        write_text(stream, "", json_string_value(value));
+        escape_write_csv(stream, json_string_value(value));
     else if (!fields_to_text(value, " ", text, sizeof text))
         return;
     else if (json_is_number(value))
         fputs(text, stream);
     else
-        write_text(stream, "", text);
+        escape_write_csv(stream, text);
 }
 
 static bool take_record(void *context, json_t *record, size_t line, struct error *error)
@@ -77,9 +66,9 @@ static bool take_record(void *context, json_t *record, size_t line, struct error
     size_t length;
     FILE *stream = alloc_stream(&row->cells, &length);
     char *identity = case_key(json_object_get(record, "spec"));
-    write_text(stream, "", sheet->path);
+    escape_write_csv(stream, sheet->path);
     fputc(',', stream);
-    write_text(stream, "", identity);
+    escape_write_csv(stream, identity);
     free(identity);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         const json_t *object =
@@ -104,8 +93,12 @@ static void write_sheet(FILE *stream, const struct sheet *sheet)
         fprintf(stream, ",%s%s%s", columns[i].object ? columns[i].object : "",
                 columns[i].object ? "." : "", columns[i].key);
     for (size_t i = 0; i < keys->count; i++) {
+        size_t size = sizeof "labels." + strlen(keys->items[i]->text);
+        char *title = alloc_bytes(size);
+        text_format(title, size, "labels.%s", keys->items[i]->text);
         fputc(',', stream);
-        write_text(stream, "labels.", keys->items[i]->text);
+        escape_write_csv(stream, title);
+        free(title);
     }
     fputs("\r\n", stream);
     for (size_t row = 0; row < sheet->row_count; row++) {

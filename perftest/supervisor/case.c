@@ -317,7 +317,7 @@ static bool run_calibrated_passes(struct open_case *run, bool timed)
     struct calibration *calibration = &run->calibration;
     for (double seconds; calibration->pass.iterations > 0 && calibration->pass.timed == timed &&
                          case_pass(run, &calibration->pass, &seconds);)
-        calibration_advance(calibration, seconds);
+        calibration_advance(calibration, case_pass_cost(run));
     return is_going(run);
 }
 

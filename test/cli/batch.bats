@@ -56,6 +56,10 @@ for row in csv.reader(sys.stdin): assert len(row) == 9; print(row[0])' <<<"$outp
     same "${lines[*]}" "cases a,b '=2*3 '@x '+1 ${names[*]:4}"
     measure -l -t tag_bw -b "$BATCH"
     contains "$output" "${names[@]/#/+}"
+    # Some spreadsheets part cells at semicolons.
+    batch 'a;=2*3'
+    measure -l -t tag_bw -b "$BATCH" -f -v
+    contains "${lines[1]}" '"a;=2*3",'
 }
 
 @test "-e takes a mode that is joined to it, and otherwise more letters" {

@@ -54,6 +54,14 @@ both_ways() {
     says 'above --max-lat'
 }
 
+@test "the run takes no page faults in the peer's shared memory, even with no warm-up" {
+    batch 'blocks -t ucp_put_blocks --blocks 4 --pool 16M' 'ucp -t ucp_put_bw --buffers 1000' \
+        'uct -t put_bw -x posix -d memory --buffers 1000'
+    # Each case goes to 800 or 200 pages. Only its first iteration may find them unmapped.
+    UCX_TLS=sm SPY_FAULTS=1 spied --local -b "$BATCH" -s 4K -n 200 --strict
+    called 1-50 page_fault
+}
+
 # spoiled ACTION CALL TEST: in the last block of the last of four transfers, which is the checked one.
 spoiled() {
     injecting "$1" "$2" 31 exits 1 --local -t "$3" "${SMALL[@]}" -n 1 -w 0 --json "$RECORDS"
@@ -88,11 +96,20 @@ spoiled() {
     all_verified 1
 }
 
-@test "a sweep's records are told apart by their shape, and compared" {
+@test "a sweep's records are told apart by their shape, compared, and listed" {
     batch 'few --blocks 4' 'many --blocks 8'
     measure -l -t ucp_get_blocks --pool 1M -b "$BATCH" --sizes 8,4K
     run --separate-stderr perftest compare "$RECORDS" "$RECORDS"
     same "$(grep -cE '^(few|many)/' <<<"$output")" 4
+    exits 0 report "$RECORDS" -o "$BATS_TEST_TMPDIR/a.csv"
+    python3 - "$BATS_TEST_TMPDIR/a.csv" "$RECORDS" <<-'END'
+	import csv, json, math, sys
+	rows = list(csv.DictReader(open(sys.argv[1], newline="")))
+	assert [row["spec.blocks"] for row in rows] == ["4", "4", "8", "8"]
+	for row, record in zip(rows, map(json.loads, open(sys.argv[2]))):
+	    for key in "post_us", "block_us", "pool_bytes":
+	        assert math.isclose(float(row[key]), record[key], rel_tol=1e-6), key
+	END
 }
 
 @test "--sgl is refused by a UCX that lacks it" {

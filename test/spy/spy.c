@@ -2,8 +2,8 @@
  *
  * At exit a process appends to the file $SPY_LOG one line for each distinct call that it made:
  * the number of times, the function's name, and what was passed as NAME=VALUE words. With
- * SPY_ADDRESSES set, each distinct buffer gets a line too, and with SPY_PROGRESS the calls that
- * make progress.
+ * SPY_ADDRESSES set, each distinct buffer gets a line too, with SPY_PROGRESS the calls that make
+ * progress, and with SPY_FAULTS the short UCT puts and UCP puts that took a page fault.
  *
  * It can also do harm. With SPY_LOSE_WAKEUPS set, a worker's event descriptor never wakes anyone.
  * SPY_DAMAGE_SEND=N sends zeroes in place of the Nth tagged message. */
@@ -18,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <ucp/api/ucp.h>
 #include <uct/api/uct.h>
 #include <unistd.h>
@@ -69,6 +70,18 @@ static void note_address(const char *user, uint64_t address)
 {
     if (getenv("SPY_ADDRESSES"))
         note("address of=%s at=%" PRIx64, user, address);
+}
+
+static long count_faults(void)
+{
+    struct rusage usage;
+    return getenv("SPY_FAULTS") && getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_minflt : 0;
+}
+
+static void note_fault_since(long faults)
+{
+    if (count_faults() > faults)
+        note("page_fault");
 }
 
 static void note_transfer(const char *function, const void *buffer, size_t count,
@@ -260,7 +273,10 @@ ucs_status_ptr_t ucp_put_nbx(ucp_ep_h ep, const void *buffer, size_t count, uint
 {
     ucp_request_param_t watched = note_in_flight(__func__, buffer, count, param);
     note_address("remote", remote_addr);
-    return started(NEXT(ucp_put_nbx)(ep, buffer, count, remote_addr, rkey, &watched));
+    long faults = count_faults();
+    ucs_status_ptr_t request = NEXT(ucp_put_nbx)(ep, buffer, count, remote_addr, rkey, &watched);
+    note_fault_since(faults);
+    return started(request);
 }
 
 ucs_status_ptr_t ucp_get_nbx(ucp_ep_h ep, void *buffer, size_t count, uint64_t remote_addr,
@@ -334,7 +350,10 @@ static ucs_status_t put_short(uct_ep_h ep, const void *buffer, unsigned length, 
                               uct_rkey_t key)
 {
     note("uct_put layout=short size=%u", length);
-    return transport.ep_put_short(ep, buffer, length, address, key);
+    long faults = count_faults();
+    ucs_status_t status = transport.ep_put_short(ep, buffer, length, address, key);
+    note_fault_since(faults);
+    return status;
 }
 
 static ssize_t put_bcopy(uct_ep_h ep, uct_pack_callback_t pack, void *argument, uint64_t address,

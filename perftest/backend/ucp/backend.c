@@ -231,6 +231,13 @@ static bool connect_endpoint(struct connection *conn, const struct thread_addres
     return ucp_backend_check(conn, status, "use the peer's memory key");
 }
 
+static const void *find_mapped_peer_buffer(struct connection *conn)
+{
+    void *mapped;
+    return ucp_rkey_ptr(conn->outgoing.key.handle, conn->remote_first, &mapped) == UCS_OK ? mapped
+                                                                                          : NULL;
+}
+
 static void end_case(struct connection *conn)
 {
     struct ucp_connection *self = ucp_connection_of(conn);
@@ -260,6 +267,7 @@ const struct backend ucp_backend = {
     .unmap = unmap,
     .pack_address = pack_address,
     .connect = connect_endpoint,
+    .find_mapped_peer_buffer = find_mapped_peer_buffer,
     .end_case = end_case,
     .flush = ucp_backend_flush,
     .progress = ucp_backend_progress,

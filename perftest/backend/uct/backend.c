@@ -248,6 +248,16 @@ static bool connect_endpoint(struct connection *conn, const struct thread_addres
     return !conn->failed;
 }
 
+static const void *find_mapped_peer_buffer(struct connection *conn)
+{
+    struct uct_connection *self = uct_connection_of(conn);
+    void *mapped;
+    return self->has_key && uct_rkey_ptr(self->iface.domain.component, &self->key_bundle,
+                                         conn->remote_first, &mapped) == UCS_OK
+               ? mapped
+               : NULL;
+}
+
 static void end_case(struct connection *conn)
 {
     struct uct_connection *self = uct_connection_of(conn);
@@ -291,6 +301,7 @@ const struct backend uct_backend = {
     .unmap = unmap,
     .pack_address = pack_address,
     .connect = connect_endpoint,
+    .find_mapped_peer_buffer = find_mapped_peer_buffer,
     .end_case = end_case,
     .flush = completion_flush,
     .progress = poll_iface,
