@@ -118,7 +118,8 @@ static void print_commands_and_tests(FILE *stream)
           "\nCommands:\n",
           stream);
     for (size_t i = 1; commands[i]; i++)
-        print_entry(stream, commands[i]->name, commands[i]->summary, name_width);
+        print_wrapped(stream, commands[i]->summary, fprintf(stream, "  %s", commands[i]->name),
+                      name_width, OPENING_WIDTH);
     for (size_t i = 0; i < test_count; i++) {
         const struct backend_traits *backend = test_backend(&tests[i]);
         if (i == 0 || tests[i].backend != tests[i - 1].backend)

@@ -98,7 +98,7 @@ is_gone() {
     trial 4 'cat same' 'cat skipped; kill -SEGV $$'
     trial 4 'cat skipped' 'cat skipped; echo oh dear >&2; exit 3'
     [[ $stderr == *"oh dear"*"in pair 1, the --new command exited with status 3"* ]]
-    trial 4 'cat skipped' 'cat skipped; echo >>count; [ $(wc -l <count) != 9 ]'
+    trial 4 'cat skipped' 'cat skipped; echo >>count; [ $(wc -l <count) != 8 ]'
 }
 
 @test "a run counts once, whichever command prints it again" {
