@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Callable
 
 from . import batch, blocks, cluster, gate, hardware, judge, limit, link, lockstep, memory
-from . import overhead, pairs, startup
+from . import overhead, pairs, startup, tune
 from .bench import Bench, GateChoices
 from .errors import Broken, Unavailable
 from .tools import TOP, find_tools
@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "memory": memory.measure,
     "gate": gate.measure,
     "lockstep": lockstep.measure,
+    "tune": tune.measure,
     "cluster": cluster.measure,
     "judge": judge.measure,
 }

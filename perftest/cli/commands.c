@@ -77,6 +77,9 @@ static enum status run(const struct command *command, const struct arguments *ar
 {
     struct error error;
     if (arguments_have(arguments, "help")) {
+        /* In one piece, so that it is written before a reader such as head has had enough. */
+        static char buffer[1 << 16];
+        setvbuf(output_stream(), buffer, _IOFBF, sizeof buffer);
         help_print(output_stream(), command);
         return STATUS_OK;
     }

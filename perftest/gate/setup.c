@@ -4,6 +4,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "model/test.h"
+#include "model/thresholds.h"
 #include "model/transports.h"
 
 #include <stdlib.h>
@@ -50,7 +51,7 @@ static void add_transports(json_t *setup, const json_t *list, const struct test 
 
 static const char *family_of(const char *protocol)
 {
-    if (strstr(protocol, "rndv") || strstr(protocol, "rendezvous"))
+    if (thresholds_is_rendezvous(protocol))
         return "rendezvous";
     return strstr(protocol, "egr") || strstr(protocol, "eager") ? "eager" : UNKNOWN;
 }

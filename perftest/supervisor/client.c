@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "model/thresholds.h"
 #include "output/repeats.h"
 #include "output/stdout.h"
 #include "supervisor/case.h"
@@ -35,6 +36,7 @@ struct client {
     uint64_t repeat; /* from 1 */
     uint64_t done, total;
     double started;
+    struct path last_found;
     char last_path[800], last_size[sizeof(struct quantity)];
     struct planned_case planned;
     struct result result;
@@ -110,6 +112,18 @@ void client_log_outcome(const struct result *result)
         log_error("%s: %s", label, outcome->text);
 }
 
+static void tell_protocol_change(const struct client *client, const char *path)
+{
+    struct variable_name variable = thresholds_find(&client->last_found, &client->result.path);
+    char advice[128] = "";
+    if (*variable.text && client->result.spec->test->backend == BACKEND_UCP)
+        TEXT_FORMAT(advice, "; %s decides that, and perftest tune can try other values",
+                    variable.text);
+    log_note("%s: the protocol changes between %s and %s, from %s to %s%s",
+             client->result.spec->test->name, client->last_size, client->planned.size_label.text,
+             client->last_path, path, advice);
+}
+
 static void tell_path(struct client *client, size_t index)
 {
     const struct sweep *sweep = &client->settings->sweep;
@@ -118,9 +132,8 @@ static void tell_path(struct client *client, size_t index)
     /* That is what explains a cliff in the figures. */
     if (sweep->count && index % sweep->count && *client->last_path &&
         !text_equal(path, client->last_path))
-        log_note("%s: the protocol changes between %s and %s, from %s to %s",
-                 client->result.spec->test->name, client->last_size,
-                 client->planned.size_label.text, client->last_path, path);
+        tell_protocol_change(client, path);
+    client->last_found = client->result.path;
     TEXT_COPY(client->last_path, path);
     TEXT_COPY(client->last_size, client->planned.size_label.text);
     if (client->start->plan->case_count == 1)

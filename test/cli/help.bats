@@ -31,9 +31,7 @@ completions() {
 @test "a screen of 80 by 24 has a first run, a server with its client, and every command" {
     screen=$(perftest --help | head -n 24)
     same "$(awk 'length > 80' <<<"$screen")" ""
-    read -r -a commands < <(completions '' | xargs -n 1 echo | grep '^[a-z]' | xargs)
-    contains "${commands[*]}" accept
-    contains "$screen" "perftest --local -t tag_lat" "be the server" "perftest node1 -t" "${commands[@]}"
+    contains "$screen" "perftest --local -t tag_lat" "be the server" "perftest node1 -t" list compare ab tune accept report
 }
 
 @test "every letter of ucx_perftest has a long name, and every test is listed" {

@@ -56,6 +56,18 @@ holds() {
 @test "a change of protocol between sizes is pointed out" {
     UCX_RNDV_THRESH=16K measure 0 --local -t tag_bw --sizes 8,16,64K -n 20
     [[ $stderr == *"protocol changes between 16 and 64K"* && $stderr != *"between 8 and 16"* ]]
+    [[ $stderr == *"UCX_RNDV_THRESH decides that"*"perftest tune"* ]]
+}
+
+@test "the variable that a change of protocol names does move it" {
+    local lane
+    for lane in host ucx-1.22; do
+        require_lane $lane
+        UCX_TLS=sysv measure 0 --local -t tag_bw --sizes 8,256 -n 20
+        [[ $stderr == *"UCX_SYSV_FIFO_ELEM_SIZE decides that"* ]]
+        UCX_TLS=sysv UCX_SYSV_FIFO_ELEM_SIZE=512 measure 0 --local -t tag_bw --sizes 8,256 -n 20
+        [[ $stderr != *"protocol changes"* ]]
+    done
 }
 
 @test "--duration replaces -n" {

@@ -3,6 +3,7 @@
 
 #include "base/fields.h"
 #include "options/settings.h"
+#include "tune/variables.h"
 
 static struct settings defaults, parsed, again;
 
@@ -21,6 +22,15 @@ static void check_round_trip(const struct option_row *row)
     json_decref(value);
 }
 
+static void check_varied(const char *text)
+{
+    struct variables variables = {0};
+    struct error error;
+    if (variables_add(&variables, text, &error))
+        REQUIRE(variables.count == 1 && variables.items[0].settings.count > 0);
+    variables_release(&variables);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = fuzz_text(data, size);
@@ -37,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             REQUIRE(memcmp((const char *)&parsed, (const char *)&defaults, sizeof parsed) == 0);
         }
     }
+    check_varied(text);
     free(text);
     return 0;
 }
