@@ -60,7 +60,8 @@ judged() {
     echo earlier >"$RECORDS"
     echo earlier >run.xml
     exits 0 accept --local=4 --dry-run --json "$RECORDS" --junit run.xml
-    contains "$output" "round 1: 0-3 1-2" "4 ranks, 6 pairs in 3 rounds; expected time about" "set-up took"
+    contains "$output" "round 1: 0-3 1-2" "4 ranks, 6 pairs in 3 rounds; expected time about"
+    says "set-up took"
     same "$(cat "$RECORDS" run.xml)" $'earlier\nearlier'
     # Twelve links of 10 s, one after the other.
     exits 0 accept --local=4 --dry-run --serial --duration 10s

@@ -46,10 +46,18 @@ has_row() {
 }
 
 @test "bench: runs both tools as server and client" {
-    run bench --rounds 1 --seconds 0.01 --only '^am_bw 8 B' pairs
+    run bench --rounds 1 --only '^am_bw 8 B' pairs
     ((status != 3)) || skip "$(grep -m 1 -oE '(unavailable|bench): [^|]*' <<<"$output")"
     ((status <= 1))
     has_row 'am_bw 8 B'
+}
+
+@test "bench: runs a bare pair in lock-step with perftest" {
+    run bench --rounds 1 --only ' 8 B' limit
+    ((status != 3)) || skip "$(grep -m 1 -oE '(unavailable|bench): [^|]*' <<<"$output")"
+    ((status <= 1))
+    has_row 'tag_bw 8 B'
+    has_row 'ucp_put_lat 8 B'
 }
 
 @test "bench: pairs covers every test that both tools have" {
@@ -70,8 +78,7 @@ has_row() {
 
 @test "bench: rotates the order, and tells noise from a difference" {
     with_parts <<'PYTHON'
-from benchmarks.bench import Outcome
-from benchmarks.pairs import is_settled, judge
+from benchmarks.bench import Outcome, judge_ratios
 from benchmarks.rounds import interleave, median_interval
 
 order = []
@@ -79,11 +86,9 @@ figures = interleave(3, "abc", lambda rival: order.append(rival) or rival.upper(
 assert "".join(order) == "abcbcacab"
 assert figures == [("A",) * 3, ("B",) * 3, ("C",) * 3]
 assert [median_interval(range(n)) for n in (1, 7, 8, 20)] == [(0, 0), (0, 6), (1, 6), (5, 14)]
-assert judge([0.9, 1.1, 1.2]) is Outcome.MET
-assert judge([0.8, 0.9, 1.2]) is Outcome.WITHIN_NOISE
-assert judge([0.9] * 8 + [1.2]) is Outcome.MISSED
-assert all(map(is_settled, [[2, 2], [1.1] * 3, [0.9] * 9]))
-assert not any(map(is_settled, [[], [2], [2, 1.1], [0.7, 0.8, 1.1], [0.9] * 8]))
+assert judge_ratios([0.9, 1.1, 1.2], 1) is Outcome.MET
+assert judge_ratios([0.8, 0.9, 1.2], 1) is Outcome.WITHIN_NOISE
+assert judge_ratios([0.9] * 8 + [1.2], 1) is Outcome.MISSED
 PYTHON
 }
 
@@ -133,13 +138,12 @@ PYTHON
 import json
 from benchmarks.cluster import conclusion_of
 
-def of(**changes):
-    clean = dict(kind="verdict", passed=False, bad_hosts=[], bad_ranks=[], bad_links=[], remarks=[])
-    return conclusion_of('{"kind": "link"}\n' + json.dumps({**clean, **changes}))
+def of(names=(), drain=(), passed=False):
+    findings = [{"name": name, "when": "always"} for name in names]
+    return conclusion_of({"findings": findings, "drain": drain, "passed": passed, "interrupted": False})
 
-assert of(passed=True) == "pass"
-assert of() == "no pass"
-assert of(bad_hosts=["n3"]) == "host n3"
-assert of(bad_hosts=["n3"], bad_ranks=[2], bad_links=[[1, 4]]) == "host n3, rank 2, link 1 to 4"
+assert of(passed=True) == "pass" and of() == "no pass"
+assert of(["host n3"], ["n3"]) == "host n3, drain n3"
+assert of(["host n3", "link 1 -> 4"], ["n3"]) != of(["host n3"], ["n3"]) != of(["host n3"], ["n3", "n4"])
 PYTHON
 }

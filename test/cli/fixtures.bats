@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Result files of format 1 and modules of ABI 1 keep working; see test/fixtures/README.
+# The command lines, result files and modules of each release keep working; see test/fixtures/README.
 # shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
@@ -70,4 +70,54 @@ fields_of() {
     ./today | diff released.txt -
     cp "$ABI_1/frozen.c" .
     "${CC:-cc}" -I"$TOP/modules" -Wall -Wextra -Werror -fsyntax-only frozen.c
+}
+
+# replay LANE
+replay() {
+    require_lane "$1"
+    unshare -rnmu true || lane_is_missing "namespaces are not available"
+    "$TOP/test/fixtures/replay" "$PERFTEST_BUILD" "$TOP"/test/fixtures/release-*/"$1.transcript"
+}
+
+# released_module NAME MAKE-PREFIX: builds it, and from then on no other is found.
+released_module() {
+    local compile link
+    [[ -e $PERFTEST_BUILD/modules/$1.so ]] || lane_is_missing "the $1 module is not built"
+    read -r -a compile < <(sed -n "s/^$2_CPPFLAGS = //p" "$PERFTEST_BUILD/Makefile")
+    read -r -a link < <(sed -n "s/^$2_LIBS = //p" "$PERFTEST_BUILD/Makefile")
+    "${CC:-cc}" -shared -fPIC -D_GNU_SOURCE "${compile[@]}" -o "$1.so" "$ABI_1/$1.c" "${link[@]}"
+    export PERFTEST_MODULE_PATH=$PWD
+}
+
+@test "releases: their command lines give the same exit status, stdout and members" {
+    command -v mpirun gnuplot >/dev/null || lane_is_missing "mpirun or gnuplot is not installed"
+    grep -q 'define HAVE_PMIX' "$PERFTEST_BUILD/config.h" || lane_is_missing "built without PMIx"
+    replay host
+}
+
+@test "releases: a changed table, exit status or member is noticed" {
+    cp -r "$TOP/test/fixtures/release-0.1.0/host" .
+    rm host/*.list && find host -name '*.jsonl' ! -name uct.jsonl -delete
+    sed -n '/--json uct.jsonl$/,/^\[exit/p' "$TOP/test/fixtures/release-0.1.0/host.transcript" |
+        sed 's/Final:/Last:/; s/exit 0/exit 7/' >host.transcript
+    sed -i 's/"iterations"/"turns"/g' host/uct.jsonl
+    run -1 "$TOP/test/fixtures/replay" "$PERFTEST_BUILD" host.transcript
+    [[ $output == *-Last:*"-[exit 7]"*"has lost result.turns"* ]]
+}
+
+@test "releases: so do those for CUDA" {
+    replay cuda
+}
+
+@test "ABI 1: the first release's ROCm command lines work, with its own module" {
+    released_module rocm ROCM
+    replay rocm
+}
+
+@test "ABI 1: the first release's CUDA module works" {
+    released_module cuda CUDA
+    require_lane cuda
+    run -0 --separate-stderr perftest --local -t tag_bw -m cuda -s 1M -n 5 -w 0 --json -
+    jq -e .verified <<<"$output"
+    run -3 perftest --local -t copy_bw -m cuda -n 5
 }

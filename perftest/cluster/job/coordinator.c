@@ -80,8 +80,8 @@ bool coordinator_print_schedule(struct coordinator *run, FILE *stream, struct er
             units_seconds(fmax(setup[0] - setup[1], 0) + fmax(rounds, campaign->plan.soak_seconds))
                 .text);
     if (setup[1] > 0)
-        fprintf(stream, "A case's set-up took %s, and %s the first time\n",
-                units_seconds(setup[1]).text, units_seconds(setup[0]).text);
+        log_note("a case's set-up took %s, and %s the first time", units_seconds(setup[1]).text,
+                 units_seconds(setup[0]).text);
     return true;
 }
 
