@@ -23,7 +23,7 @@ from .tools import Tools
 PROBE = ["-s", "256k"]
 TRIALS = 3
 HALF = HOST_MBIT // 2
-FULL_UPLINK = 4 * HOST_MBIT
+FULL_UPLINK, TWO_TO_ONE = 4 * HOST_MBIT, 2 * HOST_MBIT
 # The time that an oversubscribed fabric may take, over that of one which is not.
 SLOWDOWN_MAX = 2
 ENDINGS = (0, 1, 4, 5, -signal.SIGTERM)
@@ -85,12 +85,12 @@ SCENARIOS = {
         "switch leaf1 under load", 12, leaves(FULL_UPLINK, 133, FULL_UPLINK)
     ),
     "three leaves at 2:1": Scenario(
-        "pass", 12, leaves(*[FULL_UPLINK // 2] * 3), says="oversubscribed", timed_against=NON_BLOCKING
+        "pass", 12, leaves(*[TWO_TO_ONE] * 3), says="oversubscribed", timed_against=NON_BLOCKING
     ),
     "three leaves at 2:1, switches unknown": Scenario(
         "pass",
         12,
-        leaves(*[FULL_UPLINK // 2] * 3),
+        leaves(*[TWO_TO_ONE] * 3),
         says="oversubscribed",
         tells_switches=False,
         timed_against=NON_BLOCKING,

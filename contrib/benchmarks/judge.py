@@ -44,7 +44,8 @@ def simulated_row(bench: Bench, rounds: str) -> Row:
     driver = os.path.join(os.path.dirname(bench.tools.perftest), "fabrics")
     counts = simulate(driver, bench.rounds or FABRICS)[rounds]
     healthy, failed, faulty, passed, faults, named, drained = counts
-    cells = [f"{failed} of {healthy}", f"{passed} of {faulty}", f"{named} of {faults}", str(drained)]
+    cells = [f"{failed} of {healthy}", f"{passed} of {faulty}", f"{named} of {faults}"]
+    cells.append(str(drained))
     return cells, met_if(100 * failed <= healthy and passed == 0 and 100 * named >= 95 * faults)
 
 

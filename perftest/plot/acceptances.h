@@ -2,8 +2,8 @@
 #ifndef PERFTEST_PLOT_ACCEPTANCES_H
 #define PERFTEST_PLOT_ACCEPTANCES_H
 
-#include "cluster/judge/verdict.h"
 #include "cluster/records.h"
+#include "cluster/report/figures.h"
 
 struct accepted_run {
     char *id;

@@ -162,9 +162,9 @@ judged() {
 @test "--prometheus passes promtool, whatever the hosts are called" {
     require_lane prometheus
     make_up a 8 2 4 'slow(between_hosts and touches("n3"); 0.5) | rename(sub("n3"; "n\"3\\"))'
-    exits 1 accept --from a --prometheus metrics
-    "$TOP/test/lane" prometheus promtool check metrics <metrics
-    contains "$(<metrics)" 'host="n\"3\\"' "perftest_accept_passed 0"
+    exits 1 accept --from a --prometheus gauges
+    "$TOP/test/lane" prometheus promtool check metrics <gauges
+    contains "$(<gauges)" 'host="n\"3\\"' "perftest_accept_passed 0"
 }
 
 @test "the page to sign has the criteria, devices, maps, load and inventory" {

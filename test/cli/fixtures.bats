@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The command lines, result files and modules of each release keep working; see test/fixtures/README.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets stderr, and each test has its own environment
 
 load helpers
 

@@ -7,7 +7,6 @@
 #include "cluster/records.h"
 #include "cluster/report/figures.h"
 #include "cluster/report/grid.h"
-#include "model/spec.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -230,7 +229,7 @@ void summary_complete(json_t *record, const struct fabric *fabric, const struct 
 struct phrase summary_word_probe(const json_t *spec, const char *transports)
 {
     const json_t *types = json_object_get(spec, "memory");
-    char memory[2 * OPTION_WORD_SIZE] = "";
+    char memory[128] = "";
     struct phrase words;
     fields_to_text(json_equal(json_array_get(types, 0), json_array_get(types, 1))
                        ? json_array_get(types, 0)
