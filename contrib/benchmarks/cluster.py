@@ -161,7 +161,8 @@ def accept(tools: Tools, scenario: Scenario) -> tuple[str, float]:
             scenario.disturb(cluster, ranks)
         for rank in ranks:
             rank.finish(ENDINGS)
-        return ranks[0].output(), time.monotonic() - ranks[0].started
+        outcome = ranks[0].output(), time.monotonic() - ranks[0].started
+    return outcome
 
 
 def row(bench: Bench, scenario: Scenario) -> Row:

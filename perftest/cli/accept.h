@@ -30,6 +30,7 @@ struct acceptance {
     struct criteria criteria;
     struct names hosts;
     struct slurm_topology topology;
+    char why_no_gpu[256];
     char *nic_list;
     struct placing placing;
     unsigned local_ranks;

@@ -219,12 +219,14 @@ static bool take_nics(struct acceptance *run, struct error *error)
     return true;
 }
 
-/* Returns 0 if the module is missing, or has no GPU. */
-static unsigned count_gpus(const char *type, const struct spec *spec)
+/* Returns 0 if the module is missing, or has no GPU, and notes why. */
+static unsigned count_gpus(const char *type, struct acceptance *run)
 {
-    struct query *query = ask_new_query(QUERY_GPUS, spec);
+    struct query *query = ask_new_query(QUERY_GPUS, &run->spec);
+    struct error error = {STATUS_OK, "it shows none"};
     TEXT_COPY(query->name, type);
-    unsigned count = ask(query, NULL, &(struct error){0}) ? (unsigned)query->gpus.count : 0;
+    unsigned count = ask(query, NULL, &error) ? (unsigned)query->gpus.count : 0;
+    TEXT_APPEND(run->why_no_gpu, "%s%s: %.90s", *run->why_no_gpu ? "; " : "", type, error.text);
     free(query);
     return count;
 }
@@ -242,11 +244,12 @@ static void choose_local_ranks(struct acceptance *run, const struct arguments *g
     }
     for (size_t i = 0; i < 2 && gpus == 0; i++) {
         const char *type = arguments_have(given, "memory") ? spec->memory[i] : vendors[i];
-        gpus = text_equal(type, HOST_MEMORY) ? 0 : count_gpus(type, spec);
+        gpus = text_equal(type, HOST_MEMORY) ? 0 : count_gpus(type, run);
         for (int direction = SEND; gpus > 0 && type == vendors[i] && direction <= RECEIVE;
              direction++)
             TEXT_COPY(spec->memory[direction], type);
     }
+    run->criteria.why_no_gpu = gpus > 0 || arguments_have(given, "memory") ? NULL : run->why_no_gpu;
     run->local_ranks = gpus > 0 ? gpus : 2;
 }
 

@@ -42,6 +42,7 @@ struct rank {
     uint32_t place;       /* its number on its host */
     text_id fault;        /* why it could not take part, or not to the end; 0 if it could */
     bool signalled;       /* that fault is a signal from outside, and says nothing of its host */
+    bool unreachable;     /* that fault is a silence, which may be rank 0's own doing */
     bool oversubscribed;  /* its machine has fewer CPUs than ranks */
 
     text_id ucx_version, gpu_model;
@@ -51,6 +52,7 @@ struct rank {
     struct rank_port *ports;
     struct counter_rise *counters; /* of its ports, over `seconds` */
     float seconds;
+    float seconds_owed; /* that a retest must last, since an earlier run found it intermittent */
 };
 
 enum link_state {
@@ -135,6 +137,7 @@ struct cluster {
     uint64_t planned; /* links; more than link_count if a file was cut short */
     unsigned pending;
     bool interrupted;
+    bool is_disjoint;            /* it joins runs that have no host in common */
     enum status recorded_status; /* of the verdict in its file; STATUS_UNDECIDED if there is none */
     uint64_t fingerprint;        /* of its file's run id and figures */
     json_t *runs;                /* the "run", "time" and "version" of each file that was read */

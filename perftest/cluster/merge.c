@@ -127,6 +127,32 @@ static void keep_nic(struct rank *rank, const struct rank *old)
         rank->counters[rank->counter_count++] = old->counters[i];
 }
 
+/* The first run says which ports are on trial, whichever a retest names. */
+static void keep_named_ports(struct rank *rank, const struct rank *old)
+{
+    for (struct rank_port *port = rank->ports; port < rank->ports + rank->port_count; port++)
+        for (size_t i = 0; i < old->port_count; i++)
+            port->named = old->ports[i].name == port->name ? old->ports[i].named : port->named;
+}
+
+/* A fault that came now and then is not shown to be gone by a much shorter run. */
+static void demand_long_retests(struct cluster *cluster, const struct verdict *earlier)
+{
+    for (size_t i = 0; i < earlier->finding_count; i++) {
+        const struct finding *finding = &earlier->findings[i];
+        if (finding->when == WHEN_INTERMITTENT && finding->rank != NO_RANK)
+            cluster->ranks[finding->rank].seconds_owed = cluster->ranks[finding->rank].seconds / 2;
+    }
+}
+
+static bool shares_a_host(const struct cluster *cluster, const unsigned *numbers, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (numbers[i] < cluster->rank_count && cluster->ranks[numbers[i]].host)
+            return true;
+    return false;
+}
+
 /* Returns the `nics` of a rerun. */
 static bool *merge_ranks(struct cluster *cluster, const struct cluster *later,
                          const unsigned *numbers)
@@ -137,6 +163,8 @@ static bool *merge_ranks(struct cluster *cluster, const struct cluster *later,
         cluster_reserve_ranks(cluster, numbers[i] + 1);
         struct rank rank = adopt_rank(cluster, later, i), *old = &cluster->ranks[numbers[i]];
         nics[numbers[i]] = retests_nic(later, users, i, cluster_text(cluster, rank_nic(old)));
+        rank.seconds_owed = rank.seconds < old->seconds_owed ? old->seconds_owed : 0;
+        keep_named_ports(&rank, old);
         if (!nics[numbers[i]] && rank_nic(old))
             keep_nic(&rank, old);
         if (!rank.leaf) {
@@ -225,6 +253,9 @@ static void join(struct cluster *cluster, const struct cluster *later, const uns
     if (cluster->interrupted)
         repairs_forget_interruption(cluster);
     judge_cluster(cluster, criteria, &earlier);
+    demand_long_retests(cluster, &earlier);
+    cluster->is_disjoint = !shares_a_host(cluster, numbers, later->rank_count) ||
+                           (cluster->is_disjoint && later->rank_count < cluster->rank_count);
     rerun.nics = merge_ranks(cluster, later, numbers);
     rerun.links = merge_links(cluster, later, numbers);
     for (size_t i = rerun.old_links; planned_all && missing > 0 && i < cluster->link_count; i++)

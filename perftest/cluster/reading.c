@@ -95,6 +95,7 @@ static bool take_rank(struct cluster *cluster, json_t *record, struct error *err
         .place = (uint16_t)field_count(record, "place"),
         .fault = ok ? 0 : cluster_intern(cluster, *reason ? reason : "it failed"),
         .signalled = field_flag(record, "signalled"),
+        .unreachable = field_flag(record, "unreachable"),
         .oversubscribed = field_flag(record, "crowded"),
     };
     read_inventory(cluster, record, rank);

@@ -191,6 +191,8 @@ json_t *cluster_rank_record(const struct cluster *cluster, unsigned number)
     set_known_text(record, "reason", cluster, rank->fault);
     if (rank->signalled)
         field_set_flag(record, "signalled", true);
+    if (rank->unreachable)
+        field_set_flag(record, "unreachable", true);
     set_inventory(record, cluster, rank);
     return record;
 }

@@ -172,3 +172,13 @@ await_first_link() {
     start_on_hosts "${PROBE[@]}" --min-bw 1B/s --timeout 3 --rendezvous leader -6
     ends 0
 }
+
+@test "when rank 0's own host is cut off, the others are not drained" {
+    make_cluster 4
+    start_on_hosts "${PROBE[@]}" --timeout 2 --soak 30s
+    await_first_link
+    on "$HOSTS" ip link set port0 nomaster
+    ranks_exit 1 0
+    found "cluster: always" ""
+    contains "$output" "rank 0 lost contact with n[1-3]"
+}

@@ -179,3 +179,94 @@ judged() {
     exits 0 report verdict -o page.gp
     same "$(grep -c '^[0-9]* [0-9]* "bad"' page.gp)" $((2 * 44))
 }
+
+@test "when most hosts fall silent, rank 0's own is the suspect, and none is drained" {
+    local silent='.status = "failed" | .reason = "it was silent" | .unreachable = true'
+    make_up a 4 1 0 "rank(.rank > 0; $silent)"
+    judged 1 cluster "" --from a
+    contains "$output" "rank 0 lost contact with n[1-3]"
+    make_up a 4 2 0 "rank(.host == \"n2\"; $silent)"
+    judged 1 "host n2" n2 --from a
+}
+
+@test "a port that is bad on every host of a leaf is the switch's fault" {
+    local change
+    for change in 'rank(.host | test("n[4-7]"); .ports[1].down = true)' \
+        'rank(.host | test("n[4-7]"); .ports[1].gigabits = 200)' \
+        'rank(.host | test("n[4-7]"); .counters = {"mlx5_1:1/link_downed": 1})' \
+        'slow(between_hosts and any("n4", "n5", "n6", "n7"; . as $n | $link | touches($n; 1)); 0.5)'; do
+        make_up a 12 2 4 ". as \$link | $change"
+        judged 1 "switch leaf1" "" --from a
+    done
+}
+
+@test "a slow majority does not pass, in latency or within hosts" {
+    make_up a 8 1 0 'link(among_first(4); .latency_us *= 10)'
+    judged 1 "host n0 host n1 host n2 host n3" "n0 n1 n2 n3" --from a
+    make_up a 8 4 0 'slow((between_hosts | not) and among_first(7); 0.3)'
+    judged 1 cluster "" --from a
+}
+
+@test "one fast pair of hosts does not have the others drained" {
+    make_up a 8 2 0 'slow(joins("n1"; "n2"); 1.3)'
+    judged 1 cluster "" --from a
+}
+
+@test "a leaf that could not be loaded in full does not meet --oversubscription" {
+    make_up a 8 1 4 'select(.kind != "flow" or .from % 4 < 2)'
+    judged 5 "" "" --from a --oversubscription 1
+    contains "$output" "loaded by only 2 of its 4 NICs"
+    judged 0 "" "" --from a --oversubscription 2
+}
+
+@test "a baseline holds for uplinks too, and its missing ranks are pointed out" {
+    make_up before 12 1 4
+    make_up a 12 1 4 'slow(.kind == "flow"; 0.3)'
+    judged 1 cluster "" --from a --baseline before
+    make_up a 8 1 4
+    judged 0 "" "" --from a --baseline before
+    contains "$output" "4 ranks of the baseline are not in this run"
+}
+
+@test "ports that are down everywhere are pointed out, and with none active nothing passes" {
+    make_up a 4 2 0 'rank(true; .ports += [.ports[0] | .name = "mlx5_9:1" | .down = true])'
+    judged 0 "" "" --from a
+    contains "$output" "mlx5_9:1: down on every host"
+    make_up a 1 2 0 'rank(true; .ports[].down = true)'
+    judged 5 "" "" --from a --min-bw 1B/s
+}
+
+@test "a limit holds for a loopback, and does not excuse a slow copy" {
+    # check RANK TEST BYTES-A-SECOND
+    check() {
+        jq -c --argjson rank "$1" --arg test "$2" --argjson speed "$3" '
+            select(.kind == "link" and .from == $rank) | .kind = "flow" | .to = .from | .test = $test |
+            .to_place = .from_place | .bytes_per_second = $speed | .devices = "mlx5_\(.from):1" |
+            if $test == "loopback" then .ceiling = {bytes_per_second: $speed} else . end' node
+    }
+    make_up node 1 2 0
+    cat node <(check 0 loopback 48e9) <(check 1 loopback 12e9) >a
+    judged 1 "NIC mlx5_1:1 of n0" n0 --from a --min-bw 370Gb/s
+    cat node <(check 0 copy_to_gpu 48e9) <(check 1 copy_to_gpu 1e8) >a
+    exits 1 accept --from a --min-bw 370Gb/s
+    contains "$output" "another GPU's"
+}
+
+@test "only a retest of some length clears an intermittent fault" {
+    make_up first 4 1 0 'rank(true; .seconds = 1800) |
+        rank(.host == "n1"; .counters = {"mlx5_0:1/link_downed": 9})'
+    make_up short 3 1 0
+    make_up long 3 1 0 'rank(true; .seconds = 1000)'
+    judged 5 "" "" --from first --from short
+    contains "$output" "--soak 900s"
+    judged 0 "" "" --from first --from short --from long
+}
+
+@test "files with no host in common decide nothing, and a retest's --nic excuses no port" {
+    make_up first 4 1 0
+    make_up other 4 1 0 'rename(sub("n"; "m"))'
+    judged 5 "" "" --from first --from other
+    make_up first 8 2 0 'rank(.host == "n1"; .ports[1].gigabits = 200)'
+    make_up retest 3 2 0 'rank(true; .ports[0].named = true) | rank(.host == "n1"; .ports[1].gigabits = 200)'
+    judged 1 "NIC mlx5_1:1 of n1" n1 --from first --from retest
+}

@@ -238,3 +238,20 @@ four_gpus() {
     judged 2 first.jsonl --from larger.jsonl
     [[ $stderr == *"larger.jsonl cannot join"* ]]
 }
+
+@test "a health check finds the GPUs, and does not pass without any" {
+    require_lane cuda
+    local check=(accept --local --deadline 60s --duration 5ms -s 64k --min-bw 1B/s --tolerance 99%)
+    exits 0 "${check[@]}"
+    contains "$output" "on cuda memory" "Copy from the host to GPU"
+    FAKEGPU_COUNT=0 exits 5 "${check[@]}"
+    contains "$output" "no GPU was found (cuda: "
+    FAKEGPU_COUNT=0 exits 1 "${check[@]}" --gpus-per-host 2 --drain drain
+    same "$(<drain)" "$HOSTNAME"
+    FAKEGPU_COUNT=0 exits 0 "${check[@]}" -m host
+}
+
+@test "--dry-run names a rank that could not take part" {
+    exits 0 accept --local=2 --dry-run --nic nothing
+    says "rank 1" "has no NIC nothing"
+}

@@ -1,6 +1,7 @@
 /* Joins a campaign to the ranks of a job. */
 #include "cluster/job/coordinator.h"
 
+#include "base/log.h"
 #include "cluster/records.h"
 
 static void write_rank(void *context, unsigned rank)
@@ -64,6 +65,11 @@ bool coordinator_print_schedule(struct coordinator *run, FILE *stream, struct er
     double setup[2] = {0};
     if (!time_setup(run, setup, error))
         return false;
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++)
+        if (cluster->ranks[rank].fault)
+            log_warning("rank %u (%s) could not take part: %s", rank,
+                        cluster_host_name(cluster, rank),
+                        cluster_text(cluster, cluster->ranks[rank].fault));
     members_pause(&run->members, (double)cluster->link_count * 1e-5);
     for (size_t i = 0; i < cluster->link_count; i += 2) {
         const struct link *link = &cluster->links[i];

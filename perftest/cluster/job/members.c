@@ -99,6 +99,7 @@ static bool poll_members(struct members *members, enum request_kind kind, int mi
         if (is_connected(member) &&
             member->heartbeat.silence > agent_silence_limit(members->timeout)) {
             error_set(&cause, STATUS_BROKEN, "was silent for %.0f s", member->heartbeat.silence);
+            members->cluster->ranks[rank].unreachable = true;
             drop_member(members, rank, &cause);
         }
         busy |= member->busy && (kind == ANY_REQUEST || member->asked == kind);

@@ -84,6 +84,27 @@ static unsigned find_healthy_rest(const struct fabric *fabric)
     return fabric->leaves_inferred ? largest : leaves->count;
 }
 
+/* Leaves are known by name, since their ranks may be numbered anew. */
+static void find_former_uplinks(struct verdict *verdict)
+{
+    const struct fabric *fabric = &verdict->fabric;
+    const struct cluster *baseline = verdict->criteria->baseline;
+    struct fabric former;
+    verdict->former_uplinks = alloc_zeroed(fabric->leaves.count, sizeof *verdict->former_uplinks);
+    if (!baseline || fabric->leaves_inferred || fabric->leaves.count < 2)
+        return;
+    fabric_init(&former, baseline);
+    struct uplink *uplinks = uplinks_sum_flows(&former, verdict->link_rate, NULL);
+    for (unsigned leaf = 0; leaf < fabric->leaves.count; leaf++)
+        for (unsigned old = 0; old < former.leaves.count; old++)
+            if (text_equal(cluster_text(verdict->cluster,
+                                        verdict->cluster->ranks[fabric->leaves.first[leaf]].leaf),
+                           cluster_text(baseline, baseline->ranks[former.leaves.first[old]].leaf)))
+                verdict->former_uplinks[leaf] = *uplink_worse_way(&uplinks[old]);
+    free(uplinks);
+    fabric_release(&former);
+}
+
 /* Says what is wrong with the leaf's uplink, if anything is. */
 static bool find_shortfall(const struct verdict *verdict, unsigned leaf, struct finding *finding)
 {
@@ -109,6 +130,12 @@ static bool find_shortfall(const struct verdict *verdict, unsigned leaf, struct 
         finding->when = WHEN_ALWAYS;
         TEXT_APPEND(finding->text, ", and less than one link's %s",
                     word_figure(criteria, LINK_BANDWIDTH, verdict->link_rate).text);
+        return true;
+    }
+    const struct uplink_load *former = &verdict->former_uplinks[leaf];
+    if (load->bytes_per_second < former->bytes_per_second * keep &&
+        load->ratio * keep > former->ratio) {
+        TEXT_APPEND(finding->text, ", against the baseline's %.1f:1", former->ratio);
         return true;
     }
     if (criteria->oversubscription > 0) {
@@ -189,6 +216,27 @@ static void remark_on_groups(struct verdict *verdict)
                    fabric->leaves.count, groups);
 }
 
+/* A leaf with more NICs than the rest of the job cannot be loaded by all of them. What it carried
+ * may still prove enough. */
+static bool is_loaded_enough(struct verdict *verdict, unsigned leaf)
+{
+    const struct fabric *fabric = &verdict->fabric;
+    const struct criteria *criteria = verdict->criteria;
+    const struct uplink_load *ways = verdict->uplinks[leaf].ways;
+    unsigned flows = ways[0].flows < ways[1].flows ? ways[0].flows : ways[1].flows, nics = 0;
+    char name[256];
+    for (const unsigned *rank = fabric->nics.first; rank < fabric->nics.first + fabric->nics.count;
+         rank++)
+        nics += fabric->leaves.of[*rank] == leaf && !verdict->cluster->ranks[*rank].fault;
+    if (flows == 0 || flows >= nics)
+        return flows > 0;
+    fabric_name_leaf(fabric, fabric->leaves.first[leaf], name, sizeof name);
+    verdict_remark(verdict, "the uplink of %s was loaded by only %u of its %u NICs", name, flows,
+                   nics);
+    return fmin(ways[0].bytes_per_second, ways[1].bytes_per_second) * criteria->oversubscription >=
+           nics * verdict->link_rate * (1 - criteria->tolerances[LINK_BANDWIDTH]);
+}
+
 void judge_uplinks(struct verdict *verdict)
 {
     const struct fabric *fabric = &verdict->fabric;
@@ -197,7 +245,8 @@ void judge_uplinks(struct verdict *verdict)
     if (fabric->leaves_inferred)
         remark_on_groups(verdict);
     for (unsigned leaf = 0; leaf < fabric->leaves.count; leaf++)
-        untested += !verdict->uplinks[leaf].ways[0].flows || !verdict->uplinks[leaf].ways[1].flows;
+        untested += !is_loaded_enough(verdict, leaf);
+    find_former_uplinks(verdict);
     blame_leaves(verdict);
     for (unsigned leaf = 0; leaf < fabric->leaves.count; leaf++)
         least = fmin(least, uplink_worse_way(&verdict->uplinks[leaf])->ratio);
@@ -209,10 +258,10 @@ void judge_uplinks(struct verdict *verdict)
     if (verdict->criteria->oversubscription == 0 || untested == 0)
         return;
     if (fabric->leaves.count > 1)
-        verdict_leave_open(
-            verdict,
-            "%u of %u leaves were not tested under load, so --oversubscription cannot judge them",
-            untested, fabric->leaves.count);
+        verdict_leave_open(verdict,
+                           "%u of %u leaves were not tested under full load, so --oversubscription "
+                           "cannot judge them",
+                           untested, fabric->leaves.count);
     else if (verdict->cluster->ranks->leaf)
         verdict_remark(verdict,
                        "all ranks are under one switch, so --oversubscription judged nothing");

@@ -20,6 +20,7 @@ struct criteria {
     double oversubscription;
     uint64_t gpus_per_host;
     const struct names *hosts;
+    const char *why_no_gpu; /* a health check looked for one, and found none */
 };
 
 #endif

@@ -13,14 +13,8 @@ struct expectation {
     const char *basis;
 };
 
-static bool has_limit(const struct criteria *criteria)
-{
-    return criteria->limits[REACH_INTRA][LINK_BANDWIDTH] > 0 ||
-           criteria->limits[REACH_INTER][LINK_BANDWIDTH] > 0;
-}
-
-/* A host's NICs may differ by design, so only its GPUs are held against each other. As with links,
- * a user who gives a limit does not want that. */
+/* A host's NICs may differ by design, so only its GPUs are held against each other. Limits are for
+ * links, of which only a loopback is one. */
 static struct expectation expect_of(const struct cluster *cluster, const struct criteria *criteria,
                                     const struct flow *flow)
 {
@@ -28,9 +22,10 @@ static struct expectation expect_of(const struct cluster *cluster, const struct 
     double limit = criteria->limits[REACH_INTER][LINK_BANDWIDTH];
     struct expectation expected = {flow->link.ceiling, flow->link.ceiling * keep, "its ceiling of"};
     if (flow->test == FLOW_LOOPBACK)
-        return expected.least == 0 ? (struct expectation){limit, limit, "the limit of"} : expected;
-    for (const struct flow *other = cluster->flows;
-         !has_limit(criteria) && other < cluster->flows + cluster->flow_count; other++) {
+        return expected.least < limit ? (struct expectation){limit, limit, "the limit of"}
+                                      : expected;
+    for (const struct flow *other = cluster->flows; other < cluster->flows + cluster->flow_count;
+         other++) {
         double figure = other->link.speed.bytes_per_second;
         if (other != flow && other->test == flow->test && figure > expected.bytes_per_second)
             expected = (struct expectation){figure, figure * keep, "another GPU's"};
@@ -68,7 +63,7 @@ static void judge_self_check(struct verdict *verdict, const struct flow *flow)
                     word_figure(criteria, LINK_BANDWIDTH, link->speed.bytes_per_second).text,
                     expected.basis,
                     word_figure(criteria, LINK_BANDWIDTH, expected.bytes_per_second).text);
-    else if (expected.least == 0 && !has_limit(criteria))
+    else if (expected.least == 0)
         verdict_leave_open(verdict, "%s: %s has no known ceiling or peer to be judged by",
                            word_part(verdict, &finding).text, activities[flow->test]);
     if (*finding.text)

@@ -154,6 +154,15 @@ static void check_gpus(struct inventory *inventory, const struct host *host, uns
     uint64_t expected = inventory->verdict->criteria->gpus_per_host;
     size_t count = host->gpus.count > host->visible_gpus ? host->gpus.count : host->visible_gpus;
     char text[256];
+    const char *why_none = inventory->verdict->criteria->why_no_gpu;
+    if (why_none) {
+        TEXT_FORMAT(text, "no GPU was found (%.200s)", why_none);
+        if (expected > 0)
+            blame_host(inventory, rank, text);
+        else
+            verdict_leave_open(inventory->verdict, "%s; give -m host if none is expected", text);
+        return;
+    }
     if (count == 0) {
         if (expected > 0 && !inventory->verdict->cluster->ranks[rank].fault)
             verdict_leave_open(inventory->verdict,
@@ -291,6 +300,29 @@ static void collect_facts(struct inventory *inventory)
     names_release(&seen);
 }
 
+/* Many hosts have ports that were never cabled, so one that is down everywhere is no fault. */
+static void remark_on_idle_ports(struct inventory *inventory)
+{
+    const struct cluster *cluster = inventory->verdict->cluster;
+    struct names down = {0}, active = {0};
+    char list[512] = "";
+    for (const struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->rank_count;
+         rank++)
+        for (const struct rank_port *port = rank->ports; port < rank->ports + rank->port_count;
+             port++)
+            if (port->rdma && !port->named && is_on_trial(inventory, rank, port))
+                names_add(port->down ? &down : &active, cluster_text(cluster, port->name));
+    for (size_t i = 0; i < down.count; i++)
+        if (!names_find(&active, down.items[i]->text))
+            TEXT_JOIN(list, ", ", down.items[i]->text);
+    if (*list)
+        (active.count > 0 ? verdict_remark : verdict_leave_open)(
+            inventory->verdict, "%s: down on every host; name the ports that must work with --nic",
+            list);
+    names_release(&down);
+    names_release(&active);
+}
+
 /* Where hosts have the same ports, the one that is down is named. Otherwise only counts compare. */
 static bool have_same_ports(const struct inventory *inventory)
 {
@@ -313,6 +345,7 @@ void judge_inventory(struct verdict *verdict)
     struct inventory inventory = {verdict, alloc_zeroed(hosts->count, sizeof(struct host)),
                                   .fact_count = 0};
     collect_facts(&inventory);
+    remark_on_idle_ports(&inventory);
     bool counts_ports = !have_same_ports(&inventory);
     for (unsigned number = 0; number < hosts->count; number++) {
         struct host *host = &inventory.hosts[number];

@@ -53,16 +53,65 @@ static void gather_nics(struct verdict *verdict)
     free(ranks);
 }
 
-/* A fault that every host has is one of design, set-up or criteria. Draining them mends nothing. */
+static bool is_same_port_of_leaf(const struct fabric *fabric, const struct finding *a,
+                                 const struct finding *b)
+{
+    return a->part == PART_NIC && b->part == PART_NIC && text_equal(a->name, b->name) &&
+           fabric->leaves.of[a->rank] == fabric->leaves.of[b->rank];
+}
+
+static unsigned count_hosts_of_leaf(const struct fabric *fabric, unsigned leaf)
+{
+    unsigned count = 0;
+    for (unsigned host = 0; host < fabric->hosts.count; host++)
+        count += fabric->leaves.of[fabric->hosts.first[host]] == leaf;
+    return count;
+}
+
+/* The same port is not bad on every host of a leaf by chance. */
+static void gather_ports_of_leaves(struct verdict *verdict)
+{
+    const struct fabric *fabric = &verdict->fabric;
+    struct finding *findings = verdict->findings;
+    size_t count = verdict->finding_count;
+    bool *is_told = alloc_zeroed(count, sizeof *is_told);
+    verdict->findings = NULL;
+    verdict->finding_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct finding finding = findings[i];
+        unsigned alike = 0;
+        for (size_t k = 0; fabric->leaves.count > 1 && !fabric->leaves_inferred && k < count; k++)
+            alike += is_same_port_of_leaf(fabric, &finding, &findings[k]);
+        if (alike > 2 && alike == count_hosts_of_leaf(fabric, fabric->leaves.of[finding.rank])) {
+            for (size_t k = i + 1; k < count; k++)
+                is_told[k] |= is_same_port_of_leaf(fabric, &finding, &findings[k]);
+            finding.part = PART_SWITCH;
+            finding.drains = false;
+            fabric_name_leaf(fabric, finding.rank, finding.name, sizeof finding.name);
+            TEXT_FORMAT(finding.text, "%s of all its hosts is at fault, as on %s: %s",
+                        findings[i].name, cluster_host_name(verdict->cluster, finding.rank),
+                        findings[i].text);
+        }
+        if (!is_told[i])
+            verdict_add(verdict, &finding);
+    }
+    free(is_told);
+    free(findings);
+}
+
+/* A fault that every host has is one of design, set-up or criteria. Draining them mends nothing.
+ * If many have it and only one or two do not, it may as well be those that are odd. */
 static void gather_common_faults(struct verdict *verdict)
 {
     struct names drained = verdict_hosts_to_drain(verdict);
-    bool is_everything = drained.count > 2 && drained.count == verdict->fabric.known_hosts;
+    size_t count = drained.count, hosts = verdict->fabric.known_hosts;
+    bool is_everything = (count > 1 && count == hosts) || (count > 4 && count + 2 >= hosts);
     names_release(&drained);
     if (!is_everything)
         return;
     struct finding common = verdict_name_part(verdict, PART_CLUSTER, 0);
-    TEXT_FORMAT(common.text, "every host has a finding, %zu in all", verdict->finding_count);
+    TEXT_FORMAT(common.text, "%zu of %zu hosts have a finding, %zu in all", count, hosts,
+                verdict->finding_count);
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const struct finding *finding = &verdict->findings[i];
         common.link_count += finding->link_count;
@@ -148,6 +197,12 @@ static void remark_on_coverage(struct verdict *verdict)
                            "the baseline covers %" PRIu64 " of these %" PRIu64
                            " links; it knows them by host name and GPU",
                            counts.in_baseline, verdict->measured);
+    if (cluster->is_disjoint)
+        verdict_leave_open(verdict, "a file has no host in common with those before it, so no link "
+                                    "between their hosts was measured");
+    if (verdict->check.baseline_ranks_absent > 0)
+        verdict_remark(verdict, "%u ranks of the baseline are not in this run",
+                       verdict->check.baseline_ranks_absent);
     if (counts.superseded > 0)
         verdict_remark(
             verdict,
@@ -192,7 +247,7 @@ void judge_cluster(const struct cluster *cluster, const struct criteria *criteri
 {
     *verdict = (struct verdict){.cluster = cluster,
                                 .criteria = criteria,
-                                .check = {&verdict->fabric, criteria, NULL, 0},
+                                .check = {&verdict->fabric, criteria, NULL, 0, 0},
                                 .blamed = alloc_zeroed(cluster->rank_count, 1)};
     fabric_init(&verdict->fabric, cluster);
     link_check_all(&verdict->check);
@@ -207,6 +262,7 @@ void judge_cluster(const struct cluster *cluster, const struct criteria *criteri
     judge_lone_links(verdict);
     judge_flows(verdict);
     remark_on_trailing_parts(verdict);
+    gather_ports_of_leaves(verdict);
     gather_nics(verdict);
     gather_common_faults(verdict);
     remark_on_coverage(verdict);

@@ -141,6 +141,9 @@ static void check_baseline(struct link_check *check)
         check->assessments[i].in_baseline = true;
         check->assessments[i].always_so = matches_it;
     }
+    check->baseline_ranks_absent = baseline->rank_count;
+    for (unsigned rank = 0; rank < cluster->rank_count && check->baseline_ranks_absent > 0; rank++)
+        check->baseline_ranks_absent -= matches[rank] < baseline->rank_count;
     free(matches);
 }
 

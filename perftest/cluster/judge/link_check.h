@@ -59,6 +59,7 @@ struct link_check {
     const struct criteria *criteria;
     struct assessment *assessments; /* by link; the caller frees them */
     double noise;                   /* of a link's bandwidth, as a fraction */
+    unsigned baseline_ranks_absent;
 };
 
 void link_check_all(struct link_check *check);

@@ -9,6 +9,10 @@
 
 /* More than noise or a longer route explains. */
 #define FAR_FASTER 1.6
+/* The same for links within hosts, where one link is all the evidence; and for latency, which grows
+ * with switches that may not be known. */
+#define FAR_FASTER_WITHIN 2
+#define FAR_SOONER 2
 /* A larger set is sampled, so that millions of links need no sorting. */
 #define SAMPLE_MAX 65536
 #define PLACES 1024
@@ -70,13 +74,17 @@ static double best_level(const struct link_check *check, const struct peer_set *
         figures[count++] = figure_at(check, set->links[i], metric);
     order_sort(figures, count);
     double level = figures[(count - 1) / 4];
-    if (metric == LINK_BANDWIDTH) {
+    if (metric == LINK_LATENCY) {
+        level = fmin(level, FAR_SOONER * figures[1 + count / 200]);
+    } else {
         size_t fastest = count - 1 - (set->key == SET_INTER ? 1 + count / 200 : (count - 1) / 4);
         double least = figures[fastest] * (1 - fmin(0.5, fmax(0.08, 4 * check->noise)));
         size_t first = 0;
         while (figures[first] < least)
             first++;
         level = figures[(first + count) / 2];
+        if (set->key >= SET_PLACES && figures[count - 1] > FAR_FASTER_WITHIN * level)
+            level = figures[count - 1];
     }
     free(figures);
     return level;

@@ -1,11 +1,13 @@
 /* Judges what ranks report of themselves, which needs no localisation. */
 #include "base/alloc.h"
+#include "base/hostlist.h"
 #include "base/ports.h"
 #include "base/text.h"
 #include "cluster/judge/judge.h"
 #include "cluster/judge/stages.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,6 +72,46 @@ static bool lacks_its_port(const struct rank *rank)
     return false;
 }
 
+/* When most hosts fall silent at once, it is likelier that rank 0 was cut off from them. */
+static void blame_partition(struct verdict *verdict, const char **faults)
+{
+    const struct cluster *cluster = verdict->cluster;
+    struct finding finding = verdict_name_part(verdict, PART_CLUSTER, 0);
+    struct names hosts = {0};
+    char list[512];
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++)
+        if (faults[rank] && cluster->ranks[rank].unreachable &&
+            !cluster_same_host(cluster, 0, rank))
+            names_add(&hosts, cluster_host_name(cluster, rank));
+    bool is_most = hosts.count > 0 && 2 * hosts.count >= verdict->fabric.known_hosts;
+    hostlist_compress(&hosts, list, sizeof list);
+    names_release(&hosts);
+    if (!is_most)
+        return;
+    TEXT_FORMAT(finding.text,
+                "rank 0 lost contact with %s; check its own host, %s, and that host's switch", list,
+                cluster_host_name(cluster, 0));
+    verdict_add(verdict, &finding);
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++) {
+        if (!cluster->ranks[rank].unreachable)
+            continue;
+        verdict->blamed[rank] |= BLAMED_INTER | BLAMED_INTRA;
+        faults[rank] = NULL;
+    }
+}
+
+static void remark_on_short_retests(struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    for (unsigned rank = 0; rank < cluster->rank_count; rank++)
+        if (cluster->ranks[rank].seconds_owed > 0)
+            verdict_leave_open(verdict,
+                               "host %s failed now and then in an earlier file; only a retest with "
+                               "--soak %.0fs or more can clear it",
+                               cluster_host_name(cluster, rank),
+                               ceil((double)cluster->ranks[rank].seconds_owed));
+}
+
 void judge_ranks(struct verdict *verdict)
 {
     const struct cluster *cluster = verdict->cluster;
@@ -82,6 +124,8 @@ void judge_ranks(struct verdict *verdict)
         else if (rank->fault)
             faults[number] = cluster_text(cluster, rank->fault);
     }
+    blame_partition(verdict, faults);
+    remark_on_short_retests(verdict);
     verdict_blame_ranks(verdict, faults, PART_RANK, WHEN_ALWAYS);
     for (unsigned number = 0; number < cluster->rank_count; number++)
         faults[number] = describe_counters(cluster, &cluster->ranks[number], &texts);

@@ -18,6 +18,7 @@ void verdict_release(struct verdict *verdict)
     free(verdict->check.assessments);
     free(verdict->uplinks);
     free(verdict->raw_uplinks);
+    free(verdict->former_uplinks);
     free(verdict->blamed);
     free(verdict->demand);
     names_release(&verdict->remarks);

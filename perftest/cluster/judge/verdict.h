@@ -61,6 +61,7 @@ struct verdict {
     /* By leaf: without the flows of parts that are blamed, which errs in a leaf's favour; and with
      * them, which is the least that it can carry. */
     struct uplink *uplinks, *raw_uplinks;
+    struct uplink_load *former_uplinks; /* by leaf: its worse way in the baseline, if it is there */
 
     size_t finding_count;
     struct finding *findings;
