@@ -1,6 +1,5 @@
 /* A pair of ab with --: one launch of two arms in lock-step. */
 #include "base/fields.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "cli/ab.h"
 #include "lockstep/samples.h"
@@ -53,7 +52,7 @@ static const char *ucx_library_of(const struct launched_arm *arm)
 }
 
 /* After a mistyped folder, a build would be judged against itself, and pass. */
-static void check_libraries(const struct ab_run *ab, const struct launch *launch)
+static void check_libraries(struct ab_run *ab, const struct launch *launch)
 {
     const char *base = ab->arms[VARIANT_BASE].prefix, *candidate = ab->arms[VARIANT_NEW].prefix;
     const char *library = ucx_library_of(&launch->arms[VARIANT_BASE]);
@@ -62,9 +61,11 @@ static void check_libraries(const struct ab_run *ab, const struct launch *launch
     if ((strstr(base, "LD_LIBRARY_PATH") || strstr(candidate, "LD_LIBRARY_PATH")) &&
         !text_equal(base, candidate) && *library &&
         text_equal(library, ucx_library_of(&launch->arms[VARIANT_NEW])))
-        log_warning("--base and --new both load %s; if LD_LIBRARY_PATH was meant to choose UCX, "
-                    "check its folders",
-                    library);
+        names_add_printable(
+            &ab->gate.set.warnings,
+            "--base and --new both load %s; if LD_LIBRARY_PATH was meant to choose UCX, "
+            "check its folders",
+            library);
 }
 
 static bool save_records(struct ab_run *ab, const struct launch *launch, struct error *error)

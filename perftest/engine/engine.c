@@ -272,8 +272,10 @@ bool engine_pass(struct engine *engine, const struct pass_request *request, uint
     uint64_t first_start = UINT64_MAX, last_end = 0;
     for (unsigned i = 0; i < spec_connections(&engine->run->spec); i++) {
         const struct connection *conn = engine->current->connections[i];
-        uint64_t end = conn->pass_start + conn->pass_ticks;
-        first_start = conn->pass_start < first_start ? conn->pass_start : first_start;
+        /* The ticks of a set-up test leave its untimed work out, so they lie on no common clock. */
+        uint64_t start = test_is(conn->spec->test, ALL_SETUP) ? 0 : conn->pass_start;
+        uint64_t end = start + conn->pass_ticks;
+        first_start = start < first_start ? start : first_start;
         last_end = end > last_end ? end : last_end;
     }
     *ticks = last_end - first_start;

@@ -23,14 +23,17 @@ static uint64_t seed_of(const struct connection *conn, enum direction pool)
                         conn->sequence[pool]);
 }
 
-static int by_offset(const void *one, const void *other)
+/* Sorting millions of blocks takes seconds, which must not be taken for a hang. */
+static int by_offset(const void *one, const void *other, void *counters)
 {
     const struct landing *a = one, *b = other;
+    counter_add(&((struct counters *)counters)->activity, 1);
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 /* The caller frees them. */
-static struct landing *list_landings(const struct block_layout *layout, enum direction target)
+static struct landing *list_landings(const struct block_layout *layout, enum direction target,
+                                     struct counters *counters)
 {
     struct landing *landings = alloc_resize(NULL, layout->count, sizeof *landings);
     uint64_t *offsets = alloc_resize(NULL, layout->count, sizeof *offsets);
@@ -41,7 +44,7 @@ static struct landing *list_landings(const struct block_layout *layout, enum dir
     for (uint64_t i = 0; i < layout->count; i++)
         landings[i].source_offset = offsets[i];
     free(offsets);
-    qsort(landings, layout->count, sizeof *landings, by_offset);
+    qsort_r(landings, layout->count, sizeof *landings, by_offset, counters);
     return landings;
 }
 
@@ -53,7 +56,7 @@ static bool on_target(struct connection *conn,
     if (!spec_uses_buffer(conn->spec, conn->run->role, target))
         return true;
     struct block_layout layout = block_layout_of(conn->spec);
-    struct landing *landings = list_landings(&layout, target);
+    struct landing *landings = list_landings(&layout, target, conn->counters);
     struct target_pool pool = {
         .memory = &buffer->memory,
         .address = buffer->address,

@@ -14,6 +14,9 @@
 
 /* With fewer runs, their spread is too poorly known to judge another by. */
 #define RUNS_FOR_SPREAD 8
+/* Slices together scatter far more than their median, so only a loss of this much is looked into.
+ */
+#define STALLS_LEAST 0.1
 #define GAP_REASON "some runs of NEW have no result for it"
 
 /* The logarithms of one variant's figures: of each repeat, and of each run's median. */
@@ -23,14 +26,14 @@ struct log_values {
     size_t repeat_count, run_count;
 };
 
-static struct log_values logs_of(const struct sample *samples, size_t count)
+static struct log_values logs_of(const struct sample *samples, size_t count, bool whole)
 {
     struct log_values logs = {.repeats = alloc_zeroed(count, sizeof(double)),
                               .runs = alloc_zeroed(count, sizeof(double)),
                               .run_starts = alloc_zeroed(count, sizeof(const struct sample *))};
     for (size_t i = 0, first = 0; i < count; i++) {
         if (samples[i].state == SAMPLE_MEASURED)
-            logs.repeats[logs.repeat_count++] = log(samples[i].figure);
+            logs.repeats[logs.repeat_count++] = log(whole ? samples[i].whole : samples[i].figure);
         bool ends_run = i + 1 == count || samples[i + 1].run != samples[i].run;
         if (!ends_run || logs.repeat_count == first)
             continue;
@@ -142,6 +145,45 @@ static void estimate_shift(struct log_values logs[VARIANT_COUNT],
         exp(by_spread ? order_mean(base, base_runs) : order_median(base, counts[VARIANT_BASE]));
 }
 
+/* A stall that hits few slices leaves their median alone, though it may halve the rate. */
+static void judge_stalls(const struct match *match, const struct gate_criteria *criteria,
+                         double tail, struct case_comparison *judged)
+{
+    struct case_comparison whole = *judged;
+    struct log_values logs[VARIANT_COUNT];
+    if (judged->example.whole == 0 || judged->verdict == VERDICT_REGRESSED)
+        return;
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        logs[variant] = logs_of(match->samples[variant], match->counts[variant], true);
+    keep_pairs(&logs[VARIANT_BASE], &logs[VARIANT_NEW]);
+    estimate_shift(logs, criteria, tail, &whole);
+    whole.by_stalls = true;
+    if (-expm1(whole.shift.estimate) > fmax(STALLS_LEAST, criteria->threshold) &&
+        (judged->verdict != VERDICT_INCONCLUSIVE || whole.verdict == VERDICT_REGRESSED))
+        *judged = whole;
+    for (int variant = 0; variant < VARIANT_COUNT; variant++)
+        logs_release(&logs[variant]);
+}
+
+/* One night on a wrong path must not make that path the baseline's for good. */
+static json_t *summarise_usual_paths(const struct sample *samples, size_t count)
+{
+    json_t *summary = json_object();
+    struct names paths = {0};
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t uses =
+            samples[i].setup ? names_add(&paths, setup_path(samples[i].setup).text)->uses : 0;
+        most = uses > most ? uses : most;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].setup &&
+            3 * names_find(&paths, setup_path(samples[i].setup).text)->uses >= most)
+            setup_summarise(summary, samples[i].setup);
+    names_release(&paths);
+    return summary;
+}
+
 static void judge_path(enum path_change change, struct case_comparison *judged)
 {
     judged->path_change = change;
@@ -158,8 +200,12 @@ static void find_differences(const struct match *match, const struct gate_criter
             if (i == 0 || match->samples[variant][i].setup != match->samples[variant][i - 1].setup)
                 setup_summarise(summaries[variant], match->samples[variant][i].setup);
     setup_add_differences(summaries[VARIANT_BASE], summaries[VARIANT_NEW], &judged->differences);
-    if (criteria->same_path)
-        judge_path(setup_compare_paths(summaries[VARIANT_BASE], summaries[VARIANT_NEW]), judged);
+    if (criteria->same_path) {
+        json_t *usual =
+            summarise_usual_paths(match->samples[VARIANT_BASE], match->counts[VARIANT_BASE]);
+        judge_path(setup_compare_paths(usual, summaries[VARIANT_NEW]), judged);
+        json_decref(usual);
+    }
     json_decref(summaries[VARIANT_BASE]);
     json_decref(summaries[VARIANT_NEW]);
 }
@@ -170,11 +216,12 @@ static void compare(const struct match *match, struct comparison *comparison,
     const struct gate_criteria *criteria = &comparison->criteria;
     struct log_values logs[VARIANT_COUNT];
     for (int variant = 0; variant < VARIANT_COUNT; variant++)
-        logs[variant] = logs_of(match->samples[variant], match->counts[variant]);
+        logs[variant] = logs_of(match->samples[variant], match->counts[variant], false);
     if (criteria->paired && keep_pairs(&logs[VARIANT_BASE], &logs[VARIANT_NEW]) > 0) {
         set_verdict(judged, VERDICT_MISSING, GAP_REASON, NULL);
     } else {
         estimate_shift(logs, criteria, comparison->tail * criteria->share, judged);
+        judge_stalls(match, criteria, comparison->tail * criteria->share, judged);
         find_differences(match, criteria, judged);
         comparison->compared++;
         comparison->by_repeat += judged->unit == UNIT_REPEAT;
@@ -227,7 +274,8 @@ void comparison_make(const struct sample_set *set, const struct gate_criteria *c
                             .count = matching.count,
                             .copies = matching.copies,
                             .duplicates = matching.duplicates,
-                            .shared_runs = set->shared_runs};
+                            .shared_runs = set->shared_runs,
+                            .warnings = &set->warnings};
     size_t open_cases = 0;
     for (size_t i = 0; i < matching.count; i++) {
         /* The candidate's samples follow the baseline's, so there is one here in any case. */

@@ -30,6 +30,7 @@ struct case_comparison {
     size_t counts[VARIANT_COUNT]; /* of units */
     double base_figure;           /* the typical one, from which the shift is taken */
     struct shift shift;
+    bool by_stalls;               /* the shift is that of all slices together */
     enum path_change path_change; /* only looked for with `same_path` */
     struct names differences;     /* lines about the set-up, without those that all cases share */
 };
@@ -45,6 +46,7 @@ struct comparison {
     double tail;                      /* the alpha of one bound of one case, over all analyses */
     size_t copies, duplicates, split; /* see gate/matching.h */
     size_t shared_runs;               /* see gate/runs.h */
+    const struct names *warnings;     /* those of the sample set */
     struct names differences;         /* lines about the set-up that all compared cases share */
 };
 

@@ -29,15 +29,21 @@ static double critical_t(size_t degrees, double tail)
     return sqrt((double)degrees) * tan(high);
 }
 
+static double variance_of(const double *values, size_t count)
+{
+    double mean = order_mean(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    return count > 1 ? squares / (double)(count - 1) : 0;
+}
+
 struct shift prediction_shift(const double *base, size_t base_count, const double *candidate,
                               size_t candidate_count, double tail)
 {
-    double mean = order_mean(base, base_count), squares = 0;
-    for (size_t i = 0; i < base_count; i++)
-        squares += (base[i] - mean) * (base[i] - mean);
-    double variance = squares / (double)(base_count - 1);
+    double variance = variance_of(base, base_count);
+    double own = fmax(variance, variance_of(candidate, candidate_count));
     double margin = critical_t(base_count - 1, tail) *
-                    sqrt(variance / (double)base_count + variance / (double)candidate_count);
-    double estimate = order_mean(candidate, candidate_count) - mean;
+                    sqrt(variance / (double)base_count + own / (double)candidate_count);
+    double estimate = order_mean(candidate, candidate_count) - order_mean(base, base_count);
     return (struct shift){estimate, estimate - margin, estimate + margin};
 }

@@ -6,7 +6,8 @@
 #include "gate/hodges_lehmann.h"
 
 /* The difference of the means, within Student's prediction interval. It assumes that the values are
- * normal, and that the candidate's scatter as the baseline's do, of which it needs at least two. */
+ * normal, and that the candidate's scatter no less than the baseline's, of which it needs at least
+ * two. */
 struct shift prediction_shift(const double *base, size_t base_count, const double *candidate,
                               size_t candidate_count, double tail);
 

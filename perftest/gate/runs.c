@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define FEW_RUNS 4
+
 struct fingerprint {
     char text[128];
 };
@@ -93,8 +95,8 @@ static void runs_release(struct runs *runs)
     names_release(&runs->ids);
 }
 
-/* Returns whether no run before it had just these cases. */
-static bool add_list(struct names *lists, const struct run_cases *cases)
+/* Its `uses` count the runs that had just these cases. */
+static const struct name *add_list(struct names *lists, const struct run_cases *cases)
 {
     char *text;
     size_t length;
@@ -102,9 +104,9 @@ static bool add_list(struct names *lists, const struct run_cases *cases)
     for (size_t i = 0; i < cases->count; i++)
         fprintf(stream, "%zu ", cases->matches[i]);
     alloc_stream_close(stream);
-    bool is_first = names_add(lists, text)->uses == 1;
+    const struct name *list = names_add(lists, text);
     free(text);
-    return is_first;
+    return list;
 }
 
 static void mark_gaps(struct matching *matching, const struct run_cases *run,
@@ -126,12 +128,23 @@ static void mark_gaps(struct matching *matching, const struct run_cases *run,
 void runs_find_gaps(struct matching *matching)
 {
     struct runs base = runs_of(matching, VARIANT_BASE), candidate = runs_of(matching, VARIANT_NEW);
-    struct names lists = {0};
+    struct names old_lists = {0}, lists = {0};
+    size_t *examples = alloc_zeroed(candidate.ids.count, sizeof *examples); /* by list */
     for (size_t i = 0; i < base.ids.count; i++)
-        add_list(&lists, &base.cases[i]);
+        add_list(&old_lists, &base.cases[i]);
     for (size_t i = 0; i < candidate.ids.count; i++)
-        if (add_list(&lists, &candidate.cases[i]))
-            mark_gaps(matching, &candidate.cases[i], &candidate);
+        examples[add_list(&lists, &candidate.cases[i])->number] = i;
+    for (size_t i = 0; i < lists.count; i++) {
+        const struct name *old = names_find(&old_lists, lists.items[i]->text);
+        /* One run that was cut short is no habit. */
+        bool is_usual =
+            old && (old->uses > 1 || base.ids.count <= FEW_RUNS) &&
+            2 * old->uses * candidate.ids.count >= lists.items[i]->uses * base.ids.count;
+        if (!is_usual)
+            mark_gaps(matching, &candidate.cases[examples[i]], &candidate);
+    }
+    free(examples);
+    names_release(&old_lists);
     names_release(&lists);
     runs_release(&base);
     runs_release(&candidate);

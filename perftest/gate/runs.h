@@ -9,8 +9,8 @@
 void runs_drop_shared(struct sample_set *set);
 
 /* Sets `has_gap` in each match that some run of the candidate lacks, though that run otherwise
- * repeats one that has it. A run with just the cases of one in the baseline is complete: both files
- * may join the runs of several commands. */
+ * repeats one that has it. A run is complete if runs with just its cases are about as common in the
+ * baseline: both files may join the runs of several commands. */
 void runs_find_gaps(struct matching *matching);
 
 #endif

@@ -22,6 +22,7 @@ void samples_init(struct sample_set *set, enum metric metric)
 void samples_release(struct sample_set *set)
 {
     free(set->samples);
+    names_release(&set->warnings);
     names_release(&set->texts);
     names_release(&set->identities);
     json_decref(set->setups);

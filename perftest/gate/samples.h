@@ -44,6 +44,7 @@ struct sample {
     uint64_t repeat; /* 0 if the record does not say */
     uint64_t size;
     double figure; /* seconds; or bytes a second, and messages a second at size 0 */
+    double whole;  /* in lock-step: the rate of all slices together, stalls included; else 0 */
     json_t *setup;
 };
 
@@ -56,6 +57,7 @@ struct sample_set {
     json_t *setups;     /* see gate/setup.h */
     size_t shared_runs; /* that both variants had; see gate/runs.h */
     bool all_runs_shared;
+    struct names warnings; /* of whoever took the samples */
 };
 
 void samples_init(struct sample_set *set, enum metric metric);

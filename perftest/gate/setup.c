@@ -199,6 +199,14 @@ static bool is_comparable(const json_t *base, const json_t *candidate, const cha
                          text_equal(facet, UCX_LIBRARY));
 }
 
+struct path_key setup_path(const json_t *setup)
+{
+    struct path_key key;
+    TEXT_FORMAT(key.text, "%s %s", field_text(setup, STAGED), field_text(setup, TRANSPORTS));
+    text_make_printable(key.text);
+    return key;
+}
+
 enum path_change setup_compare_paths(json_t *base, json_t *candidate)
 {
     const char *transports;

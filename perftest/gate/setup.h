@@ -26,6 +26,11 @@ enum path_change {
     PATH_OTHER_TRANSPORTS, /* that the baseline never took */
     PATH_BECAME_STAGED,
 };
+struct path_key {
+    char text[512];
+};
+/* Equal for set-ups with the same transports and staging. */
+struct path_key setup_path(const json_t *setup);
 enum path_change setup_compare_paths(json_t *base_summary, json_t *candidate_summary);
 
 #endif

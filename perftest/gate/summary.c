@@ -94,6 +94,9 @@ void summary_of_case(const struct case_comparison *judged, struct summary_row *r
               judged->reason ? judged->reason : path_remarks[judged->path_change]);
     if (!judged->reason)
         format_figures(judged, row);
+    if (judged->by_stalls)
+        TEXT_JOIN(row->cells[COLUMN_REMARKS], "; ",
+                  "most slices are as fast, but some stall; this counts them all");
     /* The likely cause is an option that differs, so say which ones were looked for. */
     if ((judged->verdict == VERDICT_MISSING || judged->verdict == VERDICT_NO_BASELINE) &&
         has_own_name(&judged->example))
@@ -158,6 +161,8 @@ static void warn_if_inconclusive(const struct comparison *comparison, struct nam
 void summary_add_warnings(const struct comparison *comparison, struct names *lines)
 {
     warn_if_inconclusive(comparison, lines);
+    for (size_t i = 0; i < comparison->warnings->count; i++)
+        names_add(lines, comparison->warnings->items[i]->text);
     if (comparison->by_repeat)
         names_add_printable(lines,
                             "drift between runs is unmeasured, and can pass for a change: with "

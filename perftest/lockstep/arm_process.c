@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -22,26 +23,56 @@
 /* After SIGTERM, an arm takes this long at most to remove its shared memory. */
 #define ENDING_SECONDS 2
 
-static void execute(const struct arm *arm, enum arm_role role, char *const *words)
+struct words {
+    size_t count;
+    const char **items;
+};
+
+static void add_word(struct words *words, const char *word)
+{
+    words->items = alloc_grow((void *)words->items, words->count, sizeof word);
+    words->items[words->count++] = word;
+}
+
+/* Where the dynamic loader was run by name, it chose our libraries, and must choose the arm's. Its
+ * words are those of the command line before the program's own. */
+static void add_loader(struct words *words)
+{
+    FILE *line = getauxval(AT_BASE) == 0 ? fopen("/proc/self/cmdline", "re") : NULL;
+    char *word = NULL;
+    while (line && getdelim(&word, &(size_t){0}, '\0', line) > 0 &&
+           !text_equal(word, program_invocation_name)) {
+        add_word(words, word);
+        word = NULL;
+    }
+    free(word);
+    if (line)
+        fclose(line);
+}
+
+static void execute(const struct arm *arm, enum arm_role role, char *const *options)
 {
     char self[PATH_MAX], *script;
-    size_t count = 0;
-    while (words[count])
-        count++;
+    struct words words = {0};
     /* With -a, a variable reaches the program even if a newline or a semicolon follows it. */
     if (asprintf(&script, "set -a; %s \"$@\"", arm->prefix ? arm->prefix : "") < 0)
         return;
     loader_program_path(self);
-    const char *start[] = {
-        "/bin/sh", "-c",           script, "sh", arm->program ? arm->program : self,
-        "--arm",   arm_roles[role]};
-    char **all = alloc_zeroed(COUNT_OF(start) + count + 1, sizeof(char *));
-    memcpy((void *)all, (const void *)start, sizeof start);
-    memcpy((void *)(all + COUNT_OF(start)), (const void *)words, count * sizeof(char *));
+    const char *shell[] = {"/bin/sh", "-c", script, "sh"};
+    for (size_t i = 0; i < COUNT_OF(shell); i++)
+        add_word(&words, shell[i]);
+    if (!arm->program)
+        add_loader(&words);
+    add_word(&words, arm->program ? arm->program : self);
+    add_word(&words, "--arm");
+    add_word(&words, arm_roles[role]);
+    do
+        add_word(&words, *options);
+    while (*options++);
     for (const char *const *setting = arm->settings; setting && *setting; setting++)
         putenv((char *)*setting);
-    execv(all[0], all);
-    free((void *)all);
+    execv(words.items[0], (char *const *)words.items);
+    free((void *)words.items);
 }
 
 static bool place_descriptors(int leader, int output, int peer)

@@ -137,8 +137,8 @@ static void start_arm(struct leader *leader, struct member *member,
 {
     struct lockstep *lockstep = leader->lockstep;
     int peer;
-    if (!goes_on(leader) || !ranks_start_arm(&lockstep->ranks, member->number, request->arm_count,
-                                             &peer, &leader->failure))
+    if (!goes_on(leader) || !ranks_start_arm(&lockstep->ranks, request->arms, member->number,
+                                             request->arm_count, &peer, &leader->failure))
         return;
     member->running = true;
     if (!arm_process_start(&member->process, &request->arms[member->number],

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/names.h"
 #include "control/pmix_client.h"
 
 #include <stdlib.h>
@@ -22,15 +23,14 @@ struct rank_request {
         REQUEST_PART
     } kind;
     uint64_t number, arm_count;
+    uint64_t settings; /* a hash, so that the other rank can check them and not take them */
     enum status status;
 };
 
 static const struct wire_member request_wire[] = {
-    WIRE_COUNT(struct rank_request, kind),
-    WIRE_COUNT(struct rank_request, number),
-    WIRE_COUNT(struct rank_request, arm_count),
-    WIRE_STATUS(struct rank_request, status),
-    WIRE_END,
+    WIRE_COUNT(struct rank_request, kind),      WIRE_COUNT(struct rank_request, number),
+    WIRE_COUNT(struct rank_request, arm_count), WIRE_COUNT(struct rank_request, settings),
+    WIRE_STATUS(struct rank_request, status),   WIRE_END,
 };
 
 static const struct wire_member outcome_wire[] = {
@@ -120,13 +120,22 @@ static bool connect_arm(struct ranks *ranks, int *peer, struct error *error)
     return true;
 }
 
-bool ranks_start_arm(struct ranks *ranks, size_t number, size_t arm_count, int *peer,
-                     struct error *error)
+static uint64_t hash_settings(const struct arm *arm)
+{
+    uint32_t hash = 0;
+    for (const char *const *setting = arm->settings; setting && *setting; setting++)
+        hash += (uint32_t)names_hash(*setting);
+    return hash;
+}
+
+bool ranks_start_arm(struct ranks *ranks, const struct arm *arms, size_t number, size_t arm_count,
+                     int *peer, struct error *error)
 {
     *peer = -1;
     if (!ranks->paired)
         return true;
-    send_request(ranks, &(struct rank_request){REQUEST_START, number, arm_count, STATUS_OK});
+    send_request(ranks, &(struct rank_request){REQUEST_START, number, arm_count,
+                                               hash_settings(&arms[number]), STATUS_OK});
     return receive(ranks, outcome_wire, error, error) && error->status == STATUS_OK &&
            connect_arm(ranks, peer, error);
 }
@@ -161,6 +170,7 @@ static bool start_server(struct follower *follower, const struct rank_request *r
     int peer;
     *error = (struct error){0};
     if (request->arm_count != follower->arm_count || number >= follower->arm_count ||
+        request->settings != hash_settings(&follower->arms[number]) ||
         follower->servers[number].process.pid)
         error_set(error, STATUS_USAGE,
                   "the two ranks have different arms; give both the same command line");

@@ -21,8 +21,8 @@ void ranks_part(struct ranks *ranks, enum status status);
 /* The leader's calls. Without a second rank they do nothing. */
 
 /* Has the follower start that arm. `peer` becomes the connection to it, or -1. */
-bool ranks_start_arm(struct ranks *ranks, size_t number, size_t arm_count, int *peer,
-                     struct error *error);
+bool ranks_start_arm(struct ranks *ranks, const struct arm *arms, size_t number, size_t arm_count,
+                     int *peer, struct error *error);
 /* Has the follower end that arm, and says how it ended. */
 bool ranks_end_arm(struct ranks *ranks, size_t number, struct error *outcome, struct error *error);
 /* Tells the follower, now and then, that we are alive. */

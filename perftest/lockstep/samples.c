@@ -15,6 +15,8 @@ static void pair_figures(struct sample pair[VARIANT_COUNT], const struct arm_cas
         (metric != METRIC_RATE && metric != METRIC_P50))
         return;
     enum slice_figure figure = metric == METRIC_RATE ? SLICE_RATE : SLICE_P50;
+    for (int variant = 0; metric == METRIC_RATE && variant < VARIANT_COUNT; variant++)
+        pair[variant].whole = pair[variant].figure;
     pair[VARIANT_BASE].figure = launch_median(base, figure);
     pair[VARIANT_NEW].figure =
         pair[VARIANT_BASE].figure * exp(launch_log_ratio(base, candidate, figure));

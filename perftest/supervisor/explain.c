@@ -59,8 +59,11 @@ static bool can_explain(const struct result *result)
         return false;
     if (test_backend(test)->has_contrasts && !test_is(test, ALL_ATOMIC | ALL_COMPOUND))
         return true;
-    log_note("--explain is for UCP's messages, puts and gets, and has nothing to say of %s",
-             test->name);
+    log_note("--explain is for UCP's messages, puts and gets, and has nothing to say of %s%s",
+             test->name,
+             !test_is(test, ALL_BLOCKS) ? ""
+             : test_is(test, ALL_GET)   ? "; try -t ucp_get with the same -s and -m"
+                                        : "; try -t ucp_put_bw with the same -s and -m");
     return false;
 }
 

@@ -12,7 +12,7 @@
 /* A few ticks of the scheduler: one interruption would show in the figure. */
 #define SHORT_RUN_SECONDS 0.01
 /* A set-up test spreads its short samples over a longer time, so there their number counts. */
-#define FEW_SETUPS 100
+#define FEW_SETUPS 20
 #define MARKED_SHIFT 1.25
 #define MARKED_WAITING 0.1
 #define MARKED_PAUSE 0.02
@@ -178,10 +178,21 @@ static void check_registration(struct result *result)
                     result->spec->memory[SEND]);
 }
 
+/* UCX's ROCm transports raise no event when a copy ends, so a sleeper waits for its own limit. */
+static void check_sleeping(struct result *result)
+{
+    if (spec_sleeps(result->spec) &&
+        transports_count_among(&result->path.transports[ROLE_CLIENT], "rocm") > 0)
+        result_warn(result, "lost-wakeup",
+                    "ROCm's transports do not wake a sleeping thread, so a copy may wait 100 ms "
+                    "for that, and the figures include it; use -E poll or -E thread");
+}
+
 void warnings_from_path(struct result *result, const struct observations *seen)
 {
     check_staging(result);
     check_gpu_path(result, seen);
+    check_sleeping(result);
     check_registration(result);
     check_places(result, seen);
     check_error_handling(result, seen);
@@ -245,9 +256,12 @@ void warnings_from_run(struct result *result, const struct observations *seen)
     }
     check_distance(result, seen);
     check_locked_memory(result, seen);
-    bool is_spread =
-        test_is(result->spec->test, ALL_SETUP) && result->row.overall.iterations >= FEW_SETUPS;
-    if (seconds < SHORT_RUN_SECONDS && !is_spread)
+    bool is_setup = test_is(result->spec->test, ALL_SETUP);
+    if (is_setup && result->row.overall.iterations < FEW_SETUPS)
+        result_warn(result, "short",
+                    "the figures rest on only %" PRIu64 " iterations; raise -n or --duration",
+                    (uint64_t)result->row.overall.iterations);
+    else if (seconds < SHORT_RUN_SECONDS && !is_setup)
         result_warn(result, "short",
                     "the run took only %s, which is too short to mean much; raise -n, or use "
                     "--duration",

@@ -19,7 +19,7 @@
 struct workload {
     unsigned operations;
     uint64_t smallest, largest;
-    bool on_gpu;
+    bool on_gpu, on_cuda;
 };
 
 static void describe_workload(const struct plan *plan, struct workload *workload)
@@ -37,6 +37,8 @@ static void describe_workload(const struct plan *plan, struct workload *workload
         workload->largest = size > workload->largest ? size : workload->largest;
         workload->on_gpu |= !text_equal(spec->memory[SEND], HOST_MEMORY) ||
                             !text_equal(spec->memory[RECEIVE], HOST_MEMORY);
+        workload->on_cuda |= text_starts_with(spec->memory[SEND], "cuda") ||
+                             text_starts_with(spec->memory[RECEIVE], "cuda");
     }
     free(planned);
 }
@@ -77,7 +79,9 @@ bool defaults_add(struct variables *variables, const struct plan *plan, struct e
         add(variables, "UCX_MAX_RNDV_RAILS", "2", "1,4", true);
     }
     if (workload.operations & RENDEZVOUS_OPERATIONS && workload.on_gpu)
-        add(variables, "UCX_RNDV_FRAG_SIZE", "host:512K", "host:128K,host:2M,host:8M", false);
+        add(variables, "UCX_RNDV_FRAG_SIZE", "host:512K",
+            workload.on_cuda ? "host:2M,cuda:1M,host:128K,cuda:16M" : "host:2M,host:128K,host:8M",
+            false);
     if (workload.operations & (RENDEZVOUS_OPERATIONS | RMA_OPERATIONS | ONLY(STREAM)))
         add(variables, "UCX_ZCOPY_THRESH", "auto", "1K,16K,inf", false);
     if (workload.operations & RMA_OPERATIONS)

@@ -53,7 +53,7 @@ static struct line summarise(const struct tuning *tuning)
     else if (tuning_status(tuning) == STATUS_OK)
         TEXT_COPY(line.text, "KEEP: nothing that was tried is reliably better");
     else
-        TEXT_COPY(line.text, "UNDECIDED: the budget ran out");
+        TEXT_COPY(line.text, "UNDECIDED: the budget is too short");
     TEXT_APPEND(line.text, " (threshold %g%%, confidence %g%%)", 100 * tuning->criteria.threshold,
                 100 * tuning->criteria.confidence);
     if (tuning->seconds_lacking > 0)

@@ -48,21 +48,32 @@ static bool can_matter(const struct tuning *tuning, const struct launch *survey,
     return false;
 }
 
+static void enter_candidate(struct tuning *tuning, const struct launch *survey, size_t variable,
+                            size_t digit)
+{
+    const struct variables *variables = tuning->variables;
+    if (variables_digit(variables, tuning->winner, variable) ||
+        !can_matter(tuning, survey, &variables->items[variable], digit) ||
+        trial_is_dropped(tuning, variables_change(variables, BASELINE_ARM, variable, digit)))
+        return;
+    tuning->candidates =
+        alloc_grow(tuning->candidates, tuning->candidate_count, sizeof(struct candidate));
+    tuning->candidates[tuning->candidate_count++] =
+        (struct candidate){.arm = variables_change(variables, tuning->winner, variable, digit),
+                           .rival = tuning->winner};
+}
+
+/* The variables take turns, so that a short budget leaves none wholly untried. */
 static void enter_candidates(struct tuning *tuning, const struct launch *survey)
 {
     const struct variables *variables = tuning->variables;
-    for (size_t i = 0; i < variables->count; i++) {
-        if (variables_digit(variables, tuning->winner, i))
-            continue;
-        for (size_t digit = 1; digit <= variables->items[i].settings.count; digit++) {
-            if (!can_matter(tuning, survey, &variables->items[i], digit) ||
-                trial_is_dropped(tuning, variables_change(variables, BASELINE_ARM, i, digit)))
+    for (size_t digit = 1, entered = 1; entered > 0; digit++) {
+        entered = 0;
+        for (size_t i = 0; i < variables->count; i++) {
+            if (digit > variables->items[i].settings.count)
                 continue;
-            tuning->candidates =
-                alloc_grow(tuning->candidates, tuning->candidate_count, sizeof(struct candidate));
-            tuning->candidates[tuning->candidate_count++] =
-                (struct candidate){.arm = variables_change(variables, tuning->winner, i, digit),
-                                   .rival = tuning->winner};
+            enter_candidate(tuning, survey, i, digit);
+            entered++;
         }
     }
 }
@@ -129,13 +140,17 @@ static bool run_race(struct tuning *tuning, const struct race *race, struct erro
     struct candidate *field = tuning->candidates + race->first;
     size_t count = tuning->candidate_count - race->first;
     size_t reserve = race->least_launches * race->confirming_arms;
+    /* Where no confirmation would fit, rough gains are still better than none. */
+    size_t first_reserve =
+        fits(tuning, 2 * reserve) || tuning->winner != BASELINE_ARM ? reserve : 0;
     for (size_t round = 1; round <= ROUNDS && count > (round > 1); round++) {
         for (size_t launch = 0; launch < round; launch++) {
             if (round > 1 && !fits(tuning, arms_in_heats(count) + 2 * reserve))
                 return true;
             for (size_t done = 0, size; done < count; done += size) {
                 size = count - done < HEAT_SIZE ? count - done : HEAT_SIZE;
-                if (!fits(tuning, 1 + size + reserve) || trial_is_dropped(tuning, tuning->winner))
+                if (!fits(tuning, 1 + size + first_reserve) ||
+                    trial_is_dropped(tuning, tuning->winner))
                     break;
                 if (!run_heat(tuning, field + done, size, error))
                     return false;
@@ -217,7 +232,7 @@ static bool confirm(struct tuning *tuning, const struct race *race, size_t arm, 
         launch_release(&launch);
     }
     bool is_first = tuning->winner == BASELINE_ARM, wins = is_better(step) && is_better(overall);
-    if (all_work && is_first && !is_hopeless(step) && step->launches < race->least_launches)
+    if (all_work && is_first && !wins && !is_hopeless(step) && step->launches < CONFIRMING_LAUNCHES)
         tuning->seconds_lacking += trial_seconds(tuning, count * race->least_launches);
     if (all_work && (wins || (is_first && step->launches > 0))) {
         confirmation_free(tuning->shown);
@@ -235,7 +250,8 @@ static bool confirm_best(struct tuning *tuning, const struct race *race, struct 
     struct candidate *field = tuning->candidates + race->first;
     size_t count = rank(field, tuning->candidate_count - race->first);
     for (size_t i = 0; i < count && !trial_is_dropped(tuning, tuning->winner); i++) {
-        if (field[i].gain <= 0)
+        /* One launch can read far too low, so nothing is kept on its word alone. */
+        if (field[i].gain <= 0 && (i > 0 || tuning->winner != BASELINE_ARM))
             continue;
         if (!confirm(tuning, race, field[i].arm, error))
             return false;

@@ -275,3 +275,21 @@ judge() {
     judge 2 --junit report.xml
     [[ $(junit_cases report.xml) == "comparison: error" ]]
 }
+
+@test "one short or wrong night in a history excuses nothing" {
+    local only_bw='select(.name == "bw")' direct='.path.staged = false'
+    { records 29 1 1 && records 1 1 1 "$only_bw"; } >base
+    { records 5 1 1 && records 20 1 1 "$only_bw"; } >new
+    run -1 perftest compare base new
+    [[ $(row lat) == *missing ]]
+    { records 28 1 1 "$direct" && records 1 1 1 "$direct"' | .path.transports = ["tcp/lo"]'; } >base
+    records 1 1 1 "$direct"' | .path.transports = ["tcp/lo"]' >new
+    run -1 perftest compare base new --same-path
+    [[ $output == *"the transports changed"* ]]
+}
+
+@test "two new runs that disagree do not pass on their mean" {
+    records 9 1 1 >base
+    { records 1 1 1.3 && records 1 1 0.77; } >new
+    run -5 perftest compare base new
+}

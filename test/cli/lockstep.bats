@@ -63,6 +63,18 @@ ranks() {
     [[ $(row tag_lat) == *regressed ]]
 }
 
+@test "a stall that hits few slices is a regression too" {
+    run -1 --separate-stderr perftest ab --budget 100s --threshold 30% --base "$(fault hiccup 1000000000)" \
+        --new "$(fault hiccup 0)" -- -l -t tag_bw -s 256K -O 1
+    [[ $(row tag_bw) == *regressed ]]
+}
+
+@test "the arms run on the libraries that an explicit loader chose" {
+    require_lane rocm
+    once 5 --save-new saved -- --local -t tag_bw -m rocm -s 64k -O 1
+    jq -e '.verified and .client.memory == "rocm"' saved
+}
+
 @test "--same-path fails another transport after one pair" {
     once 1 --same-path --base UCX_TLS=self --new UCX_TLS=tcp -- -l -t tag_lat
     [[ $output == *failed*"the transports changed"*"-> tcp/lo"* ]]
@@ -111,6 +123,8 @@ ranks() {
 @test "a folder that holds no UCX is pointed out" {
     once 5 --new 'LD_LIBRARY_PATH=/no/such/folder:$LD_LIBRARY_PATH' -- -l -t tag_lat
     [[ $stderr == *"--base and --new both load /"*libucp* ]]
+    once 5 --new LD_LIBRARY_PATH=/mistyped --markdown out.md -- -l -t tag_lat
+    grep "both load" out.md
 }
 
 @test "a wrong command line starts nothing, and loses nothing" {

@@ -82,3 +82,9 @@ on_gpu() {
 @test "cuda: GPU memory arrives" {
     on_gpu cuda
 }
+
+@test "ROCm: a sleeping thread is warned that nothing will wake it" {
+    require_lane rocm
+    FAKEGPU_DELAY=0 exits 0 --local -t ucp_get -m rocm -s 64K -n 2 -w 0 -E thread-sleep
+    says "do not wake a sleeping thread"
+}

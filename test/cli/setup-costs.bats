@@ -76,3 +76,9 @@ on_gpu() {
 @test "cuda: both run, and each wireup opens an IPC handle" {
     on_gpu cuda cuda_ipc
 }
+
+@test "with several threads, the rate agrees with the latency, and few samples are pointed out" {
+    measure -l -t mem_reg -s 16M -T 2 -n 5
+    every_record '.seconds * 1e6 <= 2.1 * .iterations * .latency_us.mean'
+    says "only 5 iterations"
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # perftest tune on real runs. What it must find is planted by the injector, and is a hundredfold.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets stderr, and each test has its own environment
 
 load helpers
 load cases
@@ -67,6 +67,14 @@ injected() {
     wait "$SPAWNED_PID"
     contains "$output" "dropped  UCX_TLS=nothing" KEEP
     same "$(<zero.out)" ""
+}
+
+@test "two ranks with different candidates are refused" {
+    local benchmark=(--rendezvous "127.0.0.1:$(free_port)" -t tag_lat)
+    export PERFTEST_TOKEN=secret WORLD_SIZE=2
+    RANK=0 spawn "$PERFTEST" tune --vary UCX_RNDV_THRESH=1K -- "${benchmark[@]}"
+    RANK=1 exits 2 tune --vary UCX_RNDV_THRESH=64K -- "${benchmark[@]}"
+    says "give both the same command line"
 }
 
 @test "bad input runs nothing" {
