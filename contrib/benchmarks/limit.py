@@ -81,6 +81,7 @@ def measure(bench: Bench) -> None:
         for test, window in TESTS.items()
         for name, size in SIZES.items()
     }
+    cases["tag_bw 8 B, -O 1"] = Case("tag_bw", 8, 1, "-O 1")
     chosen = [case for name, case in cases.items() if bench.only.search(name)]
     figures = lru_cache(maxsize=None)(partial(launch_all, bench, chosen))
     bench.table(

@@ -8,11 +8,11 @@ from typing import Callable, Sequence
 
 from .rounds import interleave
 
-# perftest reads the clock a thousand times in a slice, and every 1 to 2 microseconds in a real run.
-SLICE_SECONDS = 1.5e-3
+# Waking an arm costs some 30 microseconds of its slice, which a plain run pays only once.
+SLICE_SECONDS = 8e-3
 MOST_SLICES, FEWEST_SLICES = 12, 3
-SECONDS_PER_CASE = 0.03
-WARMUP_SLICES = 3
+SECONDS_PER_CASE = 0.04
+WARMUP_SLICES = 2
 LEAST_TO_WARM_CACHES = 3
 # A short slice says little about speed, so the next is at most this many times as long.
 GROWTH = 32

@@ -8,8 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* All arms take the slices of the fastest, unless that would take one this many times as long. */
-#define SLOWEST_SLICE 4
 /* An arm finds its own stalls, and can say more about them, so it gets this much longer. */
 #define GRACE_SECONDS 3
 /* Unpinning many gigabytes can take this long. */

@@ -8,6 +8,8 @@
 #include "base/wire.h"
 
 #define LOCKSTEP_VERSION 1
+/* All arms take the slices of the fastest, unless that would take one this many times as long. */
+#define SLOWEST_SLICE 4
 #define SLICE_SECONDS 1e-3
 /* Between two hosts, an arm finds its connection to the other side here. */
 #define ARM_PEER_DESCRIPTOR 3

@@ -10,14 +10,15 @@
 #define LEAST_WARMUP_PASSES 2
 /* A short pass says little about speed, so the next is at most this many times as long. */
 #define GROWTH 32
-/* That makes a sample last about a microsecond, of which reading the clock takes 1%. */
-#define SAMPLES_PER_SLICE 1000
+/* As in a plain run, operations under a microsecond share a sample of a few. */
+#define TIMED_SINGLY_MOST 1000
+#define SAMPLES_PER_SLICE 200
 
 /* It depends on nothing measured, so that arms with equal slices read the clock equally often. */
 static struct pass_request pass_of(const struct spec *spec, uint64_t iterations, bool timed)
 {
     bool times_each = spec->test->pattern == PATTERN_PING_PONG || spec->verify_all ||
-                      test_is(spec->test, ALL_COMPOUND);
+                      test_is(spec->test, ALL_COMPOUND) || iterations <= TIMED_SINGLY_MOST;
     return (struct pass_request){.iterations = iterations,
                                  .per_sample = times_each ? 1 : 1 + iterations / SAMPLES_PER_SLICE,
                                  .timed = timed};
@@ -39,6 +40,7 @@ bool slices_warm_up(struct slices *slices, uint64_t *iterations)
         double windows = fmin(GROWTH * count, SLICE_SECONDS / fastest) / (double)window;
         *iterations = window * (uint64_t)fmax(1, round(windows));
     }
+    slices->usual = *iterations;
     return case_sleep(slices->run);
 }
 
@@ -86,6 +88,9 @@ bool slices_take(struct slices *slices, uint64_t iterations, double *rate, doubl
     const struct spec *spec = slices->spec;
     struct pass_request pass = pass_of(spec, iterations, true);
     double seconds;
+    /* contrib/bench orders longer slices, which must not be spared any reading of the clock. */
+    if (iterations > SLOWEST_SLICE * slices->usual)
+        pass.per_sample = pass_of(spec, slices->usual, true).per_sample;
     if (!case_pass(slices->run, &pass, &seconds))
         return false;
     *rate = rate_of(spec, iterations, seconds);

@@ -9,6 +9,7 @@ struct slices {
     struct side *side;
     struct open_case *run;
     const struct spec *spec;
+    uint64_t usual;           /* iterations of a slice, as the warm-up found */
     struct histogram earlier; /* the samples of the slices so far; start with zeroes */
 };
 

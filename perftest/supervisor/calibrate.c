@@ -6,8 +6,10 @@
 #define WARMUP_SECONDS 0.1
 /* A short pass says little about speed, so the next is at most this many times as long. */
 #define GROWTH 32
-/* Reading the clock and counting take about 10 ns, which is 1% of this. */
-#define SAMPLE_SECONDS 1e-6
+/* Reading the clock and counting stall a fast stream for some 20 ns. An operation that takes a
+ * microsecond bears that by itself, and shorter ones share a sample of a few. */
+#define TIMED_SINGLY_SECONDS 1e-6
+#define SAMPLE_SECONDS 4e-6
 /* Each pass costs a round trip, so a short --duration is cut into few. */
 #define LEAST_PASS_SECONDS 0.04
 #define PER_SAMPLE_MAX 1024
@@ -60,8 +62,8 @@ static uint64_t choose_per_sample(const struct calibration *calibration, double 
     uint64_t most =
         spec->length.iterations ? spec->length.iterations / LEAST_SAMPLES : PER_SAMPLE_MAX;
     uint64_t per_sample = 1;
-    while ((double)per_sample * each < SAMPLE_SECONDS && 2 * per_sample <= most &&
-           per_sample < PER_SAMPLE_MAX)
+    while (each < TIMED_SINGLY_SECONDS && (double)per_sample * each < SAMPLE_SECONDS &&
+           2 * per_sample <= most && per_sample < PER_SAMPLE_MAX)
         per_sample *= 2;
     return per_sample;
 }

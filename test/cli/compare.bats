@@ -245,7 +245,7 @@ judge() {
     judge 1
     [[ $(row bw) == *missing && $(row lat) == *unchanged && $output == *"some runs of NEW"* ]]
     # Unless the files join the runs of several commands.
-    records 1 2 1 'select(.name == "lat")' >>base
+    records 2 2 1 'select(.name == "lat")' >>base
     judge 0
     { records 6 2 1 'select(.name == "lat")' && records 6 2 1 'select(.name == "bw")'; } >new
     judge 0

@@ -89,8 +89,8 @@ static void only_short_streamed_operations_share_a_clock_reading(void **state)
         uint64_t least, most;
     } rows[] = {
         {"tag_lat", 1000000, 1e-8, 1, 1},
-        {"tag_bw", 1000000, 1e-8, 100, 200},
-        {"tag_bw", 1000000, 5e-6, 1, 1},
+        {"tag_bw", 1000000, 1e-8, 400, 800},
+        {"tag_bw", 1000000, 2e-6, 1, 1},
         {"tag_bw", 64, 1e-8, 1, 4},
     };
     (void)state;
