@@ -180,6 +180,7 @@ static struct order read_order(void)
 {
     struct order order = {.test = tests};
     char name[32];
+    /* NOLINTNEXTLINE(cert-err34-c): contrib/bench writes these numbers, and they fit. */
     int fields = scanf("%31s %zu %u %" SCNu64, name, &order.size, &order.window, &order.iterations);
     if (fields == EOF)
         return (struct order){0};

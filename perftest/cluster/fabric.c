@@ -47,6 +47,7 @@ static void join_sharers(const struct fabric *fabric, uint32_t *keys)
     const struct cluster *cluster = fabric->cluster;
     struct names seen = {0};
     uint32_t *first_users = NULL;
+    size_t device_count = 0;
     for (uint32_t rank = 0; rank < cluster->rank_count; rank++) {
         struct transports devices;
         devices.count = 0;
@@ -55,8 +56,8 @@ static void join_sharers(const struct fabric *fabric, uint32_t *keys)
         for (size_t i = 0; i < devices.count; i++) {
             const struct name *device =
                 names_add_printable(&seen, "%u %s", fabric->hosts.of[rank], devices.names[i]);
-            if (device->uses == 1) {
-                first_users = alloc_grow(first_users, device->number, sizeof *first_users);
+            if (device->number >= device_count) {
+                first_users = alloc_grow(first_users, device_count++, sizeof *first_users);
                 first_users[device->number] = rank;
             }
             keys[root_of(keys, rank)] = root_of(keys, first_users[device->number]);

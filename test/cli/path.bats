@@ -131,13 +131,16 @@ accept() {
     expect "$output" '*had to go over cuda_ipc/other, but went another way*'
 
     UCX_TLS=posix,cma,cuda_copy accept 0 "${job[@]}"
-    expect "$stderr" '*2 of 2 links staged GPU data*'
+    expect "$output" '*2 of 2 links staged GPU data*'
     accept 1 --from records --require-direct
     expect "$output" '*FAIL*was staged through the host*'
 }
 
-@test "links of the first release, which do not say, never pass --require-direct" {
-    accept 1 --from "$TOP/test/fixtures/format-1/acceptance.jsonl" --require-direct
+@test "links of the first release, which do not say, pass --require-direct only in host memory" {
+    local old=$TOP/test/fixtures/format-1/acceptance.jsonl
+    accept 0 --from "$old" --require-direct
+    sed 's/"host","host"/"rocm","rocm"/' "$old" >on-gpus
+    accept 1 --from on-gpus --require-direct
     expect "$output" '*cannot be established*'
 }
 

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "base/fields.h"
-#include "cluster/requests.h"
+#include "cluster/job/requests.h"
 #include "control/messages.h"
 #include "control/peer.h"
 #include "memory/payload.h"

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/alloc.h"
+#include "plot/certificate.h"
 #include "plot/csv.h"
 #include "plot/script.h"
 #include "plot/tables.h"
@@ -33,7 +34,11 @@ static void check_tables(const struct dataset *dataset)
     size_t length;
     FILE *stream = alloc_stream(&page, &length);
     tables_write_sources(stream, dataset);
-    tables_write_verdicts(stream, dataset);
+    const struct source *source = dataset->sources;
+    for (size_t i = 0; i < source->acceptances.count; i++) {
+        certificate_write_verdict(stream, source, &source->acceptances.runs[i]);
+        certificate_write_evidence(stream, &source->acceptances.runs[i]);
+    }
     tables_write_omissions(stream, dataset);
     tables_write_warnings(stream, dataset);
     tables_write_figures(stream, dataset);

@@ -159,7 +159,7 @@ static void find_shortfalls(struct link_check *check, size_t index)
         assessment->flaws |= FLAW_UNJUDGED;
     if (link->stall > STALL_SECONDS &&
         link->stall >
-            STALL_SECONDS + BUFFERED_BYTES / fmax(assessment->peers, link->speed.bytes_per_second))
+            STALL_SECONDS + BUFFERED_BYTES / fmaxf(assessment->peers, link->speed.bytes_per_second))
         assessment->flaws |= FLAW_STALLED;
 }
 

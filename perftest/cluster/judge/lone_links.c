@@ -159,13 +159,12 @@ static bool are_scattered(const struct verdict *verdict, const struct link_list 
     for (unsigned host = 0; host < hosts->count; host++)
         count += touched[host];
     free(touched);
-    return bad->count > FINDINGS_MAX ||
-           (bad->count > SCATTERED && count > 2 && 2 * count > hosts->count);
+    return bad->count > FINDINGS_MAX || (count > 2 && 2 * count > hosts->count);
 }
 
 static void blame_links(struct verdict *verdict, struct link_list *bad)
 {
-    if (!are_scattered(verdict, bad)) {
+    if (bad->count <= SCATTERED || !are_scattered(verdict, bad)) {
         while (bad->count > 0)
             blame_link(verdict, bad);
         return;
