@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "model/readings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,13 @@ const struct link_history *cluster_history(const struct cluster *cluster, const 
 {
     static const struct link_history none;
     return link->history ? &cluster->histories[link->history - 1] : &none;
+}
+
+bool cluster_link_loses_packets(const struct cluster *cluster, const struct link *link)
+{
+    const struct link_history *history = cluster_history(cluster, link);
+    return counter_rise_is_conclusive(cluster_text(cluster, history->counter),
+                                      history->retransmissions);
 }
 
 struct link_history *cluster_edit_history(struct cluster *cluster, struct link *link)

@@ -171,6 +171,8 @@ struct link_history *cluster_edit_history(struct cluster *cluster, struct link *
 uint32_t cluster_find_link(const struct cluster *cluster, unsigned from, unsigned to);
 /* All zeroes if it has none. */
 const struct link_history *cluster_history(const struct cluster *cluster, const struct link *link);
+/* Whether its retransmissions are too many to be chance. */
+bool cluster_link_loses_packets(const struct cluster *cluster, const struct link *link);
 /* Call it for each measured link, so that its ranks' devices become known. */
 void cluster_note_devices(struct cluster *cluster, const struct link *link);
 

@@ -8,9 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* TCP finds a link's speed by losing a few segments, and resends some that were only late. */
+/* TCP finds a link's speed by losing a few segments. */
 #define TCP_LOSS_SHARE 0.0025
-#define TCP_LOSS_LEAST 10
 
 enum owner {
     OF_RDMA_PORT,
@@ -133,11 +132,11 @@ void device_counters_read_rises(const struct watched_counters *watched, struct r
         struct device_counter *read = &readings->counters[readings->counter_count++];
         TEXT_FORMAT(read->name, "%s/%s", counter->device, counter->kind->name);
         read->rise = now - counter->start;
-        bool are_many =
-            read->rise >= TCP_LOSS_LEAST && (double)read->rise > TCP_LOSS_SHARE * (double)last_rise;
-        read->shows_fault = counter->kind->meaning == FAULT
+        bool are_many = (double)read->rise > TCP_LOSS_SHARE * (double)last_rise;
+        read->hints_fault = counter->kind->meaning == FAULT
                                 ? read->rise > 0
                                 : counter->kind->meaning == FAULT_IF_MANY && are_many;
+        read->shows_fault = read->hints_fault && counter_rise_is_conclusive(read->name, read->rise);
         last_rise = read->rise;
     }
 }

@@ -2,6 +2,8 @@
 #ifndef PERFTEST_MODEL_READINGS_H
 #define PERFTEST_MODEL_READINGS_H
 
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,7 +26,15 @@ struct device_counter {
     char name[96]; /* DEVICE/NAME */
     uint64_t rise;
     bool shows_fault; /* it rose, and a healthy run would not have made it */
+    bool hints_fault; /* the same, or it would in a longer run; the peer is not told */
 };
+
+/* Whether a rise that hints at a fault also shows one. TCP resends a few segments that were only
+ * late. */
+static inline bool counter_rise_is_conclusive(const char *name, uint64_t rise)
+{
+    return rise >= (text_starts_with(name, "tcp/") ? 10 : 1);
+}
 
 struct readings {
     struct ceiling ceiling; /* in one direction */

@@ -59,6 +59,20 @@ judged() {
     contains "$(field '.remarks[]')" n5
 }
 
+@test "a host whose links dip once is a finding only if each of them retransmitted" {
+    local dipped='[.from, .to] | IN([0, 2], [3, 2], [2, 1])'
+    local dips="(slow($dipped; 0.2), (select($dipped) | .kind = \"retest\"))"
+    local few='.counters = {"tcp/RetransSegs": 3}'
+    make_up a 4 1 0 "$dips"
+    judged 0 "" "" --from a
+    contains "$output" "host n2 was slow once only"
+    make_up a 4 1 0 "link($dipped; $few)"
+    judged 0 "" "" --from a
+    make_up a 4 1 0 "link($dipped; $few) | $dips"
+    judged 1 "host n2" n2 --from a
+    contains "$output" "3 retransmissions"
+}
+
 @test "a host that is staged while its peers are not is a finding" {
     make_up a 6 1 0 'link(touches("n2"); .staged = true)'
     judged 1 "host n2" n2 --from a

@@ -43,8 +43,10 @@ static bool add_sample(struct cluster *cluster, struct link *link, const struct 
     keep_two_worst(&link->speed.bytes_per_second, &history->again.bytes_per_second,
                    sample->speed.bytes_per_second, 1);
     keep_two_worst(&link->speed.latency, &history->again.latency, sample->speed.latency, -1);
-    history->retransmissions += seen.retransmissions;
-    history->counter = seen.counter ? seen.counter : history->counter;
+    /* Over a long soak, a healthy link's few would add up to many. */
+    bool has_lost = cluster_link_loses_packets(cluster, sample);
+    history->retransmissions += has_lost ? seen.retransmissions : 0;
+    history->counter = has_lost ? seen.counter : history->counter;
     link->stall = fmaxf(link->stall, sample->stall);
     /* UCX may take another path after a fault, and that one is to be judged. */
     if (sample->text != link->text || sample->staging == STAGING_STAGED) {
@@ -52,7 +54,7 @@ static bool add_sample(struct cluster *cluster, struct link *link, const struct 
         link->staging = sample->staging;
     }
     return link->speed.bytes_per_second < before.speed.bytes_per_second ||
-           link->stall > before.stall || seen.retransmissions > 0;
+           link->stall > before.stall || has_lost;
 }
 
 /* Each link of a part that is known to fail would cost a time-out. */

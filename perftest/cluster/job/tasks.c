@@ -236,9 +236,10 @@ static void find_retransmissions(const struct result *result, struct device_coun
         for (size_t i = 0; result->has_readings[role] && i < result->readings[role].counter_count;
              i++) {
             const struct device_counter *counter = &result->readings[role].counters[i];
-            if (counter->shows_fault && counter->rise > most->rise &&
-                !judge_counter_is_of_port(counter->name) &&
-                (role == ROLE_CLIENT || !text_starts_with(counter->name, "tcp/")))
+            bool counts = role == ROLE_CLIENT
+                              ? counter->hints_fault
+                              : counter->shows_fault && !text_starts_with(counter->name, "tcp/");
+            if (counts && counter->rise > most->rise && !judge_counter_is_of_port(counter->name))
                 *most = *counter;
         }
     }

@@ -68,7 +68,7 @@ static float loss_margin(const struct inquiry *inquiry, size_t index)
     const struct link *link = &verdict->cluster->links[index];
     if (link->state != LINK_MEASURED || is_congested(verdict, index))
         return NAN;
-    return cluster_history(verdict->cluster, link)->retransmissions > 0 ? 0 : GOOD;
+    return cluster_link_loses_packets(verdict->cluster, link) ? 0 : GOOD;
 }
 
 /* A link that had less than its own speed from a full uplink shows nothing, until it is retested.
@@ -291,10 +291,23 @@ static void blame_loaded_hosts(struct inquiry *inquiry)
     names_release(&inquiry->loaded_hosts);
 }
 
-/* A soak is run to find such parts. Elsewhere, a few dips are too little to fail a cluster on. */
+static bool all_retransmitted(const struct cluster *cluster, const struct suspect *suspect)
+{
+    for (size_t i = 0; i < suspect->link_count; i++)
+        if (cluster_history(cluster, &cluster->links[suspect->links[i]])->retransmissions == 0)
+            return false;
+    return true;
+}
+
+/* A soak is run to find such parts. Elsewhere, a few dips are too little to fail a cluster on,
+ * unless each lost packets: a link that waits for a time-out sends too little to lose many. */
 static void handle_dipping(void *context, const struct suspect *suspect, float *margins)
 {
     struct verdict *verdict = ((struct inquiry *)context)->verdict;
+    if (suspect->layer.part >= PART_HOST && all_retransmitted(verdict->cluster, suspect)) {
+        handle_lossy(context, suspect, margins);
+        return;
+    }
     bool soaked =
         cluster_history(verdict->cluster, &verdict->cluster->links[suspect->links[0]])->samples > 1;
     struct finding finding =
