@@ -26,4 +26,10 @@ static inline void cpu_relax(void)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* An empty array may be NULL, to which C allows no offset, not even 0. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot have them. */
+#define FOR_EACH(type, item, items, count) \
+    for (type *item = (items); (count) > 0 && item < (items) + (count); item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #endif

@@ -184,8 +184,7 @@ static void take_limits(struct acceptance *run, const struct arguments *given)
         for (int metric = 0; metric < LINK_METRIC_COUNT; metric++)
             if (run->criteria.limits[reach][metric] == 0)
                 run->criteria.limits[reach][metric] = settings->limits[metric];
-    for (const struct assignment *option = given->assignments;
-         option < given->assignments + given->assignment_count; option++) {
+    FOR_EACH (const struct assignment, option, given->assignments, given->assignment_count) {
         if (option->row->type != &value_bandwidth && option->row->type != &value_latency)
             continue;
         struct limit_unit *unit = &run->criteria.units[option->row->type == &value_latency];

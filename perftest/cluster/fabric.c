@@ -81,8 +81,7 @@ static void group_by_switch(struct fabric *fabric, uint32_t *keys)
     const struct cluster *cluster = fabric->cluster;
     const struct rank *stand_in = NULL;
     bool known = true;
-    for (const struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->rank_count;
-         rank++) {
+    FOR_EACH (const struct rank, rank, cluster->ranks, cluster->rank_count) {
         stand_in = !stand_in && rank->leaf ? rank : stand_in;
         known &= rank->leaf || rank->fault || !rank->host;
     }

@@ -92,10 +92,10 @@ static bool number_ranks(struct cluster *cluster, const struct cluster *later, u
 static bool *find_nic_users(const struct cluster *later)
 {
     bool *users = alloc_zeroed(later->rank_count, sizeof *users);
-    for (const struct link *link = later->links; link < later->links + later->link_count; link++)
+    FOR_EACH (const struct link, link, later->links, later->link_count)
         if (link->state != LINK_PLANNED && link_reach(later, link) == REACH_INTER)
             users[link->from] = users[link->to] = true;
-    for (const struct flow *flow = later->flows; flow < later->flows + later->flow_count; flow++)
+    FOR_EACH (const struct flow, flow, later->flows, later->flow_count)
         users[flow->link.from] |= flow->test == FLOW_LOOPBACK && flow->link.state != LINK_PLANNED;
     return users;
 }
@@ -130,7 +130,7 @@ static void keep_nic(struct rank *rank, const struct rank *old)
 /* The first run says which ports are on trial, whichever a retest names. */
 static void keep_named_ports(struct rank *rank, const struct rank *old)
 {
-    for (struct rank_port *port = rank->ports; port < rank->ports + rank->port_count; port++)
+    FOR_EACH (struct rank_port, port, rank->ports, rank->port_count)
         for (size_t i = 0; i < old->port_count; i++)
             port->named = old->ports[i].name == port->name ? old->ports[i].named : port->named;
 }
@@ -214,7 +214,7 @@ static bool *merge_links(struct cluster *cluster, const struct cluster *later,
             cluster->links[known] = link;
         }
     }
-    for (const struct flow *flow = later->flows; flow < later->flows + later->flow_count; flow++)
+    FOR_EACH (const struct flow, flow, later->flows, later->flow_count)
         cluster_add_flow(cluster, flow->test, 0, 0)->link =
             adopt_link(cluster, later, &flow->link, numbers);
     cluster->turns += later->turns;
@@ -230,7 +230,7 @@ static uint64_t links_cut_off(const struct cluster *cluster)
 static unsigned steps_taken(const struct cluster *run)
 {
     unsigned steps = 0;
-    for (const struct flow *flow = run->flows; flow < run->flows + run->flow_count; flow++)
+    FOR_EACH (const struct flow, flow, run->flows, run->flow_count)
         steps |= flow->test == FLOW_UPLINK        ? PENDING_UPLINKS
                  : flow->test == FLOW_INCAST      ? PENDING_INCAST
                  : flow->test >= FLOW_COPY_TO_GPU ? PENDING_SELF_CHECKS

@@ -25,10 +25,10 @@ void repairs_forget_interruption(struct cluster *cluster)
     text_id reason = cluster_intern(cluster, "an earlier run was interrupted");
     for (unsigned rank = 0; rank < cluster->rank_count; rank++)
         cluster->ranks[rank].fault = 0;
-    for (struct link *link = cluster->links; link < cluster->links + cluster->link_count; link++)
+    FOR_EACH (struct link, link, cluster->links, cluster->link_count)
         if (link_state_of(cluster, link) == LINK_FAILED)
             unmeasure(link, reason);
-    for (struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count; flow++)
+    FOR_EACH (struct flow, flow, cluster->flows, cluster->flow_count)
         if (flow->link.state == LINK_FAILED)
             unmeasure(&flow->link, reason);
 }

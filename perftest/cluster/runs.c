@@ -9,10 +9,9 @@
 static bool place_under_switches(struct cluster *cluster, const struct slurm_topology *topology,
                                  struct error *error)
 {
-    for (struct rank *rank = cluster->ranks;
-         topology && rank < cluster->ranks + cluster->rank_count; rank++) {
+    FOR_EACH (struct rank, rank, cluster->ranks, cluster->rank_count) {
         struct switch_names found;
-        if (!rank->host)
+        if (!topology || !rank->host)
             continue;
         if (!slurm_topology_find(topology, cluster_text(cluster, rank->host), &found))
             return fail(error, STATUS_USAGE, "--topology has no switch for the host %s",

@@ -180,7 +180,7 @@ unsigned schedule_plan(struct cluster *cluster, unsigned scope, unsigned sample)
         start_tournament(&fabric->all, is_joint ? scope : scope & possible & LINKS_CROSS, count)};
     if (is_sampled)
         add_sample(&planner, tournaments, sample);
-    for (struct tournament *tournament = tournaments; tournament < tournaments + 3; tournament++) {
+    FOR_EACH (struct tournament, tournament, tournaments, 3) {
         for (unsigned round = 0; !is_sampled && round < tournament->rounds; round++)
             add_round(&planner, tournament, round, false);
         free(tournament->index);

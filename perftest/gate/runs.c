@@ -115,7 +115,7 @@ static void mark_gaps(struct matching *matching, const struct run_cases *run,
     bool *has = alloc_zeroed(matching->count, sizeof *has);
     for (size_t i = 0; i < run->count; i++)
         has[run->matches[i]] = true;
-    for (const struct run_cases *other = all->cases; other < all->cases + all->ids.count; other++) {
+    FOR_EACH (const struct run_cases, other, all->cases, all->ids.count) {
         bool overlaps = false;
         for (size_t i = 0; i < other->count && !overlaps; i++)
             overlaps = has[other->matches[i]];

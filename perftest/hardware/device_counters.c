@@ -124,8 +124,7 @@ void device_counters_read_rises(const struct watched_counters *watched, struct r
 {
     uint64_t last_rise = 0;
     readings->counter_count = 0;
-    for (const struct watched_counter *counter = watched->items;
-         counter < watched->items + watched->count; counter++) {
+    FOR_EACH (const struct watched_counter, counter, watched->items, watched->count) {
         uint64_t now;
         if (!read_counter(counter, &now) || now < counter->start)
             continue;

@@ -167,8 +167,7 @@ static void open_case(struct leader *leader, size_t number)
 {
     uint64_t most = 0;
     shuffle(leader);
-    for (struct member *member = leader->members; member < leader->members + leader->count;
-         member++) {
+    FOR_EACH (struct member, member, leader->members, leader->count) {
         struct answer answer;
         bool opened = ask(leader, member, (struct order){ORDER_OPEN, number}, &answer) &&
                       answer.outcome.status == STATUS_OK;

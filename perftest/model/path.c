@@ -97,8 +97,8 @@ static void add_far_end(const char *name, const struct lanes *near, const struct
     char bare[TRANSPORT_NAME_MAX];
     struct transports ends = {0};
     TEXT_FORMAT(bare, "%.*s", (int)strcspn(name, "/"), name);
-    for (const struct lane *own = near->items; own < near->items + near->count; own++)
-        for (const struct lane *other = far->items; other < far->items + far->count; other++)
+    FOR_EACH (const struct lane, own, near->items, near->count)
+        FOR_EACH (const struct lane, other, far->items, far->count)
             if (text_equal(own->transport, name) && transport_is_among(other->transport, bare) &&
                 own->remote_domain == other->domain && other->remote_domain == own->domain)
                 transports_add(&ends, other->transport);

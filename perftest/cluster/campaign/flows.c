@@ -139,7 +139,7 @@ static void plan_uplink_turn(const struct campaign *campaign, struct leaf_use *u
     bool *busy = alloc_zeroed(count, sizeof *busy);
     for (unsigned leaf = 0; leaf < fabric->leaves.count; leaf++)
         all += uses[leaf].senders;
-    for (struct leaf_use *use = uses; use < uses + fabric->leaves.count; use++) {
+    FOR_EACH (struct leaf_use, use, uses, fabric->leaves.count) {
         use->busy = 0;
         use->is_tested = !use->is_done && (tested == 0 || 3 * (tested + use->senders) <= all);
         tested += use->is_tested ? use->senders : 0;
@@ -154,7 +154,7 @@ static void plan_uplink_turn(const struct campaign *campaign, struct leaf_use *u
         uses[fabric->leaves.of[partner]].busy++;
         add_flow(turn, rank, partner);
     }
-    for (struct leaf_use *use = uses; use < uses + fabric->leaves.count; use++)
+    FOR_EACH (struct leaf_use, use, uses, fabric->leaves.count)
         use->is_done |= use->is_tested || use->busy == use->senders;
     free(busy);
 }
@@ -189,7 +189,7 @@ bool flows_load_uplinks(struct campaign *campaign, struct error *error)
         turn.count = 0;
         plan_uplink_turn(campaign, uses, &turn);
         going = run_flows(campaign, &turn, error);
-        for (struct link *link = turn.links; link < turn.links + turn.count; link++)
+        FOR_EACH (struct link, link, turn.links, turn.count)
             *link = (struct link){.from = link->to, .to = link->from};
         going = going && run_flows(campaign, &turn, error);
     }
@@ -258,9 +258,8 @@ static void plan_self_checks(struct campaign *campaign)
         for (int test = FLOW_COPY_TO_GPU;
              campaign->plan.has_gpus && !rank->fault && test <= FLOW_COPY_FROM_GPU; test++)
             cluster_add_flow(cluster, test, number, number);
-        for (const struct rank_port *port = rank->ports;
-             !rank->fault && port < rank->ports + rank->port_count; port++)
-            if (port->rdma && !port->down &&
+        FOR_EACH (const struct rank_port, port, rank->ports, rank->port_count)
+            if (!rank->fault && port->rdma && !port->down &&
                 names_add(&ports, cluster_text(cluster, port->name))->uses == 1)
                 cluster_add_flow(cluster, FLOW_LOOPBACK, number, number)->link.devices[0] =
                     port->name;

@@ -66,8 +66,7 @@ static void find_doomed_ranks(struct campaign *campaign, bool *doomed, bool *rai
         alloc_zeroed(2 * (size_t)cluster->rank_count, sizeof *counts); /* measured, failed */
     bool a_rail_works = false;
     campaign_judge(campaign, &verdict);
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++) {
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
         if (link->state == LINK_PLANNED || link_reach(cluster, link) == REACH_INTRA)
             continue;
         counts[2 * (size_t)link->from + (link->state != LINK_MEASURED)]++;

@@ -19,10 +19,9 @@ void coordinator_write_ranks(struct coordinator *run)
 static bool check_links(const struct coordinator *run, struct error *error)
 {
     const struct cluster *cluster = run->campaign.cluster;
-    for (const struct link *link = cluster->links;
-         test_copies_locally(run->spec->test) && link < cluster->links + cluster->link_count;
-         link++)
-        if (cluster_ends_are_fit(cluster, link) && link_reach(cluster, link) == REACH_INTER)
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count)
+        if (test_copies_locally(run->spec->test) && cluster_ends_are_fit(cluster, link) &&
+            link_reach(cluster, link) == REACH_INTER)
             return fail(
                 error, STATUS_USAGE,
                 "%s cannot copy between hosts, as from rank %u to rank %u; give --scope intra",
@@ -45,11 +44,11 @@ bool coordinator_prepare(struct coordinator *run, struct error *error)
 static bool time_setup(struct coordinator *run, double seconds[2], struct error *error)
 {
     const struct cluster *cluster = run->campaign.cluster;
-    const struct link *link = cluster->links;
-    while (link < cluster->links + cluster->link_count && !cluster_ends_are_fit(cluster, link))
-        link++;
-    for (int i = 0; i < 2 && link < cluster->links + cluster->link_count; i++) {
-        struct link trial = {.from = link->from, .to = link->to};
+    size_t fit = 0;
+    while (fit < cluster->link_count && !cluster_ends_are_fit(cluster, &cluster->links[fit]))
+        fit++;
+    for (int i = 0; i < 2 && fit < cluster->link_count; i++) {
+        struct link trial = {.from = cluster->links[fit].from, .to = cluster->links[fit].to};
         if (!run->campaign.instrument.measure(
                 &run->instrument, &(struct turn){&trial, 1, &(enum flow_test){FLOW_SURVEY}}, error))
             return false;

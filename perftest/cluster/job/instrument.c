@@ -103,7 +103,7 @@ static void request_links(struct job_instrument *instrument, const struct turn *
     struct members *members = instrument->members;
     unsigned *senders = alloc_zeroed(members->cluster->rank_count, sizeof *senders);
     members->tasks++;
-    for (const struct link *link = turn->links; link < turn->links + turn->count; link++)
+    FOR_EACH (const struct link, link, turn->links, turn->count)
         senders[link->to] += link->from != link->to && cluster_ends_are_fit(members->cluster, link);
     for (unsigned rank = 0; rank < members->cluster->rank_count; rank++) {
         if (senders[rank] == 0)
@@ -112,7 +112,7 @@ static void request_links(struct job_instrument *instrument, const struct turn *
         serve.senders = senders[rank];
         members_request(members, rank, &serve);
     }
-    for (const struct link *link = turn->links; link < turn->links + turn->count; link++)
+    FOR_EACH (const struct link, link, turn->links, turn->count)
         if (cluster_ends_are_fit(members->cluster, link))
             request_link(instrument, turn, link);
     free(senders);
@@ -181,8 +181,8 @@ static bool measure(void *context, const struct turn *turn, struct error *error)
     going = going && members_wait(members, error);
     instrument->setup_seconds = 0;
     /* At the deadline the finished links count. After a signal, a failure may be its effect. */
-    for (struct link *link = turn->links;
-         (going || members->is_past_deadline) && link < turn->links + turn->count; link++) {
+    FOR_EACH (struct link, link, turn->links,
+              going || members->is_past_deadline ? turn->count : 0) {
         const struct member *sender = &members->items[link->from];
         if (!cluster_ends_are_fit(members->cluster, link))
             link->text = cluster_intern(members->cluster, "one of its ranks could not take part");

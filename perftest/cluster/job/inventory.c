@@ -25,8 +25,9 @@ void inventory_take_ports(struct inventory_report *report, const char *nic,
     bool is_explicit = ports_list_is_explicit(devices);
     struct port *ports;
     size_t count = ports_read(&ports);
-    for (const struct port *port = ports;
-         port < ports + count && report->port_count < INVENTORY_PORTS_MAX; port++) {
+    FOR_EACH (const struct port, port, ports, count) {
+        if (report->port_count == INVENTORY_PORTS_MAX)
+            break;
         bool is_selected = ports_list_selects(devices, port->name);
         /* RDMA ports come first. One that is not named still shows that TCP is not all there is. */
         bool matters =

@@ -82,8 +82,7 @@ static void keep_inventory(struct cluster *cluster, const struct answer *answer,
     rank->ucx_version = cluster_intern(cluster, inventory->ucx_version);
     rank->gpu_pcie = keep_pcie(cluster, &inventory->gpu_pcie);
     rank->ports = alloc_zeroed(inventory->port_count, sizeof *rank->ports);
-    for (const struct port_report *port = inventory->ports;
-         port < inventory->ports + inventory->port_count; port++)
+    FOR_EACH (const struct port_report, port, inventory->ports, inventory->port_count)
         rank->ports[rank->port_count++] = (struct rank_port){cluster_intern(cluster, port->name),
                                                              port->rdma,
                                                              port->down,

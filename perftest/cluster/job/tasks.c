@@ -138,7 +138,7 @@ static bool serve_incast(struct agent *agent, double deadline, struct error *err
         count += forked = process_fork(receive_apart, &receiver, &receivers[count], error);
         channel_close(&receiver.channel);
     }
-    for (struct process *process = receivers; process < receivers + count; process++) {
+    FOR_EACH (struct process, process, receivers, count) {
         struct error ignored;
         bool goes_on = true;
         while (poll(&(struct pollfd){process->socket, POLLIN, 0}, 1, 100) <= 0 &&

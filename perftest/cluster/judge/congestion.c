@@ -30,8 +30,7 @@ void congestion_count(struct verdict *verdict)
     if (!any)
         return;
     verdict->demand = alloc_zeroed(DEMAND_COUNTS_MAX, sizeof *verdict->demand);
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++)
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count)
         for (unsigned way = 0; way < 2; way++)
             *demand_at(verdict, link, way) += link->state == LINK_MEASURED &&
                                               link_reach(cluster, link) == REACH_INTER &&
@@ -225,8 +224,7 @@ static bool is_loaded_enough(struct verdict *verdict, unsigned leaf)
     const struct uplink_load *ways = verdict->uplinks[leaf].ways;
     unsigned flows = ways[0].flows < ways[1].flows ? ways[0].flows : ways[1].flows, nics = 0;
     char name[256];
-    for (const unsigned *rank = fabric->nics.first; rank < fabric->nics.first + fabric->nics.count;
-         rank++)
+    FOR_EACH (const unsigned, rank, fabric->nics.first, fabric->nics.count)
         nics += fabric->leaves.of[*rank] == leaf && !verdict->cluster->ranks[*rank].fault;
     if (flows == 0 || flows >= nics)
         return flows > 0;

@@ -24,8 +24,7 @@ static struct expectation expect_of(const struct cluster *cluster, const struct 
     if (flow->test == FLOW_LOOPBACK)
         return expected.least < limit ? (struct expectation){limit, limit, "the limit of"}
                                       : expected;
-    for (const struct flow *other = cluster->flows; other < cluster->flows + cluster->flow_count;
-         other++) {
+    FOR_EACH (const struct flow, other, cluster->flows, cluster->flow_count) {
         double figure = other->link.speed.bytes_per_second;
         if (other != flow && other->test == flow->test && figure > expected.bytes_per_second)
             expected = (struct expectation){figure, figure * keep, "another GPU's"};
@@ -86,8 +85,7 @@ static void blame_failed_flows(struct verdict *verdict)
     const struct cluster *cluster = verdict->cluster;
     const struct flow *first = NULL;
     size_t count = 0;
-    for (const struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count;
-         flow++) {
+    FOR_EACH (const struct flow, flow, cluster->flows, cluster->flow_count) {
         bool has_failed = flow->link.state == LINK_FAILED || flow->link.state == LINK_CORRUPT;
         if (flow->test < FLOW_COPY_TO_GPU && has_failed && !is_explained(verdict, &flow->link) &&
             count++ == 0)
@@ -108,8 +106,7 @@ static void blame_failed_flows(struct verdict *verdict)
 void judge_flows(struct verdict *verdict)
 {
     const struct cluster *cluster = verdict->cluster;
-    for (const struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count;
-         flow++)
+    FOR_EACH (const struct flow, flow, cluster->flows, cluster->flow_count)
         if (flow->test >= FLOW_COPY_TO_GPU && !cluster->ranks[flow->link.from].fault)
             judge_self_check(verdict, flow);
     blame_failed_flows(verdict);

@@ -99,7 +99,7 @@ static void survey_rank(struct inventory *inventory, unsigned number)
     const struct cluster *cluster = inventory->verdict->cluster;
     const struct rank *rank = &cluster->ranks[number];
     struct host *host = &inventory->hosts[inventory->verdict->fabric.hosts.of[number]];
-    for (const struct rank_port *port = rank->ports; port < rank->ports + rank->port_count; port++)
+    FOR_EACH (const struct rank_port, port, rank->ports, rank->port_count)
         if (is_on_trial(inventory, rank, port) &&
             names_add(&host->ports, cluster_text(cluster, port->name))->uses == 1)
             host->active_ports += port->rdma && !port->down;
@@ -236,7 +236,7 @@ static void compare_hosts(struct inventory *inventory, const struct fact *facts,
         }
     }
     bool is_clear = 2 * most + (facts->amount > 0) > count;
-    for (const struct fact *fact = facts; fact < facts + count; fact++) {
+    FOR_EACH (const struct fact, fact, facts, count) {
         if (text_equal(fact->value, usual->value) ||
             (fact->amount > 0 && fact->amount == usual->amount))
             continue;
@@ -291,8 +291,7 @@ static void collect_facts(struct inventory *inventory)
         survey_rank(inventory, rank);
     for (unsigned number = 0; number < cluster->rank_count; number++) {
         const struct rank *rank = &cluster->ranks[number];
-        for (const struct rank_port *port = rank->ports; port < rank->ports + rank->port_count;
-             port++)
+        FOR_EACH (const struct rank_port, port, rank->ports, rank->port_count)
             if (is_on_trial(inventory, rank, port) &&
                 names_add_printable(&seen, "%u %u", hosts->of[number], port->name)->uses == 1)
                 add_port_facts(inventory, number, port);
@@ -306,10 +305,8 @@ static void remark_on_idle_ports(struct inventory *inventory)
     const struct cluster *cluster = inventory->verdict->cluster;
     struct names down = {0}, active = {0};
     char list[512] = "";
-    for (const struct rank *rank = cluster->ranks; rank < cluster->ranks + cluster->rank_count;
-         rank++)
-        for (const struct rank_port *port = rank->ports; port < rank->ports + rank->port_count;
-             port++)
+    FOR_EACH (const struct rank, rank, cluster->ranks, cluster->rank_count)
+        FOR_EACH (const struct rank_port, port, rank->ports, rank->port_count)
             if (port->rdma && !port->named && is_on_trial(inventory, rank, port))
                 names_add(port->down ? &down : &active, cluster_text(cluster, port->name));
     for (size_t i = 0; i < down.count; i++)

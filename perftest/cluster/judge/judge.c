@@ -41,7 +41,7 @@ static void gather_nics(struct verdict *verdict)
                 fabric->nics.size[fabric->nics.of[findings[i].rank]];
     verdict->findings = NULL;
     verdict->finding_count = 0;
-    for (struct finding *finding = findings; finding < findings + count; finding++) {
+    FOR_EACH (struct finding, finding, findings, count) {
         unsigned host = is_bad_nic(finding) ? fabric->hosts.of[finding->rank] : 0;
         if (is_bad_nic(finding) && ranks[host] == fabric->hosts.size[host]) {
             finding->part = PART_HOST;

@@ -117,8 +117,7 @@ static struct finding explain(struct verdict *verdict, const struct suspect *sus
     if (suspect->layer.parts == &fabric->parents)
         TEXT_COPY(finding.name,
                   cluster_text(verdict->cluster, verdict->cluster->ranks[suspect->rank].parent));
-    for (const uint32_t *index = suspect->links; index < suspect->links + suspect->link_count;
-         index++) {
+    FOR_EACH (const uint32_t, index, suspect->links, suspect->link_count) {
         const struct link_history *history =
             cluster_history(verdict->cluster, &verdict->cluster->links[*index]);
         bool is_cleared = link_is_cleared(verdict, *index);
@@ -191,8 +190,7 @@ static struct retests count_retests(const struct verdict *verdict, const struct 
                                     const float *margins)
 {
     struct retests retests = {.least_cleared = 1, .next = NO_LINK};
-    for (const uint32_t *index = suspect->links; index < suspect->links + suspect->link_count;
-         index++) {
+    FOR_EACH (const uint32_t, index, suspect->links, suspect->link_count) {
         if (!link_is_cleared(verdict, *index)) {
             retests.confirmed +=
                 cluster_history(verdict->cluster, &verdict->cluster->links[*index])->times_alone >
@@ -327,8 +325,7 @@ static void handle_trailing(void *context, const struct suspect *suspect, float 
     struct inquiry *inquiry = context;
     struct verdict *verdict = inquiry->verdict;
     double sum = 0;
-    for (const uint32_t *index = suspect->links; index < suspect->links + suspect->link_count;
-         index++) {
+    FOR_EACH (const uint32_t, index, suspect->links, suspect->link_count) {
         sum += link_figure(verdict->cluster, &verdict->cluster->links[*index], LINK_BANDWIDTH) /
                verdict->check.assessments[*index].peers;
         margins[*index] = NAN;

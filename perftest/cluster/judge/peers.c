@@ -98,7 +98,7 @@ static void check_speeds(struct link_check *check, const struct peer_set *set,
     double level = best_level(check, set, metric);
     bool lone = set->key >= SET_LONE_HOSTS && set->key < SET_PLACES;
     bool baseline_passed = criteria->baseline && criteria->baseline->recorded_status == STATUS_OK;
-    for (const uint32_t *index = set->links; index < set->links + set->count; index++) {
+    FOR_EACH (const uint32_t, index, set->links, set->count) {
         struct assessment *assessment = &check->assessments[*index];
         const double *limits = criteria->limits[link_reach(cluster, &cluster->links[*index])];
         if (metric == LINK_BANDWIDTH)

@@ -49,8 +49,7 @@ static const char *describe_counters(const struct cluster *cluster, const struct
                                      struct names *texts)
 {
     char rises[512] = "";
-    for (const struct counter_rise *counter = rank->counters;
-         counter < rank->counters + rank->counter_count; counter++) {
+    FOR_EACH (const struct counter_rise, counter, rank->counters, rank->counter_count) {
         const char *name = cluster_text(cluster, counter->name);
         const struct port_counter *kind = find_port_counter(name);
         bool are_many = counter->rise >= LEAST_ERRORS &&

@@ -13,8 +13,7 @@ size_t figures_of_incasts(const struct cluster *cluster, struct incast **incasts
     size_t count = 0;
     const struct link *last = NULL;
     *incasts = NULL;
-    for (const struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count;
-         flow++) {
+    FOR_EACH (const struct flow, flow, cluster->flows, cluster->flow_count) {
         if (flow->test != FLOW_INCAST || flow->link.state == LINK_PLANNED)
             continue;
         if (!last || last->to != flow->link.to || last->turn != flow->link.turn) {
@@ -34,8 +33,7 @@ struct names figures_of_transports(const struct cluster *cluster)
 {
     struct names names = {0};
     bool *seen = alloc_zeroed(cluster->texts.count, sizeof *seen);
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++) {
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
         if (link_state_of(cluster, link) != LINK_MEASURED || seen[link->text])
             continue;
         struct transports used = {0};
@@ -59,8 +57,7 @@ double figures_soak_depth(const struct cluster *cluster, const struct link *link
 struct soak figures_of_soak(const struct cluster *cluster)
 {
     struct soak soak = {.least_samples = UINT32_MAX};
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++) {
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
         if (!link->history || isnan(figures_soak_depth(cluster, link)))
             continue;
         uint32_t samples = cluster_history(cluster, link)->samples;

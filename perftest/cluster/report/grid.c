@@ -156,8 +156,7 @@ static void add_links(const struct cluster *cluster, const struct verdict *verdi
                       struct grid *grid)
 {
     double best[2] = {0, 0};
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++)
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count)
         if (link->speed.bytes_per_second > best[link_reach(cluster, link)])
             best[link_reach(cluster, link)] = link->speed.bytes_per_second;
     for (size_t i = 0; i < cluster->link_count; i++) {

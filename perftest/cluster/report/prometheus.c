@@ -37,8 +37,7 @@ static void write_hosts(FILE *stream, const struct verdict *verdict)
     const struct grouping *hosts = &verdict->fabric.hosts;
     struct names drained = verdict_hosts_to_drain(verdict);
     double *slowest = alloc_zeroed(2 * (size_t)hosts->count, sizeof *slowest);
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++) {
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
         for (int end = 0; end < 2 && link->state == LINK_MEASURED; end++) {
             double *own = &slowest[2 * (size_t)hosts->of[end ? link->to : link->from] +
                                    link_reach(cluster, link)];

@@ -71,8 +71,7 @@ static json_t *describe_classes(const struct fabric *fabric)
     json_t *list = json_array();
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         classes[i].transports = alloc_zeroed(cluster->texts.count, sizeof(bool));
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++) {
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
         struct link_class *class =
             &classes[link_reach(cluster, link) == REACH_INTRA ? 0
                                                               : 1 + grouping_parts(groups, link)];
@@ -124,8 +123,7 @@ static json_t *describe_lowest(const struct cluster *cluster,
     const struct link *lowest[SUMMARY_EXAMPLES + 1];
     size_t count = 0;
     json_t *list = json_array();
-    for (const struct link *link = cluster->links; link < cluster->links + cluster->link_count;
-         link++) {
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
         double own = link->history ? score(cluster, link) : NAN;
         size_t at = count;
         if (isnan(own))
@@ -176,8 +174,7 @@ static json_t *describe_incasts(const struct cluster *cluster, double link_rate)
 static json_t *describe_self_checks(const struct cluster *cluster)
 {
     json_t *list = json_array();
-    for (const struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count;
-         flow++)
+    FOR_EACH (const struct flow, flow, cluster->flows, cluster->flow_count)
         if (flow->test >= FLOW_COPY_TO_GPU)
             json_array_append_new(list,
                                   json_pack("{sssssssfsf}", "test", flow_test_names[flow->test],

@@ -88,8 +88,7 @@ static void say_self_checks(struct names *lines, const struct verdict *verdict)
         [FLOW_COPY_FROM_GPU] = "Copy to the host from GPU",
         [FLOW_LOOPBACK] = "Loopback through"};
     const struct cluster *cluster = verdict->cluster;
-    for (const struct flow *flow = cluster->flows; flow < cluster->flows + cluster->flow_count;
-         flow++) {
+    FOR_EACH (const struct flow, flow, cluster->flows, cluster->flow_count) {
         const struct link *link = &flow->link;
         if (checks[flow->test] && link->state == LINK_MEASURED)
             names_add_printable(lines, "%s %s: %s%s%s", checks[flow->test],
