@@ -207,6 +207,7 @@ static bool replace(struct output_file *file)
 bool file_commit(struct output_file *file, struct error *error)
 {
     alloc_stream_close(file->draft);
+    file->draft = NULL;
     bool written = file->is_replaceable
                        ? replace(file) || cannot_write(file, STATUS_BROKEN, error)
                        : file_append(file, file->draft_bytes, file->draft_size, error);
@@ -221,6 +222,10 @@ bool file_close(struct output_file *file, struct error *error)
     char target[PATH_MAX];
     if (!file->path)
         return true;
+    if (file->draft) {
+        alloc_stream_close(file->draft);
+        free(file->draft_bytes);
+    }
     if (file->is_unused && realpath(file->path, target))
         unlink(target);
     /* Network file systems report a full disk only here. */

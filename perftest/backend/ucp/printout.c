@@ -112,10 +112,10 @@ bool printout_request(const char *info, struct path_report *report)
         else if (is_transport(word))
             add_transport(word, &transports);
     }
-    if (!*protocol)
-        return false;
     if (text_ends_with(protocol, ","))
         protocol[strlen(protocol) - 1] = '\0';
+    if (!*protocol)
+        return false;
     /* After "rndv_send" comes the protocol that really moved the data, so it is no forecast. */
     TEXT_FORMAT(report->protocol, "%s%s", strstr(info, " rndv_send") ? "rendezvous " : "",
                 protocol);
