@@ -74,7 +74,8 @@ def run_trial(bench: Bench, command: list[str], budget: float) -> Trial:
     for case in cases:
         if "change" not in case:
             raise Broken(f"{case['name']}: {case['remarks']}")
-    return Trial(status, seconds, cases[0]["new_count"], [case["change"] for case in cases])
+    pairs = max(case["new_count"] for case in cases)
+    return Trial(status, seconds, pairs, [case["change"] for case in cases])
 
 
 def run_trials(bench: Bench, target: Target, planted: bool) -> list[Trial]:

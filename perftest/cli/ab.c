@@ -8,6 +8,7 @@
 #include "gate/alpha_spending.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define STDERR_LINES_SHOWN 10
@@ -44,7 +45,7 @@ static enum status analyse(struct ab_run *ab, double share)
 {
     const struct gate_settings *settings = &ab->settings->gate;
     struct gate_criteria criteria = {settings->threshold, settings->confidence, true, share,
-                                     settings->same_path};
+                                     settings->same_path, ab->settled};
     comparison_release(&ab->comparison);
     comparison_make(&ab->gate.set, &criteria, &ab->comparison);
     return comparison_status(&ab->comparison);
@@ -77,6 +78,10 @@ static bool run_pairs(struct ab_run *ab, struct error *error)
         double share = alpha_spending_share(&spending, ab->pair_count);
         if (share > 0 && analyse(ab, share) != STATUS_UNDECIDED)
             return true;
+        /* Saved runs must be whole, or `compare` would find cases missing. */
+        if (share > 0 && ab->lockstep && !ab->saved[VARIANT_BASE].path &&
+            !ab->saved[VARIANT_NEW].path)
+            ab_settle_cases(ab);
     }
     analyse(ab, ALPHA_SPENDING_LAST_SHARE);
     return true;
@@ -136,6 +141,7 @@ static enum status lead(struct ab_run *ab, const struct arguments *arguments)
             status = status_worst(status, log_failure(&error));
     comparison_release(&ab->comparison);
     names_release(&ab->counted);
+    free(ab->settled.shares);
     return gate_close(&ab->gate, status);
 }
 

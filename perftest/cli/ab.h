@@ -22,6 +22,7 @@ struct ab_run {
     enum variant variant;         /* that is running */
     size_t pair_count;            /* of complete pairs */
     double started, longest_pair;
+    struct settled_cases settled;
     /* Only without --. */
     struct names counted;  /* what the commands have printed so far */
     struct error bad_exit; /* of --new, which stands unless its records give a failed verdict */
@@ -32,6 +33,8 @@ extern const char *const ab_option_names[VARIANT_COUNT];
 /* Each adds the samples of one pair, and saves its records. */
 bool ab_run_commands(struct ab_run *ab, struct error *error);
 bool ab_run_launch(struct ab_run *ab, struct error *error);
+/* Leaves the cases that the latest analysis passed out of later launches. */
+void ab_settle_cases(struct ab_run *ab);
 
 /* Cuts `text` up. */
 void ab_show_last_lines(enum variant variant, char *text);

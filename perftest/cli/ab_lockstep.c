@@ -1,10 +1,12 @@
 /* A pair of ab with --: one launch of two arms in lock-step. */
+#include "base/alloc.h"
 #include "base/fields.h"
 #include "base/text.h"
 #include "cli/ab.h"
 #include "lockstep/samples.h"
 #include "model/result.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool has_failed(const struct arm_case *measured)
@@ -78,10 +80,38 @@ static bool save_records(struct ab_run *ab, const struct launch *launch, struct 
     return true;
 }
 
+void ab_settle_cases(struct ab_run *ab)
+{
+    const struct comparison *comparison = &ab->comparison;
+    size_t count = ab->gate.set.identities.count;
+    double *shares = alloc_zeroed(count, sizeof *shares);
+    FOR_EACH (const struct case_comparison, judged, comparison->cases, comparison->count) {
+        double earlier = settled_share(&ab->settled, &judged->example);
+        if (!judged->split && judged->verdict != VERDICT_INCONCLUSIVE)
+            shares[judged->example.case_number] =
+                earlier > 0 ? earlier : comparison->criteria.share;
+    }
+    free(ab->settled.shares);
+    ab->settled = (struct settled_cases){shares, count};
+}
+
+/* The first launch had all cases, so its samples are in the order of the plan. */
+static struct selection choose_open_cases(const struct ab_run *ab, size_t *numbers)
+{
+    size_t count = 0;
+    for (size_t i = 0; ab->settled.count > 0 && i < ab->lockstep->plan.case_count; i++)
+        if (settled_share(&ab->settled, &ab->gate.set.samples[VARIANT_COUNT * i]) == 0)
+            numbers[count++] = i;
+    return (struct selection){count > 0 ? numbers : NULL, count};
+}
+
 bool ab_run_launch(struct ab_run *ab, struct error *error)
 {
     struct launch launch;
-    struct launch_request request = {.arms = ab->arms, .arm_count = VARIANT_COUNT};
+    size_t *numbers = alloc_zeroed(ab->lockstep->plan.case_count, sizeof *numbers);
+    struct launch_request request = {.arms = ab->arms,
+                                     .arm_count = VARIANT_COUNT,
+                                     .chosen_cases = choose_open_cases(ab, numbers)};
     bool ran =
         lockstep_launch(ab->lockstep, &request, &launch, error) && check_arms(ab, &launch, error);
     if (ran && ab->pair_count == 0)
@@ -91,5 +121,6 @@ bool ab_run_launch(struct ab_run *ab, struct error *error)
                           ab->pair_count, &ab->gate.set, error) &&
           save_records(ab, &launch, error);
     launch_release(&launch);
+    free(numbers);
     return ran;
 }

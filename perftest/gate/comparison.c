@@ -220,8 +220,10 @@ static void compare(const struct match *match, struct comparison *comparison,
     if (criteria->paired && keep_pairs(&logs[VARIANT_BASE], &logs[VARIANT_NEW]) > 0) {
         set_verdict(judged, VERDICT_MISSING, GAP_REASON, NULL);
     } else {
-        estimate_shift(logs, criteria, comparison->tail * criteria->share, judged);
-        judge_stalls(match, criteria, comparison->tail * criteria->share, judged);
+        double settled = settled_share(&criteria->settled, &judged->example);
+        double tail = comparison->tail * (settled > 0 ? settled : criteria->share);
+        estimate_shift(logs, criteria, tail, judged);
+        judge_stalls(match, criteria, tail, judged);
         find_differences(match, criteria, judged);
         comparison->compared++;
         comparison->by_repeat += judged->unit == UNIT_REPEAT;

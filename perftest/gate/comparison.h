@@ -6,12 +6,24 @@
 #include "gate/samples.h"
 #include "gate/setup.h"
 
+/* Cases that passed at an earlier analysis, and were then measured no more. */
+struct settled_cases {
+    double *shares; /* by case number: that of its analysis, or 0 if the case is open */
+    size_t count;
+};
+
+static inline double settled_share(const struct settled_cases *settled, const struct sample *sample)
+{
+    return sample->case_number < settled->count ? settled->shares[sample->case_number] : 0;
+}
+
 struct gate_criteria {
     double threshold;  /* a fraction of the baseline's figure */
     double confidence; /* that all intervals hold together */
     bool paired;       /* the variants share run ids, one for each pair */
     double share;      /* of alpha, that this analysis spends: 1 if it is the only one */
     bool same_path;    /* a case must keep its transports, and must not become staged */
+    struct settled_cases settled;
 };
 
 enum sample_unit {

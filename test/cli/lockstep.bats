@@ -58,6 +58,19 @@ ranks() {
     [[ $(jq .run saved | sort -u | wc -l) == "$pairs" ]]
 }
 
+@test "a case that has passed is measured no more, unless the records are saved" {
+    printf '%s\n' 'put -t ucp_put_bw' 'tag -t tag_lat' >cases
+    # One slow launch keeps the second case in doubt at the first analysis.
+    local ab=(ab --threshold 99% --metric rate --budget 100s --json -
+        --new "env \$(mkdir first 2>/dev/null && echo $(fault dawdle 0))")
+    run -0 --separate-stderr perftest "${ab[@]}" -- -l -b cases
+    jq -e '.cases | map({(.name): .new_count}) | add | .put < .tag' <<<"$output"
+    jq -e '.cases | all(.verdict == "unchanged" and .low != null)' <<<"$output"
+    rmdir first
+    run -0 --separate-stderr perftest "${ab[@]}" --save-new saved -- -l -b cases
+    jq -e '.cases | map(.new_count) | unique | length == 1' <<<"$output"
+}
+
 @test "a millisecond more for each send is a regression" {
     run -1 --separate-stderr perftest ab --budget 50s --new "$(fault dawdle 0)" -- -l -t tag_lat
     [[ $(row tag_lat) == *regressed ]]
