@@ -225,6 +225,8 @@ static unsigned count_gpus(const char *type, struct acceptance *run)
     struct error error = {STATUS_OK, "it shows none"};
     TEXT_COPY(query->name, type);
     unsigned count = ask(query, NULL, &error) ? (unsigned)query->gpus.count : 0;
+    /* The causes of two vendors share one remark, so their details and remedies are left out. */
+    error.text[strcspn(error.text, ":;")] = '\0';
     TEXT_APPEND(run->why_no_gpu, "%s%s: %.90s", *run->why_no_gpu ? "; " : "", type, error.text);
     free(query);
     return count;

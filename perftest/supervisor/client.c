@@ -37,6 +37,7 @@ struct client {
     uint64_t done, total;
     double started;
     struct path last_found;
+    struct error last_outcome;
     char last_path[800], last_size[sizeof(struct quantity)];
     struct planned_case planned;
     struct result result;
@@ -110,6 +111,17 @@ void client_log_outcome(const struct result *result)
                   units_seconds(figures->latency).text);
     else if (outcome->status != STATUS_OK)
         log_error("%s: %s", label, outcome->text);
+}
+
+/* What is not available for one size of a sweep is seldom there for the next. */
+static void tell_outcome(struct client *client)
+{
+    const struct error *outcome = &client->result.outcome;
+    size_t sizes = client->settings->sweep.count;
+    if (outcome->status != STATUS_UNAVAILABLE || sizes == 0 || client->index % sizes == 0 ||
+        !text_equal(outcome->text, client->last_outcome.text))
+        client_log_outcome(&client->result);
+    client->last_outcome = *outcome;
 }
 
 static void tell_protocol_change(const struct client *client, const char *path)
@@ -228,7 +240,7 @@ static void run_case(struct client *client, size_t index, uint64_t repeat)
     if (!write_result(client, record, &error))
         side_end(&client->side, &error);
     client->done++;
-    client_log_outcome(result);
+    tell_outcome(client);
     tell_ceiling(client);
     tell_warnings(client);
     if (!result->has_path && client->settings->sweep.count &&

@@ -203,3 +203,10 @@ needed_by() {
     same "$server_status" 3
     contains "$server_stderr" "the sample module is missing"
 }
+
+@test "a sweep says once what is not available, and records every size" {
+    local records=$BATS_TEST_TMPDIR/records
+    exits 3 --local -t put_bw -x absent -d lo -D bcopy --sizes 8:1K --json "$records"
+    same "$(grep -c 'error:.*absent' <<<"$stderr")" 1
+    same "$(jq -r .reason "$records" | grep -c absent)" 8
+}
