@@ -41,7 +41,13 @@ static void check_skimming(const char *text)
 static void judge(const struct sample_set *set, bool paired)
 {
     struct comparison comparison;
-    comparison_make(set, &(struct gate_criteria){0.05, 0.5, paired, 1, paired}, &comparison);
+    comparison_make(set,
+                    &(struct gate_criteria){.threshold = 0.05,
+                                            .confidence = 0.5,
+                                            .paired = paired,
+                                            .share = 1,
+                                            .same_path = paired},
+                    &comparison);
     for (size_t i = 0; i < comparison.count; i++) {
         const struct shift *shift = &comparison.cases[i].shift;
         if (!(shift->low <= shift->estimate && shift->estimate <= shift->high))
