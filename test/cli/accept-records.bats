@@ -73,6 +73,35 @@ judged() {
     contains "$output" "3 retransmissions"
 }
 
+@test "a host whose links retransmit a little is named, whatever their retests show" {
+    local few='link(touches("n2"); .counters = {"tcp/RetransSegs": 7})'
+    local slowed='[.from, .to] | IN([1, 2], [2, 3], [3, 2], [2, 0])'
+    local retests="select($slowed) | .kind = \"retest\""
+    make_up a 4 1 0 "$few | (slow($slowed; 0.3), ($retests | slow(.from + .to < 4; 0.3)))"
+    judged 1 "host n2" n2 --from a
+    make_up a 4 1 0 "$few | (slow(touches(\"n2\"); 0.3),
+        (select(touches(\"n2\")) | .kind = \"retest\"))"
+    judged 1 "host n2" n2 --from a
+}
+
+@test "a slow uplink is not put down to the one host that happened to retransmit" {
+    local crosses='leaves(2) | .[0] != .[1]'
+    make_up a 6 1 2 "slow(among_first(2) and ($crosses); 0.3) |
+        link(touches(\"n0\") and ($crosses); .counters = {\"tcp/RetransSegs\": 2})"
+    judged 1 "switch leaf0" "" --from a
+}
+
+@test "hosts that lose packets to all but each other are not drained, and do not pass" {
+    local loses='.counters = {"tcp/RetransSegs": 30}'
+    make_up a 32 1 0 "link([.from, .to | . < 4] | .[0] != .[1]; $loses)"
+    judged 5 "" "" --from a
+    contains "$output" "above n[0-3]" "loses packets" --topology
+    make_up a 32 1 0 "link(among_first(4); $loses)"
+    judged 1 "host n0 host n1 host n2 host n3" "n0 n1 n2 n3" --from a
+    make_up a 32 1 0 "link(touches(\"n9\") or ([.from, .to | . < 4] | .[0] != .[1]); $loses)"
+    judged 1 "host n9" n9 --from a
+}
+
 @test "a host that is staged while its peers are not is a finding" {
     make_up a 6 1 0 'link(touches("n2"); .staged = true)'
     judged 1 "host n2" n2 --from a

@@ -20,7 +20,7 @@ struct clustering {
     int64_t *pulls;   /* by group */
 };
 
-/* 1 for a fast link, SLOW_WEIGHT for a slow one, and 0 for one that says nothing. */
+/* 1 for a fast link, SLOW_WEIGHT for a slow or lossy one, and 0 for one that says nothing. */
 static int weight_of(const struct link_check *check, size_t index)
 {
     const struct cluster *cluster = check->fabric->cluster;
@@ -28,10 +28,10 @@ static int weight_of(const struct link_check *check, size_t index)
     double peers = check->assessments[index].peers;
     if (peers == 0 || link_reach(cluster, link) == REACH_INTRA)
         return 0;
-    return link_figure(cluster, link, LINK_BANDWIDTH) <
-                   peers * (1 - check->criteria->tolerances[LINK_BANDWIDTH])
-               ? SLOW_WEIGHT
-               : 1;
+    bool is_slow = link_figure(cluster, link, LINK_BANDWIDTH) <
+                   peers * (1 - check->criteria->tolerances[LINK_BANDWIDTH]);
+    return is_slow || (link->history && cluster_link_loses_packets(cluster, link)) ? SLOW_WEIGHT
+                                                                                   : 1;
 }
 
 /* Moves one host, or with `whole_group` its group, to the group that draws it most. */

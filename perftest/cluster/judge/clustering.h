@@ -1,5 +1,5 @@
 /* Where no switches are known: finds groups of hosts that are fast among themselves, and slow
- * between each other. */
+ * or lossy between each other. */
 #ifndef PERFTEST_CLUSTER_JUDGE_CLUSTERING_H
 #define PERFTEST_CLUSTER_JUDGE_CLUSTERING_H
 

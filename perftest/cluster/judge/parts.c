@@ -32,6 +32,7 @@ struct symptom {
     suspect_handler *handle;
     unsigned flaws;
     enum link_metric metric;
+    bool needs_retransmissions; /* without any, a pass over all links is saved */
 };
 
 bool link_is_cleared(const struct verdict *verdict, size_t index)
@@ -86,14 +87,25 @@ static float speed_margin(const struct inquiry *inquiry, size_t index)
     return (float)margin;
 }
 
-static float dip_margin(const struct inquiry *inquiry, size_t index)
+static float worst_sample_margin(const struct inquiry *inquiry, size_t index)
 {
     const struct verdict *verdict = inquiry->verdict;
     double worst = link_margin(&verdict->check, index, LINK_BANDWIDTH,
                                verdict->cluster->links[index].speed.bytes_per_second);
+    return is_congested(verdict, index) ? NAN : (float)(worst / DEEP_DIP);
+}
+
+static float loss_or_dip_margin(const struct inquiry *inquiry, size_t index)
+{
+    return loss_margin(inquiry, index) < 1 ? 0 : worst_sample_margin(inquiry, index);
+}
+
+static float dip_margin(const struct inquiry *inquiry, size_t index)
+{
+    const struct verdict *verdict = inquiry->verdict;
     bool is_still_slow = verdict->check.assessments[index].flaws & FLAW_BANDWIDTH &&
                          !link_is_cleared(verdict, index);
-    return is_still_slow || is_congested(verdict, index) ? NAN : (float)(worst / DEEP_DIP);
+    return is_still_slow ? NAN : worst_sample_margin(inquiry, index);
 }
 
 static float trailing_margin(const struct inquiry *inquiry, size_t index)
@@ -165,7 +177,16 @@ static void handle_flawed(void *context, const struct suspect *suspect, float *m
     blame(verdict, suspect, &finding);
 }
 
-/* A switch also drops packets when it is merely busy, so only a host's own parts are blamed. */
+static bool is_mostly_slow(const struct verdict *verdict, const struct suspect *suspect)
+{
+    size_t slow = 0;
+    FOR_EACH (const uint32_t, index, suspect->links, suspect->link_count)
+        slow += (verdict->check.assessments[*index].flaws & FLAW_BANDWIDTH) != 0;
+    return 2 * slow > suspect->link_count;
+}
+
+/* A switch also drops packets when it is merely busy, so only a host's own parts are blamed. One
+ * that is known from nothing but the loss may as well be several bad cables. */
 static void handle_lossy(void *context, const struct suspect *suspect, float *margins)
 {
     struct verdict *verdict = ((struct inquiry *)context)->verdict;
@@ -174,9 +195,28 @@ static void handle_lossy(void *context, const struct suspect *suspect, float *ma
         explain(verdict, suspect, margins, is_blamed ? OUTCOME_BLAMED : OUTCOME_OPEN, 0);
     if (is_blamed)
         blame(verdict, suspect, &finding);
+    else if (finding.part == PART_SWITCH && verdict->fabric.leaves_inferred &&
+             !is_mostly_slow(verdict, suspect))
+        verdict_leave_open(verdict, "%s loses packets, or else the hosts do; give --topology: %s",
+                           word_part(verdict, &finding).text, finding.text);
     else
         verdict_remark(verdict, "%s loses packets: %s", word_part(verdict, &finding).text,
                        finding.text);
+}
+
+/* A link that waits for a time-out sends too little to lose many packets. So a few count, if each
+ * of the part's links that dipped had some. Any other dips are left to the retests. */
+static void handle_timing_out(void *context, const struct suspect *suspect, float *margins)
+{
+    struct verdict *verdict = ((struct inquiry *)context)->verdict;
+    const struct cluster *cluster = verdict->cluster;
+    bool is_lossy = suspect->layer.part >= PART_HOST;
+    FOR_EACH (const uint32_t, index, suspect->links, suspect->link_count)
+        is_lossy &= cluster_history(cluster, &cluster->links[*index])->retransmissions > 0;
+    if (is_lossy)
+        handle_lossy(context, suspect, margins);
+    else
+        explain(verdict, suspect, margins, OUTCOME_OPEN, 0);
 }
 
 struct retests {
@@ -289,23 +329,10 @@ static void blame_loaded_hosts(struct inquiry *inquiry)
     names_release(&inquiry->loaded_hosts);
 }
 
-static bool all_retransmitted(const struct cluster *cluster, const struct suspect *suspect)
-{
-    for (size_t i = 0; i < suspect->link_count; i++)
-        if (cluster_history(cluster, &cluster->links[suspect->links[i]])->retransmissions == 0)
-            return false;
-    return true;
-}
-
-/* A soak is run to find such parts. Elsewhere, a few dips are too little to fail a cluster on,
- * unless each lost packets: a link that waits for a time-out sends too little to lose many. */
+/* A soak is run to find such parts. Elsewhere, a few dips are too little to fail a cluster on. */
 static void handle_dipping(void *context, const struct suspect *suspect, float *margins)
 {
     struct verdict *verdict = ((struct inquiry *)context)->verdict;
-    if (suspect->layer.part >= PART_HOST && all_retransmitted(verdict->cluster, suspect)) {
-        handle_lossy(context, suspect, margins);
-        return;
-    }
     bool soaked =
         cluster_history(verdict->cluster, &verdict->cluster->links[suspect->links[0]])->samples > 1;
     struct finding finding =
@@ -362,14 +389,20 @@ void judge_parts(struct verdict *verdict)
     static const struct symptom symptoms[] = {
         {FAULTS_STEADY, flaw_margin, handle_flawed, .flaws = FLAW_FAILED},
         {FAULTS_STEADY, flaw_margin, handle_flawed, .flaws = FLAWS_OF_PATH},
-        {FAULTS_SPORADIC, loss_margin, handle_lossy, .flaws = 0},
+        {FAULTS_SPORADIC, loss_margin, handle_lossy, .needs_retransmissions = true},
+        {FAULTS_SPORADIC, loss_or_dip_margin, handle_timing_out, .needs_retransmissions = true},
         {FAULTS_STEADY, speed_margin, handle_slow, .metric = LINK_BANDWIDTH},
         {FAULTS_STEADY, speed_margin, handle_slow, .metric = LINK_LATENCY},
         {FAULTS_SPORADIC, flaw_margin, handle_flawed, .flaws = FLAW_FAILED | FLAW_STALLED},
         {FAULTS_SPORADIC, dip_margin, handle_dipping, .flaws = 0},
     };
+    const struct cluster *cluster = verdict->cluster;
+    bool has_retransmissions = false;
+    FOR_EACH (const struct link_history, history, cluster->histories, cluster->history_count)
+        has_retransmissions |= history->retransmissions > 0;
     for (size_t i = 0; i < COUNT_OF(symptoms); i++)
-        inquire(verdict, &symptoms[i]);
+        if (has_retransmissions || !symptoms[i].needs_retransmissions)
+            inquire(verdict, &symptoms[i]);
 }
 
 void remark_on_trailing_parts(struct verdict *verdict)
