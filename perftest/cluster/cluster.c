@@ -106,6 +106,14 @@ bool cluster_link_loses_packets(const struct cluster *cluster, const struct link
                                       history->retransmissions);
 }
 
+bool cluster_has_retransmissions(const struct cluster *cluster)
+{
+    FOR_EACH (const struct link_history, history, cluster->histories, cluster->history_count)
+        if (history->retransmissions > 0)
+            return true;
+    return false;
+}
+
 struct link_history *cluster_edit_history(struct cluster *cluster, struct link *link)
 {
     if (!link->history) {

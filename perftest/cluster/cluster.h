@@ -173,6 +173,7 @@ uint32_t cluster_find_link(const struct cluster *cluster, unsigned from, unsigne
 const struct link_history *cluster_history(const struct cluster *cluster, const struct link *link);
 /* Whether its retransmissions are too many to be chance. */
 bool cluster_link_loses_packets(const struct cluster *cluster, const struct link *link);
+bool cluster_has_retransmissions(const struct cluster *cluster);
 /* Call it for each measured link, so that its ranks' devices become known. */
 void cluster_note_devices(struct cluster *cluster, const struct link *link);
 

@@ -102,6 +102,20 @@ judged() {
     judged 1 "host n9" n9 --from a
 }
 
+@test "lossy hosts do not pass by being many, and loss that all share is no finding" {
+    local seed loses='.counters = {"tcp/RetransSegs": 30}'
+    make_up a 8 1 0 "link(among_first(3); $loses)"
+    judged 5 "" "" --from a
+    contains "$output" "the links of n[0-2] lose packets"
+    make_up a 8 1 0 "link(true; $loses)"
+    judged 0 "" "" --from a
+    for seed in {1..8}; do
+        make_up a 8 1 0 "link(noise(.from; .to; $seed) > 1.004; $loses)"
+        judged 0 "" "" --from a
+        same "$(field '.remarks[]?')" ""
+    done
+}
+
 @test "a host that is staged while its peers are not is a finding" {
     make_up a 6 1 0 'link(touches("n2"); .staged = true)'
     judged 1 "host n2" n2 --from a

@@ -3,7 +3,9 @@
 #include "cluster/judge/clustering.h"
 
 #include "base/alloc.h"
+#include "cluster/judge/localize.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +15,11 @@
 /* The table of weights is quadratic. */
 #define HOSTS_MAX 4096
 
+enum sign {
+    SIGN_SLOW,
+    SIGN_LOSSY
+};
+
 struct clustering {
     unsigned hosts;
     int32_t *weights; /* for each pair of hosts */
@@ -20,18 +27,20 @@ struct clustering {
     int64_t *pulls;   /* by group */
 };
 
-/* 1 for a fast link, SLOW_WEIGHT for a slow or lossy one, and 0 for one that says nothing. */
-static int weight_of(const struct link_check *check, size_t index)
+/* 1 for a fast link, SLOW_WEIGHT for one with the sign, and 0 for one that says nothing. */
+static int weight_of(const struct link_check *check, size_t index, enum sign sign)
 {
     const struct cluster *cluster = check->fabric->cluster;
     const struct link *link = &cluster->links[index];
     double peers = check->assessments[index].peers;
     if (peers == 0 || link_reach(cluster, link) == REACH_INTRA)
         return 0;
-    bool is_slow = link_figure(cluster, link, LINK_BANDWIDTH) <
-                   peers * (1 - check->criteria->tolerances[LINK_BANDWIDTH]);
-    return is_slow || (link->history && cluster_link_loses_packets(cluster, link)) ? SLOW_WEIGHT
-                                                                                   : 1;
+    if (sign == SIGN_LOSSY)
+        return cluster_link_loses_packets(cluster, link) ? SLOW_WEIGHT : 1;
+    return link_figure(cluster, link, LINK_BANDWIDTH) <
+                   peers * (1 - check->criteria->tolerances[LINK_BANDWIDTH])
+               ? SLOW_WEIGHT
+               : 1;
 }
 
 /* Moves one host, or with `whole_group` its group, to the group that draws it most. */
@@ -89,30 +98,37 @@ static unsigned absorb_loners(struct clustering *clustering, bool *loners)
     return count;
 }
 
-/* Noise can be cut into groups too, but not into ones that leave nearly all slow links between. */
-static bool is_clear(const struct link_check *check, const unsigned *groups, const bool *loners)
+/* Noise can be cut into groups too, but not into ones that leave nearly all slow links between.
+ * A healthy network may lose packets on half of its links, so loss must also beat the best cut that
+ * chance would offer. */
+static bool is_clear(const struct link_check *check, enum sign sign, const unsigned *groups,
+                     unsigned group_count, const bool *loners)
 {
     const struct fabric *fabric = check->fabric;
     double counts[2][2] = {{0}}; /* between groups or not; slow or not */
     for (size_t i = 0; i < fabric->cluster->link_count; i++) {
         unsigned from = fabric->hosts.of[fabric->cluster->links[i].from];
         unsigned to = fabric->hosts.of[fabric->cluster->links[i].to];
-        int weight = weight_of(check, i);
+        int weight = weight_of(check, i, sign);
         if (weight != 0 && !loners[from] && !loners[to])
             counts[groups[from] != groups[to]][weight < 0]++;
     }
     double inside = counts[0][1] / (counts[0][0] + counts[0][1]);
     double between = counts[1][1] / (counts[1][0] + counts[1][1]);
+    double totals[2] = {counts[0][0] + counts[1][0], counts[0][1] + counts[1][1]};
+    if (sign == SIGN_LOSSY && gain_of_own_rate(counts[1][1], counts[1][0], totals) <
+                                  SURPRISE + fabric->hosts.count * log(group_count))
+        return false;
     return counts[1][1] >= LEAST_SLOW_LINKS && between >= 0.4 && between >= 5 * inside;
 }
 
-void clustering_infer_leaves(struct fabric *fabric, const struct link_check *check)
+static void infer_leaves(struct fabric *fabric, const struct link_check *check, enum sign sign)
 {
     const struct cluster *cluster = fabric->cluster;
     unsigned hosts = fabric->hosts.count;
     size_t slow = 0;
     for (size_t i = 0; i < cluster->link_count; i++)
-        slow += weight_of(check, i) < 0;
+        slow += weight_of(check, i, sign) < 0;
     if (fabric->leaves.count > 1 || hosts < 4 || hosts > HOSTS_MAX || slow < LEAST_SLOW_LINKS)
         return;
     struct clustering clustering = {hosts, alloc_zeroed((size_t)hosts * hosts, sizeof(int32_t)),
@@ -122,11 +138,12 @@ void clustering_infer_leaves(struct fabric *fabric, const struct link_check *che
         size_t from = fabric->hosts.of[cluster->links[i].from],
                to = fabric->hosts.of[cluster->links[i].to];
         clustering.weights[to * hosts + from] = clustering.weights[from * hosts + to] +=
-            weight_of(check, i);
+            weight_of(check, i, sign);
     }
     settle(&clustering);
     bool *loners = alloc_zeroed(hosts, sizeof *loners);
-    if (absorb_loners(&clustering, loners) > 1 && is_clear(check, clustering.groups, loners)) {
+    unsigned group_count = absorb_loners(&clustering, loners);
+    if (group_count > 1 && is_clear(check, sign, clustering.groups, group_count, loners)) {
         uint32_t *keys = alloc_zeroed(cluster->rank_count, sizeof *keys);
         for (unsigned rank = 0; rank < cluster->rank_count; rank++)
             keys[rank] = clustering.groups[fabric->hosts.of[rank]];
@@ -138,4 +155,11 @@ void clustering_infer_leaves(struct fabric *fabric, const struct link_check *che
     free(clustering.pulls);
     free(clustering.groups);
     free(clustering.weights);
+}
+
+void clustering_infer_leaves(struct fabric *fabric, const struct link_check *check)
+{
+    infer_leaves(fabric, check, SIGN_SLOW);
+    if (cluster_has_retransmissions(fabric->cluster))
+        infer_leaves(fabric, check, SIGN_LOSSY);
 }

@@ -210,7 +210,8 @@ static void remark_on_groups(struct verdict *verdict)
         TEXT_JOIN(groups, " | ", hosts);
     }
     verdict_remark(verdict,
-                   "no switches are known; the figures show %u groups of hosts that are slower or lose packets "
+                   "no switches are known; the figures show %u groups of hosts that are slower or "
+                   "lose packets "
                    "between each other: %s",
                    fabric->leaves.count, groups);
 }

@@ -11,8 +11,6 @@
 /* Good links that are on average less than this much better than the bad ones lie just across the
  * threshold from them, and do not speak for their part. */
 #define CLEARLY_BETTER 1.1
-/* The logarithm of the odds against chance, beyond what the number of parts accounts for. */
-#define SURPRISE 7
 
 const char *const part_names[PART_COUNT] = {"cluster", "switch", "rail", "host",
                                             "nic",     "rank",   "link"};
@@ -148,18 +146,23 @@ static double log_likelihood(double bad, double good)
            (good > 0 ? good * log(good / (bad + good)) : 0);
 }
 
-/* How much likelier the bad links are if the part has a rate of its own; 0 if chance could do it.
+double gain_of_own_rate(double bad, double good, const double totals[2])
+{
+    double other_bad = totals[1] - bad, other_good = totals[0] - good;
+    if (bad < 3 || bad * (other_bad + other_good) <= 3 * other_bad * (bad + good))
+        return 0;
+    return log_likelihood(bad, good) + log_likelihood(other_bad, other_good) -
+           log_likelihood(totals[1], totals[0]);
+}
+
+/* The part's gain, or 0 if chance could do it.
  * A small cluster has too few links for long odds, so there it is enough to have nearly all. */
 static double concentration(const struct search *search, const struct layer *layer,
                             const struct candidate *candidate, unsigned ways)
 {
     const double *totals = search->totals[layer->reach].counts;
     double bad = count_of(candidate, ways, true), good = count_of(candidate, ways, false);
-    double other_bad = totals[1] - bad, other_good = totals[0] - good;
-    if (bad < 3 || bad * (other_bad + other_good) <= 3 * other_bad * (bad + good))
-        return 0;
-    double gain = log_likelihood(bad, good) + log_likelihood(other_bad, other_good) -
-                  log_likelihood(totals[1], totals[0]);
+    double other_bad = totals[1] - bad, gain = gain_of_own_rate(bad, good, totals);
     return gain > SURPRISE + log(layer->parts->count) || (bad >= 3 * other_bad && 2 * bad >= good)
                ? gain
                : 0;
@@ -303,4 +306,74 @@ void localize(const struct fabric *fabric, float *margins, enum fault_pattern pa
         free(search.candidates[i]);
     free(search.bad_links);
     free(search.starts);
+}
+
+struct ranked_host {
+    unsigned host;
+    struct tally all, own; /* its links, and those of them that no worse host has */
+};
+
+static int compare_worst_first(const void *left, const void *right)
+{
+    const struct ranked_host *a = left, *b = right;
+    double excess = b->all.counts[1] / fmax(1, b->all.counts[0] + b->all.counts[1]) -
+                    a->all.counts[1] / fmax(1, a->all.counts[0] + a->all.counts[1]);
+    return excess != 0 ? (excess > 0) - (excess < 0) : (a->host > b->host) - (a->host < b->host);
+}
+
+static bool is_evidence_between_hosts(const struct fabric *fabric, const float *margins, size_t i)
+{
+    return !isnan(margins[i]) &&
+           link_reach(fabric->cluster, &fabric->cluster->links[i]) == REACH_INTER;
+}
+
+static struct ranked_host *rank_hosts(const struct fabric *fabric, const float *margins,
+                                      struct tally *total)
+{
+    const struct cluster *cluster = fabric->cluster;
+    const unsigned *of = fabric->hosts.of, count = fabric->hosts.count;
+    struct ranked_host *hosts = alloc_zeroed(count, sizeof *hosts);
+    unsigned *places = alloc_zeroed(count, sizeof *places);
+    for (unsigned host = 0; host < count; host++)
+        hosts[host].host = host;
+    for (size_t i = 0; i < cluster->link_count; i++) {
+        if (!is_evidence_between_hosts(fabric, margins, i))
+            continue;
+        tally_add(&hosts[of[cluster->links[i].from]].all, margins[i], 1);
+        tally_add(&hosts[of[cluster->links[i].to]].all, margins[i], 1);
+        tally_add(total, margins[i], 1);
+    }
+    qsort(hosts, count, sizeof *hosts, compare_worst_first);
+    for (unsigned place = 0; place < count; place++)
+        places[hosts[place].host] = place;
+    for (size_t i = 0; i < cluster->link_count; i++) {
+        unsigned from = places[of[cluster->links[i].from]], to = places[of[cluster->links[i].to]];
+        if (is_evidence_between_hosts(fabric, margins, i))
+            tally_add(&hosts[from < to ? from : to].own, margins[i], 1);
+    }
+    free(places);
+    return hosts;
+}
+
+struct names localize_together(const struct fabric *fabric, const float *margins)
+{
+    struct tally total = {.counts = {0}};
+    struct ranked_host *hosts = rank_hosts(fabric, margins, &total);
+    unsigned count = fabric->hosts.count, chosen = 0;
+    double good = 0, bad = 0, log_choices = 0, best = SURPRISE;
+    for (unsigned taken = 1; 2 * taken <= count; taken++) {
+        good += hosts[taken - 1].own.counts[0];
+        bad += hosts[taken - 1].own.counts[1];
+        log_choices += log((double)(count - taken + 1) / taken);
+        double surprise = gain_of_own_rate(bad, good, total.counts) - log_choices;
+        if (surprise > best) {
+            best = surprise;
+            chosen = taken;
+        }
+    }
+    struct names names = {0};
+    FOR_EACH (const struct ranked_host, ranked, hosts, chosen)
+        names_add(&names, cluster_host_name(fabric->cluster, fabric->hosts.first[ranked->host]));
+    free(hosts);
+    return names;
 }

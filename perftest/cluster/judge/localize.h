@@ -5,6 +5,7 @@
 #ifndef PERFTEST_CLUSTER_JUDGE_LOCALIZE_H
 #define PERFTEST_CLUSTER_JUDGE_LOCALIZE_H
 
+#include "base/names.h"
 #include "cluster/fabric.h"
 
 enum part {
@@ -51,5 +52,15 @@ typedef void suspect_handler(void *context, const struct suspect *suspect, float
  * come in the order of how many links they explain. */
 void localize(const struct fabric *fabric, float *margins, enum fault_pattern pattern,
               suspect_handler *handle, void *context);
+
+/* The logarithm of the odds against chance, beyond what the number of choices accounts for. */
+#define SURPRISE 7
+/* The logarithm of how much likelier these counts of links are if they have a rate of their own; 0
+ * unless that is over three times the rest's. `totals` has all good links, then all bad. */
+double gain_of_own_rate(double bad, double good, const double totals[2]);
+
+/* Where many hosts have a sporadic fault, none stands out from the rest. Returns the hosts, at most
+ * half of all, that do so together. */
+struct names localize_together(const struct fabric *fabric, const float *margins);
 
 #endif

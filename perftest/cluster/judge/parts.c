@@ -30,6 +30,7 @@ struct symptom {
     enum fault_pattern pattern;
     float (*margin)(const struct inquiry *inquiry, size_t link);
     suspect_handler *handle;
+    void (*handle_rest)(struct verdict *verdict, const float *margins); /* that no part explains */
     unsigned flaws;
     enum link_metric metric;
     bool needs_retransmissions; /* without any, a pass over all links is saved */
@@ -202,6 +203,20 @@ static void handle_lossy(void *context, const struct suspect *suspect, float *ma
     else
         verdict_remark(verdict, "%s loses packets: %s", word_part(verdict, &finding).text,
                        finding.text);
+}
+
+/* The evidence is against them all together, which is not enough to drain any one. */
+static void doubt_lossy_hosts(struct verdict *verdict, const float *margins)
+{
+    struct names names = localize_together(&verdict->fabric, margins);
+    char hosts[200];
+    hostlist_compress(&names, hosts, sizeof hosts);
+    if (names.count > 0)
+        verdict_leave_open(verdict,
+                           "the links of %s lose packets far more often than the rest; accept each "
+                           "with the other hosts",
+                           hosts);
+    names_release(&names);
 }
 
 /* A link that waits for a time-out sends too little to lose many packets. So a few count, if each
@@ -381,6 +396,8 @@ static void inquire(struct verdict *verdict, const struct symptom *symptom)
     }
     localize(&verdict->fabric, margins, symptom->pattern, symptom->handle, &inquiry);
     blame_loaded_hosts(&inquiry);
+    if (symptom->handle_rest)
+        symptom->handle_rest(verdict, margins);
     free(margins);
 }
 
@@ -389,17 +406,15 @@ void judge_parts(struct verdict *verdict)
     static const struct symptom symptoms[] = {
         {FAULTS_STEADY, flaw_margin, handle_flawed, .flaws = FLAW_FAILED},
         {FAULTS_STEADY, flaw_margin, handle_flawed, .flaws = FLAWS_OF_PATH},
-        {FAULTS_SPORADIC, loss_margin, handle_lossy, .needs_retransmissions = true},
+        {FAULTS_SPORADIC, loss_margin, handle_lossy, doubt_lossy_hosts,
+         .needs_retransmissions = true},
         {FAULTS_SPORADIC, loss_or_dip_margin, handle_timing_out, .needs_retransmissions = true},
         {FAULTS_STEADY, speed_margin, handle_slow, .metric = LINK_BANDWIDTH},
         {FAULTS_STEADY, speed_margin, handle_slow, .metric = LINK_LATENCY},
         {FAULTS_SPORADIC, flaw_margin, handle_flawed, .flaws = FLAW_FAILED | FLAW_STALLED},
         {FAULTS_SPORADIC, dip_margin, handle_dipping, .flaws = 0},
     };
-    const struct cluster *cluster = verdict->cluster;
-    bool has_retransmissions = false;
-    FOR_EACH (const struct link_history, history, cluster->histories, cluster->history_count)
-        has_retransmissions |= history->retransmissions > 0;
+    bool has_retransmissions = cluster_has_retransmissions(verdict->cluster);
     for (size_t i = 0; i < COUNT_OF(symptoms); i++)
         if (has_retransmissions || !symptoms[i].needs_retransmissions)
             inquire(verdict, &symptoms[i]);
