@@ -241,7 +241,7 @@ const struct command accept_command = {
              "hold every link against its peers"},
             {"srun --mpi=pmix --ntasks-per-node=8 perftest accept -m rocm --min-bw 44GB/s",
              "hold them against a limit"},
-            {"srun --mpi=pmix perftest accept -m rocm --nic nearest --scope intra,rail --rounds 16",
+            {"mpirun -np 4096 perftest accept -m rocm --nic nearest --scope intra,rail --rounds 16",
              "a large cluster whose rails are not joined"},
             {"perftest accept --local --deadline 30s", "a health check of this machine"},
             {"perftest accept --from run.jsonl --min-bw-inter 20GB/s",

@@ -29,6 +29,7 @@ void cluster_release(struct cluster *cluster)
 {
     json_decref(cluster->spec);
     json_decref(cluster->runs);
+    json_decref(cluster->recorded_options);
     names_release(&cluster->texts);
     for (uint32_t rank = 0; rank < cluster->rank_count; rank++)
         rank_release(&cluster->ranks[rank]);

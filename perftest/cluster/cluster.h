@@ -139,6 +139,7 @@ struct cluster {
     bool interrupted;
     bool is_disjoint;            /* it joins runs that have no host in common */
     enum status recorded_status; /* of the verdict in its file; STATUS_UNDECIDED if there is none */
+    json_t *recorded_options;    /* the "demand_options" of that verdict */
     uint64_t fingerprint;        /* of its file's run id and figures */
     json_t *runs;                /* the "run", "time" and "version" of each file that was read */
     uint32_t turns;

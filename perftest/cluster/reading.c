@@ -294,6 +294,8 @@ bool cluster_reader_take(void *context, json_t *record, size_t line, struct erro
     (void)line;
     if (text_equal(kind, "verdict") && is_same_run) {
         cluster->interrupted = field_flag(record, "interrupted");
+        json_decref(cluster->recorded_options);
+        cluster->recorded_options = json_incref(json_object_get(record, "demand_options"));
         cluster->recorded_status = field_flag(record, "passed")      ? STATUS_OK
                                    : field_flag(record, "undecided") ? STATUS_UNDECIDED
                                                                      : STATUS_CHECK_FAILED;

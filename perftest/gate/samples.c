@@ -4,13 +4,12 @@
 #include "base/alloc.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "gate/setup.h"
 #include "model/test.h"
 #include "records/case_key.h"
 
 #include <stdlib.h>
-
-#define SECONDS_PER_MICROSECOND 1e-6
 
 const char *const metric_names[] = {"auto", "rate", "mean", "p50", "p90", "p99", "p99.9", NULL};
 
@@ -59,7 +58,7 @@ static bool read_figure(struct sample *sample, const json_t *record, struct erro
     if (!json_is_number(value))
         return fail(error, STATUS_USAGE, "the result is ok, but has no number for %s%s",
                     is_rate ? "" : "latency_us.", key);
-    sample->figure = json_number_value(value) * (is_rate ? 1 : SECONDS_PER_MICROSECOND);
+    sample->figure = json_number_value(value) / (is_rate ? 1 : MICROSECONDS);
     if (sample->figure <= 0) {
         sample->state = SAMPLE_FAILED;
         sample->reason = "its figure is not above zero";

@@ -5,12 +5,12 @@
 #include "base/fields.h"
 #include "base/order.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MICROSECOND 1e-6
 /* Nothing real lies outside, and no axis could show it. */
 #define FIGURE_MIN 1e-9
 #define FIGURE_MAX 1e18
@@ -34,7 +34,7 @@ static const json_t *find_metric(const json_t *record, enum plotted_metric metri
 
 double series_read_metric(const json_t *record, enum plotted_metric metric)
 {
-    return figure_of(find_metric(record, metric)) * (metric < PLOTTED_MIN ? 1 : MICROSECOND);
+    return figure_of(find_metric(record, metric)) / (metric < PLOTTED_MIN ? 1 : MICROSECONDS);
 }
 
 struct figure_names series_missing_figures(const struct series *series, const json_t *record)
@@ -99,7 +99,7 @@ static void add_histogram(struct distribution *distribution, const json_t *histo
     const json_t *values = json_object_get(histogram, "latency_us");
     const json_t *counts = json_object_get(histogram, "counts");
     for (size_t i = 0; i < json_array_size(values); i++) {
-        struct bucket bucket = {figure_of(json_array_get(values, i)) * MICROSECOND,
+        struct bucket bucket = {figure_of(json_array_get(values, i)) / MICROSECONDS,
                                 figure_of(json_array_get(counts, i))};
         if (!(bucket.seconds > 0 && bucket.count >= 1))
             continue;

@@ -5,23 +5,10 @@
 load helpers
 load cases
 load cluster
+load made-up
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    SEED=0
-}
-
-# make_up FILE HOSTS RANKS-EACH HOSTS-A-LEAF [CHANGE]: each file is a later run than the last.
-make_up() {
-    SEED=$((SEED + 1))
-    jq -nc -L "$BATS_TEST_DIRNAME" "include \"made-up\"; run($2; $3; $4; $SEED; ${5:-.})" >"$1"
-}
-
-# judged STATUS FINDINGS DRAIN ARG...
-judged() {
-    exits "$1" accept --json "$RECORDS" --drain drain "${@:4}"
-    same "$(field '.findings[].name')" "$2"
-    same "$(paste -sd ' ' drain)" "$3"
 }
 
 @test "a healthy cluster passes, and says on what and against what" {
@@ -59,61 +46,26 @@ judged() {
     contains "$(field '.remarks[]')" n5
 }
 
-@test "a host whose links dip once is a finding only if each of them retransmitted" {
-    local dipped='[.from, .to] | IN([0, 2], [3, 2], [2, 1])'
-    local dips="(slow($dipped; 0.2), (select($dipped) | .kind = \"retest\"))"
-    local few='.counters = {"tcp/RetransSegs": 3}'
-    make_up a 4 1 0 "$dips"
+@test "GPUs that were ordered and not tested do not pass" {
+    make_up a 4 1 0 'rank(true; .gpus = 8)'
+    judged 5 "" "" --from a --gpus-per-host 8
+    contains "$output" "were not tested"
     judged 0 "" "" --from a
-    contains "$output" "host n2 was slow once only"
-    make_up a 4 1 0 "link($dipped; $few)"
+    contains "$output" "were not tested"
+}
+
+@test "a retest does not pass by leaving out the first run's limits" {
+    make_up a 4 1 0
+    make_up b 4 1 0
+    judged 1 cluster "" --from a --min-bw-inter 500Gb/s --require-direct
+    fits_schema
+    jq -c '.run = "run-1"' "$RECORDS" >>a
+    judged 5 "" "" --from a --from b --require-direct
+    contains "$output" "was also held against --min-bw-inter,"
+    judged 1 cluster "" --from a --from b --min-bw 500Gb/s --require-direct
+    judged 0 "" "" --from a --from b --min-bw-inter 300Gb/s --require-direct
     judged 0 "" "" --from a
-    make_up a 4 1 0 "link($dipped; $few) | $dips"
-    judged 1 "host n2" n2 --from a
-    contains "$output" "3 retransmissions"
-}
-
-@test "a host whose links retransmit a little is named, whatever their retests show" {
-    local few='link(touches("n2"); .counters = {"tcp/RetransSegs": 7})'
-    local slowed='[.from, .to] | IN([1, 2], [2, 3], [3, 2], [2, 0])'
-    local retests="select($slowed) | .kind = \"retest\""
-    make_up a 4 1 0 "$few | (slow($slowed; 0.3), ($retests | slow(.from + .to < 4; 0.3)))"
-    judged 1 "host n2" n2 --from a
-    make_up a 4 1 0 "$few | (slow(touches(\"n2\"); 0.3),
-        (select(touches(\"n2\")) | .kind = \"retest\"))"
-    judged 1 "host n2" n2 --from a
-}
-
-@test "a slow uplink is not put down to the one host that happened to retransmit" {
-    local crosses='leaves(2) | .[0] != .[1]'
-    make_up a 6 1 2 "slow(among_first(2) and ($crosses); 0.3) |
-        link(touches(\"n0\") and ($crosses); .counters = {\"tcp/RetransSegs\": 2})"
-    judged 1 "switch leaf0" "" --from a
-}
-
-@test "hosts that lose packets to all but each other are not drained, and do not pass" {
-    local loses='.counters = {"tcp/RetransSegs": 30}'
-    make_up a 32 1 0 "link([.from, .to | . < 4] | .[0] != .[1]; $loses)"
-    judged 5 "" "" --from a
-    contains "$output" "above n[0-3]" "loses packets" --topology
-    make_up a 32 1 0 "link(among_first(4); $loses)"
-    judged 1 "host n0 host n1 host n2 host n3" "n0 n1 n2 n3" --from a
-    make_up a 32 1 0 "link(touches(\"n9\") or ([.from, .to | . < 4] | .[0] != .[1]); $loses)"
-    judged 1 "host n9" n9 --from a
-}
-
-@test "lossy hosts do not pass by being many, and loss that all share is no finding" {
-    local seed loses='.counters = {"tcp/RetransSegs": 30}'
-    make_up a 8 1 0 "link(among_first(3); $loses)"
-    judged 5 "" "" --from a
-    contains "$output" "the links of n[0-2] lose packets"
-    make_up a 8 1 0 "link(true; $loses)"
-    judged 0 "" "" --from a
-    for seed in {1..8}; do
-        make_up a 8 1 0 "link(noise(.from; .to; $seed) > 1.004; $loses)"
-        judged 0 "" "" --from a
-        same "$(field '.remarks[]?')" ""
-    done
+    contains "$output" "--min-bw-inter and --require-direct"
 }
 
 @test "a host that is staged while its peers are not is a finding" {

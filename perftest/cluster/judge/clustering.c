@@ -1,5 +1,6 @@
-/* Correlation clustering. A fast link draws two hosts together, and a slow one keeps them apart.
- * Slow links weigh more, because a link across a busy uplink is fast whenever it runs alone. */
+/* Correlation clustering. A fast link draws two hosts together, and a slow or lossy one keeps them
+ * apart. Slow links weigh more, because a link across a busy uplink is fast whenever it runs alone.
+ */
 #include "cluster/judge/clustering.h"
 
 #include "base/alloc.h"

@@ -210,9 +210,9 @@ static void remark_on_groups(struct verdict *verdict)
         TEXT_JOIN(groups, " | ", hosts);
     }
     verdict_remark(verdict,
-                   "no switches are known; the figures show %u groups of hosts that are slower or "
-                   "lose packets "
-                   "between each other: %s",
+                   "%sthe figures show %u groups of hosts that are slower or lose packets between "
+                   "each other: %s",
+                   verdict->cluster->ranks->leaf ? "" : "no switches are known; ",
                    fabric->leaves.count, groups);
 }
 

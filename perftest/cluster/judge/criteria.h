@@ -23,4 +23,10 @@ struct criteria {
     const char *why_no_gpu; /* a health check looked for one, and found none */
 };
 
+/* The options that state a demand and were given, by name, as a verdict records them. */
+json_t *criteria_list_options(const struct criteria *criteria);
+/* Those of a recorded list that are not given now; "" if there are none. */
+void criteria_list_dropped(const struct criteria *criteria, const json_t *recorded, char *text,
+                           size_t size);
+
 #endif

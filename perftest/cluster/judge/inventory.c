@@ -183,8 +183,9 @@ static void check_gpus(struct inventory *inventory, const struct host *host, uns
     if (count > host->gpus.count &&
         host->ranks_with_gpu ==
             inventory->verdict->fabric.hosts.size[inventory->verdict->fabric.hosts.of[rank]])
-        verdict_remark(inventory->verdict,
-                       "some hosts have more GPUs than ranks, and those GPUs were not tested");
+        (expected > 0 ? verdict_leave_open : verdict_remark)(
+            inventory->verdict,
+            "some hosts have more GPUs than ranks, and those GPUs were not tested");
 }
 
 static int compare_facts(const void *first, const void *second)

@@ -222,6 +222,19 @@ static void remark_on_coverage(struct verdict *verdict)
         verdict_remark(verdict, "there is no link in the scope to measure");
 }
 
+/* One file may be judged under other limits, but a retest completes the first run under its own. */
+static void remark_on_dropped_demands(struct verdict *verdict)
+{
+    char options[256];
+    criteria_list_dropped(verdict->criteria, verdict->cluster->recorded_options, options,
+                          sizeof options);
+    if (*options && json_array_size(verdict->cluster->runs) > 1)
+        verdict_leave_open(verdict, "the first run was also held against %s, so give that again",
+                           options);
+    else if (*options)
+        verdict_remark(verdict, "when it ran, it was also held against %s", options);
+}
+
 /* A job that is being cancelled loses ranks and links for no fault of theirs. */
 static void blame_nobody(struct verdict *verdict)
 {
@@ -259,6 +272,7 @@ void judge_cluster(const struct cluster *cluster, const struct criteria *criteri
     judge_ranks(verdict);
     judge_parts(verdict);
     judge_uplinks(verdict);
+    judge_shared_loss(verdict);
     judge_lone_links(verdict);
     judge_flows(verdict);
     remark_on_trailing_parts(verdict);
@@ -266,6 +280,7 @@ void judge_cluster(const struct cluster *cluster, const struct criteria *criteri
     gather_nics(verdict);
     gather_common_faults(verdict);
     remark_on_coverage(verdict);
+    remark_on_dropped_demands(verdict);
     if (cluster->interrupted)
         blame_nobody(verdict);
 

@@ -5,7 +5,6 @@
 #ifndef PERFTEST_CLUSTER_JUDGE_LOCALIZE_H
 #define PERFTEST_CLUSTER_JUDGE_LOCALIZE_H
 
-#include "base/names.h"
 #include "cluster/fabric.h"
 
 enum part {
@@ -58,9 +57,5 @@ void localize(const struct fabric *fabric, float *margins, enum fault_pattern pa
 /* The logarithm of how much likelier these counts of links are if they have a rate of their own; 0
  * unless that is over three times the rest's. `totals` has all good links, then all bad. */
 double gain_of_own_rate(double bad, double good, const double totals[2]);
-
-/* Where many hosts have a sporadic fault, none stands out from the rest. Returns the hosts, at most
- * half of all, that do so together. */
-struct names localize_together(const struct fabric *fabric, const float *margins);
 
 #endif

@@ -30,7 +30,6 @@ struct symptom {
     enum fault_pattern pattern;
     float (*margin)(const struct inquiry *inquiry, size_t link);
     suspect_handler *handle;
-    void (*handle_rest)(struct verdict *verdict, const float *margins); /* that no part explains */
     unsigned flaws;
     enum link_metric metric;
     bool needs_retransmissions; /* without any, a pass over all links is saved */
@@ -198,29 +197,36 @@ static void handle_lossy(void *context, const struct suspect *suspect, float *ma
         blame(verdict, suspect, &finding);
     else if (finding.part == PART_SWITCH && verdict->fabric.leaves_inferred &&
              !is_mostly_slow(verdict, suspect))
-        verdict_leave_open(verdict, "%s loses packets, or else the hosts do; give --topology: %s",
-                           word_part(verdict, &finding).text, finding.text);
+        verdict_leave_open(verdict, "%s loses packets, or else the hosts do%s: %s",
+                           word_part(verdict, &finding).text,
+                           verdict->cluster->ranks->leaf ? "" : "; give --topology", finding.text);
     else
         verdict_remark(verdict, "%s loses packets: %s", word_part(verdict, &finding).text,
                        finding.text);
 }
 
-/* The evidence is against them all together, which is not enough to drain any one. */
-static void doubt_lossy_hosts(struct verdict *verdict, const float *margins)
+/* The share of measured links that retransmitted at all, among the part's or among the others. */
+static double share_retransmitting(const struct cluster *cluster, const struct suspect *suspect,
+                                   bool of_part)
 {
-    struct names names = localize_together(&verdict->fabric, margins);
-    char hosts[200];
-    hostlist_compress(&names, hosts, sizeof hosts);
-    if (names.count > 0)
-        verdict_leave_open(verdict,
-                           "the links of %s lose packets far more often than the rest; accept each "
-                           "with the other hosts",
-                           hosts);
-    names_release(&names);
+    const unsigned *of = suspect->layer.parts->of, part = of[suspect->rank];
+    double count = 0, retransmitting = 0;
+    FOR_EACH (const struct link, link, cluster->links, cluster->link_count) {
+        bool is_own = (suspect->ways & WAY_OUT && of[link->from] == part) ||
+                      (suspect->ways & WAY_IN && of[link->to] == part);
+        bool is_other = of[link->from] != part && of[link->to] != part;
+        if (link->state != LINK_MEASURED || link_reach(cluster, link) != suspect->layer.reach ||
+            !(of_part ? is_own : is_other))
+            continue;
+        count++;
+        retransmitting += cluster_history(cluster, link)->retransmissions > 0;
+    }
+    return retransmitting / fmax(1, count);
 }
 
 /* A link that waits for a time-out sends too little to lose many packets. So a few count, if each
- * of the part's links that dipped had some. Any other dips are left to the retests. */
+ * of the part's links that dipped had some, and other parts' seldom do. A bad cable shows on nearly
+ * all its links, and a busy switch on some. Any other dips are left to the retests. */
 static void handle_timing_out(void *context, const struct suspect *suspect, float *margins)
 {
     struct verdict *verdict = ((struct inquiry *)context)->verdict;
@@ -228,10 +234,16 @@ static void handle_timing_out(void *context, const struct suspect *suspect, floa
     bool is_lossy = suspect->layer.part >= PART_HOST;
     FOR_EACH (const uint32_t, index, suspect->links, suspect->link_count)
         is_lossy &= cluster_history(cluster, &cluster->links[*index])->retransmissions > 0;
-    if (is_lossy)
+    double share = is_lossy ? share_retransmitting(cluster, suspect, true) : 0;
+    is_lossy = is_lossy && share > 3 * share_retransmitting(cluster, suspect, false);
+    if (is_lossy && share > 0.8) {
         handle_lossy(context, suspect, margins);
-    else
-        explain(verdict, suspect, margins, OUTCOME_OPEN, 0);
+        return;
+    }
+    struct finding finding = explain(verdict, suspect, margins, OUTCOME_OPEN, 0);
+    if (is_lossy)
+        verdict_leave_open(verdict, "%s may lose packets; give a longer --duration: %s",
+                           word_part(verdict, &finding).text, finding.text);
 }
 
 struct retests {
@@ -396,8 +408,6 @@ static void inquire(struct verdict *verdict, const struct symptom *symptom)
     }
     localize(&verdict->fabric, margins, symptom->pattern, symptom->handle, &inquiry);
     blame_loaded_hosts(&inquiry);
-    if (symptom->handle_rest)
-        symptom->handle_rest(verdict, margins);
     free(margins);
 }
 
@@ -406,8 +416,7 @@ void judge_parts(struct verdict *verdict)
     static const struct symptom symptoms[] = {
         {FAULTS_STEADY, flaw_margin, handle_flawed, .flaws = FLAW_FAILED},
         {FAULTS_STEADY, flaw_margin, handle_flawed, .flaws = FLAWS_OF_PATH},
-        {FAULTS_SPORADIC, loss_margin, handle_lossy, doubt_lossy_hosts,
-         .needs_retransmissions = true},
+        {FAULTS_SPORADIC, loss_margin, handle_lossy, .needs_retransmissions = true},
         {FAULTS_SPORADIC, loss_or_dip_margin, handle_timing_out, .needs_retransmissions = true},
         {FAULTS_STEADY, speed_margin, handle_slow, .metric = LINK_BANDWIDTH},
         {FAULTS_STEADY, speed_margin, handle_slow, .metric = LINK_LATENCY},

@@ -19,6 +19,9 @@ void judge_parts(struct verdict *verdict);
 /* Those that are slower than their peers, but pass. */
 void remark_on_trailing_parts(struct verdict *verdict);
 
+/* shared_loss.c: the loss of packets that no finding explains. */
+void judge_shared_loss(struct verdict *verdict);
+
 /* congestion.c */
 void congestion_count(struct verdict *verdict);
 /* What the uplinks on its way had for it in its turn, in whole links. Below this, they were full.

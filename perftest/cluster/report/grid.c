@@ -19,7 +19,6 @@ struct ordering {
     const struct grouping *bands, *items;
     unsigned *order;   /* the ranks, by band and then by item */
     unsigned *item_of; /* by rank: its item's number within its band */
-    unsigned item_count;
 };
 
 static void number_items(struct ordering *ordering)
@@ -30,13 +29,11 @@ static void number_items(struct ordering *ordering)
     for (unsigned rank = 0; rank < base; rank++)
         keys[rank] = (double)((band_of[rank] * base + item_of[rank]) * base + rank);
     order_sort(keys, base);
-    ordering->item_count = 0;
     for (unsigned i = 0, last = 0; i < base; last = ordering->order[i++]) {
         unsigned rank = ordering->order[i] = (unsigned)((uint64_t)keys[i] % base);
         bool begins_band = i == 0 || band_of[rank] != band_of[last];
         bool begins_item = begins_band || item_of[rank] != item_of[last];
         ordering->item_of[rank] = begins_band ? 0 : ordering->item_of[last] + begins_item;
-        ordering->item_count += begins_item;
     }
     free(keys);
 }
@@ -105,12 +102,9 @@ static void assign_lines(const struct fabric *fabric, unsigned side_max, unsigne
                                       &fabric->rails};
     unsigned count = fabric->cluster->rank_count, each = 1;
     grid->by_rank = count <= ranks_max || fabric->hosts.count == 1;
-    struct ordering ordering = {fabric,
-                                bands[grid->banding],
-                                grid->by_rank ? &fabric->ranks : &fabric->hosts,
-                                alloc_zeroed(count, sizeof(unsigned)),
-                                alloc_zeroed(count, sizeof(unsigned)),
-                                0};
+    struct ordering ordering = {
+        fabric, bands[grid->banding], grid->by_rank ? &fabric->ranks : &fabric->hosts,
+        alloc_zeroed(count, sizeof(unsigned)), alloc_zeroed(count, sizeof(unsigned))};
     bool holds_bands = count > ranks_max && ordering.bands->count > side_max / 2;
     if (holds_bands) {
         ordering.items = ordering.bands;

@@ -163,6 +163,7 @@ json_t *verdict_record(const struct verdict *verdict)
     field_set_number(record, "tolerance", verdict->criteria->tolerances[LINK_BANDWIDTH]);
     field_set_text(record, "criteria", verdict_word_criteria(verdict).text);
     set_names(record, "demands", verdict_list_demands(verdict));
+    json_object_set_new(record, "demand_options", criteria_list_options(verdict->criteria));
     json_object_set_new(record, "uplinks", describe_uplinks(verdict));
     summary_complete(record, &verdict->fabric, verdict);
     return record;
