@@ -13,6 +13,13 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+# doubted NAMES HOSTS RANKS-EACH HOSTS-A-LEAF LINKS: loss on those links leaves those hosts undecided.
+doubted() {
+    make_up a "$2" "$3" "$4" "link($5; $LOSES)"
+    judged 5 "" "" --from a
+    contains "$output" "the links of $1 lose packets"
+}
+
 @test "a host whose links dip once is drained only if it alone retransmits, on nearly all" {
     local dipped='[.from, .to] | IN([0, 2], [3, 2], [2, 1])'
     local dips="(slow($dipped; 0.2), (select($dipped) | .kind = \"retest\"))"
@@ -61,15 +68,9 @@ setup() {
 
 @test "lossy hosts do not pass by being many, and loss that all share is no finding" {
     local seed
-    make_up a 8 1 0 "link(among_first(3); $LOSES)"
-    judged 5 "" "" --from a
-    contains "$output" "the links of n[0-2] lose packets"
-    make_up a 32 1 0 "link(among_first(19); $LOSES)"
-    judged 5 "" "" --from a
-    contains "$output" "the links of n[0-18] lose packets"
-    make_up a 8 2 0 "link(between_hosts and any(.from, .to; IN(0, 3, 4, 7, 8)); $LOSES)"
-    judged 5 "" "" --from a
-    contains "$output" "the links of n[0-4] lose packets"
+    doubted 'n[0-2]' 8 1 0 'among_first(3)'
+    doubted 'n[0-18]' 32 1 0 'among_first(19)'
+    doubted 'n[0-4]' 8 2 0 'between_hosts and any(.from, .to; IN(0, 3, 4, 7, 8))'
     make_up a 8 1 0 "link(true; $LOSES)"
     judged 0 "" "" --from a
     for seed in {1..8}; do
@@ -81,12 +82,8 @@ setup() {
 }
 
 @test "lossy hosts do not pass as their switch or rail, whose own loss is a remark" {
-    make_up a 16 1 4 "link(among_first(2); $LOSES)"
-    judged 5 "" "" --from a
-    contains "$output" "the links of n[0-1] lose packets"
-    make_up a 8 2 0 "link(between_hosts and any(.from, .to; IN(0, 2, 4, 6)); $LOSES)"
-    judged 5 "" "" --from a
-    contains "$output" "the links of n[0-3] lose packets"
+    doubted 'n[0-1]' 16 1 4 'among_first(2)'
+    doubted 'n[0-3]' 8 2 0 'between_hosts and any(.from, .to; IN(0, 2, 4, 6))'
     local all
     for all in 'among_first(4)' 'leaves(4) | .[0] != .[1]' \
         'among_first(8) and (leaves(4) | .[0] != .[1])'; do

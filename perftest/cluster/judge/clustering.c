@@ -16,6 +16,7 @@
 /* The table of weights is quadratic. */
 #define HOSTS_MAX 4096
 
+/* What gives an uplink away. */
 enum sign {
     SIGN_SLOW,
     SIGN_LOSSY
@@ -28,7 +29,7 @@ struct clustering {
     int64_t *pulls;   /* by group */
 };
 
-/* 1 for a fast link, SLOW_WEIGHT for one with the sign, and 0 for one that says nothing. */
+/* SLOW_WEIGHT for a link that shows `sign`, 1 for one that does not, and 0 if it says nothing. */
 static int weight_of(const struct link_check *check, size_t index, enum sign sign)
 {
     const struct cluster *cluster = check->fabric->cluster;
@@ -127,10 +128,12 @@ static void infer_leaves(struct fabric *fabric, const struct link_check *check, 
 {
     const struct cluster *cluster = fabric->cluster;
     unsigned hosts = fabric->hosts.count;
+    if (fabric->leaves.count > 1 || hosts < 4 || hosts > HOSTS_MAX)
+        return;
     size_t slow = 0;
     for (size_t i = 0; i < cluster->link_count; i++)
         slow += weight_of(check, i, sign) < 0;
-    if (fabric->leaves.count > 1 || hosts < 4 || hosts > HOSTS_MAX || slow < LEAST_SLOW_LINKS)
+    if (slow < LEAST_SLOW_LINKS)
         return;
     struct clustering clustering = {hosts, alloc_zeroed((size_t)hosts * hosts, sizeof(int32_t)),
                                     alloc_zeroed(hosts, sizeof(unsigned)),

@@ -9,6 +9,8 @@
 
 /* A file may number its turns in any way. Beyond this, some share a count, and seem fuller. */
 #define DEMAND_COUNTS_MAX ((size_t)1 << 24)
+/* With a fair share below this, an uplink was full. */
+#define UPLINK_FULL 1.25
 
 /* How many links crossed one end's uplink, in this link's direction and turn. */
 static uint16_t *demand_at(const struct verdict *verdict, const struct link *link, unsigned way)
@@ -52,6 +54,11 @@ double congestion_fair_share(const struct verdict *verdict, const struct link *l
                                     *demand_at(verdict, link, way));
     }
     return share;
+}
+
+bool link_is_congested(const struct verdict *verdict, const struct link *link)
+{
+    return congestion_fair_share(verdict, link) < UPLINK_FULL;
 }
 
 /* A smaller leaf may have a better ratio, and a larger one a greater total, by design. So another

@@ -1,3 +1,4 @@
+/* Names the options behind the criteria, so that a later judgement can tell which it lacks. */
 #include "cluster/judge/criteria.h"
 
 #include "base/fields.h"
@@ -37,7 +38,6 @@ void criteria_list_dropped(const struct criteria *criteria, const json_t *record
             fields_add_unique(all, json_string_value(option));
     *text = '\0';
     for (i = given; i < json_array_size(all); i++)
-        text_append(text, size, "%s%s", *text ? " and " : "",
-                    json_string_value(json_array_get(all, i)));
+        text_join(text, size, " and ", json_string_value(json_array_get(all, i)));
     json_decref(all);
 }

@@ -35,7 +35,7 @@ static enum excuse excuse_dip(struct verdict *verdict, size_t index)
     const struct link_history *history = cluster_history(verdict->cluster, link);
     double again =
         link_margin(&verdict->check, index, LINK_BANDWIDTH, history->again.bytes_per_second);
-    if (congestion_fair_share(verdict, link) < UPLINK_FULL)
+    if (link_is_congested(verdict, link))
         return EXCUSE_CONGESTED;
     if (history->samples > 1 && again < DEEP_DIP)
         return EXCUSE_NONE;
@@ -67,7 +67,7 @@ static enum excuse excuse_link(struct verdict *verdict, size_t index)
     const struct link *link = &verdict->cluster->links[index];
     const struct link_history *history = cluster_history(verdict->cluster, link);
     const struct assessment *assessment = &verdict->check.assessments[index];
-    bool is_congested = congestion_fair_share(verdict, link) < UPLINK_FULL;
+    bool is_congested = link_is_congested(verdict, link);
     if (assessment->flaws & (FLAW_FAILED | FLAWS_OF_PATH) ||
         (assessment->flaws & FLAW_STALLED && !is_congested))
         return EXCUSE_NONE;

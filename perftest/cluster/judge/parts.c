@@ -49,7 +49,7 @@ bool link_is_cleared(const struct verdict *verdict, size_t index)
 
 static bool is_congested(const struct verdict *verdict, size_t index)
 {
-    return congestion_fair_share(verdict, &verdict->cluster->links[index]) < UPLINK_FULL;
+    return link_is_congested(verdict, &verdict->cluster->links[index]);
 }
 
 static float flaw_margin(const struct inquiry *inquiry, size_t index)
@@ -185,8 +185,8 @@ static bool is_mostly_slow(const struct verdict *verdict, const struct suspect *
     return 2 * slow > suspect->link_count;
 }
 
-/* A switch also drops packets when it is merely busy, so only a host's own parts are blamed. One
- * that is known from nothing but the loss may as well be several bad cables. */
+/* A switch also drops packets when it is merely busy, so only a host's own parts are blamed. A
+ * switch that was inferred from the loss alone may instead be several bad cables. */
 static void handle_lossy(void *context, const struct suspect *suspect, float *margins)
 {
     struct verdict *verdict = ((struct inquiry *)context)->verdict;
@@ -224,9 +224,10 @@ static double share_retransmitting(const struct cluster *cluster, const struct s
     return retransmitting / fmax(1, count);
 }
 
-/* A link that waits for a time-out sends too little to lose many packets. So a few count, if each
- * of the part's links that dipped had some, and other parts' seldom do. A bad cable shows on nearly
- * all its links, and a busy switch on some. Any other dips are left to the retests. */
+/* A link that waits for a retransmission time-out sends too little to lose many packets. So a few
+ * count, if each of the part's links that dipped had some, and other parts' seldom do. A bad cable
+ * shows on nearly all its links, and a busy switch on some. Any other dips are left to the retests.
+ */
 static void handle_timing_out(void *context, const struct suspect *suspect, float *margins)
 {
     struct verdict *verdict = ((struct inquiry *)context)->verdict;

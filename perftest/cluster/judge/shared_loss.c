@@ -19,7 +19,7 @@ struct nic_loss {
 static bool is_evidence(const struct verdict *verdict, const struct link *link)
 {
     return link->state == LINK_MEASURED && link_reach(verdict->cluster, link) == REACH_INTER &&
-           !verdict_covers(verdict, link) && congestion_fair_share(verdict, link) >= UPLINK_FULL;
+           !verdict_covers(verdict, link) && !link_is_congested(verdict, link);
 }
 
 static int compare_worst_first(const void *left, const void *right)

@@ -24,10 +24,10 @@ void judge_shared_loss(struct verdict *verdict);
 
 /* congestion.c */
 void congestion_count(struct verdict *verdict);
-/* What the uplinks on its way had for it in its turn, in whole links. Below this, they were full.
- */
-#define UPLINK_FULL 1.25
+/* What the uplinks on its way had for it in its turn, in whole links. */
 double congestion_fair_share(const struct verdict *verdict, const struct link *link);
+/* Whether an uplink on its way was full in its turn. */
+bool link_is_congested(const struct verdict *verdict, const struct link *link);
 void judge_uplinks(struct verdict *verdict);
 
 /* lone_links.c: the bad links that no part explains. */
