@@ -38,24 +38,20 @@ static bool is_bad(const struct verdict *verdict, size_t link)
     return verdict->check.assessments[link].flaws & (FLAWS_BAD | FLAW_UNMEASURED);
 }
 
-/* One clean partner does not clear a cable. Loss between ranks that were healthy is the network's
- * way, and says nothing of the others. */
+/* A rank that was blamed for loss must have none left: one clean partner does not clear a cable. */
 static void doubt_lossy_ranks(struct repairs *repairs)
 {
     const struct cluster *cluster = repairs->cluster;
-    bool *is_lossy = alloc_zeroed(cluster->rank_count, sizeof *is_lossy), is_common = false;
     for (size_t i = 0; i < cluster->link_count; i++) {
         const struct link *link = &cluster->links[i];
         if (!repairs->rerun->links[i] || !cluster_link_loses_packets(cluster, link))
             continue;
-        is_lossy[link->from] = is_lossy[link->to] = true;
-        is_common |= link->from < repairs->known && link->to < repairs->known &&
-                     !verdict_covers(repairs->earlier, link);
+        for (int end = 0; end < 2; end++) {
+            unsigned rank = end ? link->to : link->from;
+            if (rank < repairs->known && repairs->earlier->blamed[rank] & BLAMED_FOR_LOSS)
+                repairs->healthy[rank] &= (uint8_t)~BLAMED_INTER;
+        }
     }
-    for (unsigned rank = 0; !is_common && rank < repairs->known; rank++)
-        if (is_lossy[rank])
-            repairs->healthy[rank] &= (uint8_t)~BLAMED_INTER;
-    free(is_lossy);
 }
 
 /* A rank must have sent and received well. A leaf must have been loaded as heavily as before. */

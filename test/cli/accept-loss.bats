@@ -105,3 +105,12 @@ doubted() {
     make_up b 3 1 0 "link(true; $LOSES)"
     judged 0 "" "" --from a --from b
 }
+
+@test "one stray lossy link in a retest neither clears a lossy host nor holds back a slow one" {
+    make_up a 8 1 0 "link(.from == 1; $LOSES)"
+    make_up b 3 1 0 "link(.from == 1 or [.from, .to] == [0, 2]; $LOSES)"
+    judged 1 "host n1" n1 --from a --from b
+    make_up a 8 1 0 'slow(touches("n1"); 0.3)'
+    make_up b 3 1 0 "link([.from, .to] == [1, 0]; $LOSES)"
+    judged 0 "" "" --from a --from b
+}

@@ -146,6 +146,14 @@ static struct finding explain(struct verdict *verdict, const struct suspect *sus
     return finding;
 }
 
+static void mark_ranks(struct verdict *verdict, const struct suspect *suspect, unsigned marks)
+{
+    const unsigned *of = suspect->layer.parts->of;
+    for (unsigned rank = suspect->rank; rank < verdict->cluster->rank_count; rank++)
+        if (of[rank] == of[suspect->rank])
+            verdict->blamed[rank] |= (uint8_t)marks;
+}
+
 static void blame(struct verdict *verdict, const struct suspect *suspect,
                   const struct finding *finding)
 {
@@ -154,9 +162,7 @@ static void blame(struct verdict *verdict, const struct suspect *suspect,
                      : !layer->crossing                           ? 1U << layer->reach
                      : layer->crossing == &verdict->fabric.leaves ? BLAMED_UPLINK
                                                                   : 0;
-    for (unsigned rank = suspect->rank; rank < verdict->cluster->rank_count; rank++)
-        if (layer->parts->of[rank] == layer->parts->of[suspect->rank])
-            verdict->blamed[rank] |= (uint8_t)marks;
+    mark_ranks(verdict, suspect, marks);
     verdict_add(verdict, finding);
 }
 
@@ -193,6 +199,7 @@ static void handle_lossy(void *context, const struct suspect *suspect, float *ma
     bool is_blamed = suspect->layer.part >= PART_HOST;
     struct finding finding =
         explain(verdict, suspect, margins, is_blamed ? OUTCOME_BLAMED : OUTCOME_OPEN, 0);
+    mark_ranks(verdict, suspect, is_blamed ? BLAMED_FOR_LOSS : 0);
     if (is_blamed)
         blame(verdict, suspect, &finding);
     else if (finding.part == PART_SWITCH && verdict->fabric.leaves_inferred &&

@@ -49,6 +49,7 @@ enum {
     BLAMED_INTRA = 1 << REACH_INTRA,
     BLAMED_INTER = 1 << REACH_INTER,
     BLAMED_UPLINK = 1 << 2,
+    BLAMED_FOR_LOSS = 1 << 3, /* beside one of the above */
 };
 
 struct verdict {
