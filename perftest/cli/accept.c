@@ -124,16 +124,17 @@ static enum status coordinate(struct acceptance *run, struct bootstrap *bootstra
     coordinator->spec = &run->spec;
     coordinator->placing = run->placing;
     coordinator->instrument.may_shorten_timeout = !run->has_timeout;
-    coordinator->campaign =
-        (struct campaign){{settings->scope, (unsigned)settings->rounds, (unsigned)settings->incast,
-                           settings->soak, settings->serial,
-                           .loops_back = settings->local == OPTION_UNSET ||
-                                         (settings->local && settings->deadline > 0),
-                           .has_gpus = !spec_memory_is_on_host(run->spec.memory[SEND]) ||
-                                       !spec_memory_is_on_host(run->spec.memory[RECEIVE])},
-                          &run->cluster,
-                          &run->criteria,
-                          .records = &run->writers.files[WRITER_JSON]};
+    coordinator->campaign = (struct campaign){
+        {settings->scope, (unsigned)settings->rounds, (unsigned)settings->incast, settings->soak,
+         .skips_watch = settings->soak == 0 && arguments_have(run->given, "soak"),
+         .serial = settings->serial,
+         .loops_back =
+             settings->local == OPTION_UNSET || (settings->local && settings->deadline > 0),
+         .has_gpus = !spec_memory_is_on_host(run->spec.memory[SEND]) ||
+                     !spec_memory_is_on_host(run->spec.memory[RECEIVE])},
+        &run->cluster,
+        &run->criteria,
+        .records = &run->writers.files[WRITER_JSON]};
     struct error error;
     unsigned size = bootstrap ? bootstrap->size : run->local_ranks;
     limit_waits(run, run->started);

@@ -7,7 +7,7 @@ load helpers
 load cases
 load cluster
 
-PROBE=(-m host -s 4k --duration 50ms "${ANY_SPEED[@]}" --soak 1ms)
+PROBE=(-m host -s 4k --duration 50ms "${ANY_SPEED[@]}" --soak 0)
 
 setup() {
     make_cluster

@@ -6,7 +6,7 @@ load helpers
 load cases
 load cluster
 
-QUICK=(-m host -s 4k --duration 2ms "${ANY_SPEED[@]}" --soak 1ms)
+QUICK=(-m host -s 4k --duration 2ms "${ANY_SPEED[@]}" --soak 0)
 
 setup() {
     PORT=$(free_port)
@@ -194,4 +194,14 @@ server_under_mpirun() {
 
 @test "mpirun: with -P 0 a rank of a larger job is a plain server" {
     server_under_mpirun -P 0 : -np 1 true
+}
+
+@test "a short soak takes no samples away from a NIC, and only --soak 0 does" {
+    export PERFTEST_TOKEN=secret
+    for soak in 1ms:48 0:2; do
+        PERFTEST_NODE_NAME=n1 start_rank 1 2 "${ACCEPT[@]}" --soak "${soak%:*}"
+        PERFTEST_NODE_NAME=n0 start_rank 0 2 "${ACCEPT[@]}" --soak "${soak%:*}"
+        ranks_exit 0 0 1
+        same "$(count_of '.kind == "link" or .kind == "retest"')" "${soak#*:}"
+    done
 }

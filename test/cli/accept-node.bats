@@ -65,7 +65,7 @@ found() {
     for rank in 0 1; do
         UCX_TLS=tcp UCX_NET_DEVICES=lo,mlx5_0:1,mlx5_1:1 PERFTEST_NODE_NAME=n$rank start_rank "$rank" 2 \
             "$PERFTEST" accept --rendezvous "127.0.0.1:$PORT" -m host --nic ucx -s 4k --duration 2ms \
-            "${ANY_SPEED[@]}" --soak 1ms
+            "${ANY_SPEED[@]}" --soak 0
     done
     ranks_exit 1 0 1
     contains "$output" "port mlx5_0:1 carried nothing" "port mlx5_1:1 carried nothing" "over tcp, though"

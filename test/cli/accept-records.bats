@@ -391,3 +391,12 @@ setup() {
     make_up a 4 1 0 'slow(.from_host == "n0"; 0.4) | slow(.to_host == "n0"; 0.12)'
     judged 1 "host n0" n0 --from a
 }
+
+@test "a finding becomes undecided only where a retest has taken samples away" {
+    make_up first 6 1 0 'slow([.from, .to] == [4, 5]; 0.5)'
+    make_up elsewhere 3 1 0
+    make_up retest 3 1 0 'rename(sub("n2"; "n4"))'
+    judged 1 "link n4 GPU 0 -> n5 GPU 0" "" --from first --from elsewhere
+    judged 5 "" "" --from first --from retest
+    contains "$output" "link n4 GPU 0 -> n5 GPU 0 has too few samples left"
+}

@@ -6,7 +6,7 @@ load helpers
 load cases
 load cluster
 
-ACCEPT=(accept -m host -s 4k --duration 2ms "${ANY_SPEED[@]}" --soak 1ms --rendezvous head)
+ACCEPT=(accept -m host -s 4k --duration 2ms "${ANY_SPEED[@]}" --soak 0 --rendezvous head)
 
 setup() {
     local host

@@ -73,7 +73,7 @@ carried() {
 @test "accept records each link's path, and holds it against what is required" {
     require_lane rocm
     mark_counters
-    local accept=(accept --rendezvous 127.0.0.1 --scope inter -m rocm -s 256k --duration 10ms --soak 1ms
+    local accept=(accept --rendezvous 127.0.0.1 --scope inter -m rocm -s 256k --duration 10ms --soak 0
         "${ANY_SPEED[@]}" --nic rxe0:1 --json "$RECORDS" "${PATIENCE[@]}" --connect-timeout 300)
     export UCX_TLS=rc,rocm_copy WORLD_SIZE=2 PERFTEST_TOKEN=job
     RANK=1 PERFTEST_NODE_NAME=n1 spawn "$TOP/test/lane" rocm "$PERFTEST" "${accept[@]}"

@@ -8,7 +8,7 @@ load ../cli/helpers
 load ../cli/cases
 load ../cli/cluster
 
-PROBE=(-m host -s 4k --duration 50ms "${ANY_SPEED[@]}" --soak 1ms --drain "$BATS_TEST_TMPDIR/drain")
+PROBE=(-m host -s 4k --duration 50ms "${ANY_SPEED[@]}" --soak 0 --drain "$BATS_TEST_TMPDIR/drain")
 ON_RAILS=(--nic 'rail1,rail2' --scope rail --tolerance 60%)
 
 setup() {

@@ -26,7 +26,8 @@ struct instrument {
 struct campaign_plan {
     unsigned scope, sample; /* as for schedule_plan() */
     unsigned incast;
-    double soak_seconds; /* without one, each NIC gets as many samples as the judge wishes */
+    double soak_seconds;
+    bool skips_watch; /* for faults that come and go, so only what is in doubt is repeated */
     bool serial, loops_back, has_gpus;
 };
 
@@ -54,7 +55,7 @@ void campaign_release(struct campaign *campaign);
 void campaign_write(struct campaign *campaign, json_t *record);
 /* The turns that a healthy cluster will take, as far as that is known. */
 struct turn_counts {
-    double rounds, repeats; /* the latter give each NIC its samples, where there is no soak */
+    double rounds, repeats; /* the latter give each NIC its samples */
     double checks, loads;   /* of one GPU or port, and of many flows */
 };
 struct turn_counts campaign_count_turns(const struct campaign *campaign);

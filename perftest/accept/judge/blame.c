@@ -1,147 +1,11 @@
 /* Turns the causes of each symptom into findings, and what is left into findings about single
  * links. Whatever is not yet sure becomes a wish for more samples. */
-#include "accept/judge/stages.h"
+#include "accept/judge/evidence.h"
 #include "accept/judge/wording.h"
 #include "base/alloc.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* One link's samples, for one symptom. */
-struct tally {
-    uint32_t good, bad, good_alone, bad_alone;
-    uint32_t example; /* a bad sample that no cause has taken, plus 1 */
-    bool is_seen;
-};
-
-struct inquiry {
-    struct verdict *verdict;
-    bool of_whole_hosts; /* it takes the samples of ZONE_NODE, and no others */
-    unsigned companies_aside;
-    struct fit fit;
-    struct tally *links; /* by first sample */
-    size_t bad_count;
-    uint32_t *bad; /* the samples that no cause has taken yet */
-};
-
-/* A link may meet a busy neighbour and come out slow. But a failure or a wrong path is no chance.
- */
-static bool may_be_chance(enum symptom symptom)
-{
-    return symptom >= SYMPTOM_SLOW;
-}
-
-static enum evidence_state state_of(const struct verdict *verdict, const struct sample *sample,
-                                    enum symptom symptom)
-{
-    const struct grade *grade = grade_of(verdict, sample);
-    if (grade->blamed || !sample_is_open(verdict, sample))
-        return EVIDENCE_NONE;
-    if (grade_has(grade, symptom))
-        return EVIDENCE_BAD;
-    bool tells = symptom == SYMPTOM_LATE
-                     ? sample->speed.latency > 0 && grade->bars[LINK_LATENCY] > 0
-                 : symptom == SYMPTOM_SLOW ? grade->bars[LINK_BANDWIDTH] > 0
-                                           : true;
-    return tells && sample->state == LINK_MEASURED && test_has_own_figure(sample->test)
-               ? EVIDENCE_GOOD
-               : EVIDENCE_NONE;
-}
-
-static void gather_and_fit(struct inquiry *inquiry)
-{
-    const struct verdict *verdict = inquiry->verdict;
-    const struct cluster *cluster = verdict->cluster;
-    enum symptom symptom = inquiry->fit.symptom;
-    unsigned companies_aside = verdict->congested | inquiry->companies_aside;
-    fit_release(&inquiry->fit);
-    memset(inquiry->links, 0, cluster->sample_count * sizeof *inquiry->links);
-    inquiry->bad_count = 0;
-    for (uint32_t i = 0; i < cluster->sample_count; i++) {
-        const struct sample *sample = &cluster->samples[i];
-        const struct grade *grade = &verdict->grades[i];
-        enum evidence_state state = test_is_of_host(sample->test) == inquiry->of_whole_hosts
-                                        ? state_of(verdict, sample, symptom)
-                                        : EVIDENCE_NONE;
-        struct tally *link = &inquiry->links[sample->first];
-        bool is_alone = grade->company == COMPANY_NONE;
-        /* A good sample speaks for its own link in any company. */
-        bool is_set_aside = may_be_chance(symptom) && companies_aside >> grade->company & 1;
-        inquiry->fit.states[i] = (uint8_t)(is_set_aside ? EVIDENCE_NONE : state);
-        state = is_set_aside && state == EVIDENCE_BAD ? EVIDENCE_NONE : state;
-        link->good += state == EVIDENCE_GOOD;
-        link->good_alone += state == EVIDENCE_GOOD && is_alone;
-        link->bad += state == EVIDENCE_BAD;
-        link->bad_alone += state == EVIDENCE_BAD && is_alone;
-        if (state == EVIDENCE_BAD)
-            inquiry->bad[inquiry->bad_count++] = i;
-    }
-    fit_run(verdict, &inquiry->fit);
-}
-
-static double rate_under_load(const struct cause *cause)
-{
-    double bad = cause->bad - cause->bad_alone;
-    return bad / fmax(1, bad + cause->good - cause->good_alone);
-}
-
-/* Whether far more of its samples that ran alone are good than its rate beside others allows. */
-static bool needs_load(const struct cause *cause)
-{
-    return pow(1 - rate_under_load(cause), cause->good_alone) <
-           exp(-ODDS_TO_BLAME * (1.0 + cause->bad_alone));
-}
-
-/* Whether a part's bad samples in this company count against it, and are no congestion. They do if
- * the part has never been well alone. Otherwise only a host, NIC or GPU can be at fault. */
-static bool is_own_fault(const struct verdict *verdict, const struct cause *cause,
-                         enum company company)
-{
-    if (cause->good_alone == 0 || parts_kind_of(cause->kind) < PART_HOST)
-        return cause->good_alone == 0;
-    if (company != COMPANY_ON_NETWORK)
-        return cause->bad_alone >= TRIES;
-    /* A host's own network should carry all its links. But collisions on switches that are not
-     * known slow some of its samples too, so there it must slow nearly all, or need no load. */
-    return verdict->fabric.knows_leaves || rate_under_load(cause) >= STEADY_SHARE ||
-           !needs_load(cause);
-}
-
-/* Where links are slow together and well alone, they slow each other. Samples in such company say
- * nothing against any part, so they are set aside. Links are taken to do that if more are slow than
- * dips explain, or if a part stands out for it. */
-static bool find_congestion(struct inquiry *inquiry)
-{
-    struct verdict *verdict = inquiry->verdict;
-    const struct fit *fit = &inquiry->fit;
-    unsigned before = verdict->congested;
-    struct {
-        double good, bad, explained, repeated, cleared;
-    } counts[COMPANY_COUNT] = {{0}};
-    for (size_t i = 0; i < verdict->cluster->sample_count; i++)
-        counts[verdict->grades[i].company].good += fit->states[i] == EVIDENCE_GOOD;
-    FOR_EACH (const uint32_t, number, inquiry->bad, inquiry->bad_count) {
-        const struct sample *sample = &verdict->cluster->samples[*number];
-        const struct tally *link = &inquiry->links[sample->first];
-        enum company company = verdict->grades[*number].company;
-        const struct cause *cause = NULL;
-        for (size_t i = 0; !cause && i < fit->cause_count; i++)
-            cause = cause_holds(verdict, &fit->causes[i], sample) ? &fit->causes[i] : NULL;
-        if (cause && is_own_fault(verdict, cause, company))
-            continue;
-        counts[company].bad++;
-        counts[company].explained += cause && link->good_alone > link->bad_alone;
-        counts[company].repeated += link->good_alone + link->bad_alone > 0;
-        counts[company].cleared += link->good_alone > link->bad_alone;
-    }
-    for (unsigned i = COMPANY_NONE + 1; i < COMPANY_COUNT; i++)
-        if (counts[i].cleared > 1 && 2 * counts[i].cleared >= counts[i].repeated &&
-            (counts[i].explained > 1 ||
-             fit_gain(counts[i].bad, counts[i].good, DIP_RATE) > ODDS_TO_SINGLE_OUT))
-            verdict->congested |= 1U << i;
-    return verdict->congested != before;
-}
 
 /* What a cause's bad samples have in common. */
 struct claim {
@@ -154,9 +18,10 @@ struct claim {
  * from load is slow if the fault is rare, and is worth it only where it decides who is blamed. */
 static void wish_to_tell_load(struct verdict *verdict, const struct cause *cause, uint32_t example)
 {
-    double rate = rate_under_load(cause);
+    double rate = cause_rate_under_load(cause);
     bool decides = !verdict->fabric.knows_leaves && parts_kind_of(cause->kind) >= PART_HOST;
-    if (cause->bad_alone > 1 || needs_load(cause) || rate < (decides ? DIP_RATE : 1.0 / TRIES))
+    if (cause->bad_alone > 1 || cause_needs_load(cause) ||
+        rate < (decides ? DIP_RATE : 1.0 / TRIES))
         return;
     for (long left = lround(1 / rate); left > 0; left--)
         wish_add(verdict, (struct wish){example, .alone = true});
@@ -185,7 +50,7 @@ static struct claim claim_samples(struct inquiry *inquiry, const struct cause *c
                         link->good + link->bad >= (cause_is_steady(cause) ? 2 : TRIES);
         tried += is_tried;
         /* The wishes are spread over the part's links, which lie in the order of their rounds. */
-        if (blames && may_be_chance(cause->symptom) && !is_tried &&
+        if (blames && symptom_may_be_chance(cause->symptom) && !is_tried &&
             verdict->wish_count < first_wish + TRIES &&
             claim.links * TRIES >= (verdict->wish_count - first_wish) * (cause->bad / 2))
             wish_add(verdict, (struct wish){*number, .alone = true});
@@ -199,7 +64,7 @@ static struct claim claim_samples(struct inquiry *inquiry, const struct cause *c
     inquiry->bad_count = kept;
     if (tried >= TRIES)
         verdict->wish_count = first_wish;
-    if (blames && may_be_chance(cause->symptom) && verdict->wish_count == first_wish &&
+    if (blames && symptom_may_be_chance(cause->symptom) && verdict->wish_count == first_wish &&
         claim.links > 0)
         wish_to_tell_load(verdict, cause, claim.example);
     return claim;
@@ -237,14 +102,8 @@ static bool may_be_outside(const struct verdict *verdict, const struct cause *ca
                            const struct claim *claim)
 {
     uint32_t links = fit_count_alike(claim->by_depth[0]) + fit_count_alike(claim->by_depth[1]);
-    uint32_t good = cause->good;
-    for (size_t i = 0; verdict->congested && i < verdict->cluster->sample_count; i++) {
-        const struct sample *sample = &verdict->cluster->samples[i];
-        good += verdict->congested >> verdict->grades[i].company & 1 &&
-                state_of(verdict, sample, cause->symptom) == EVIDENCE_GOOD &&
-                cause_holds(verdict, cause, sample);
-    }
-    return links < TRIES || good > DIP_RATE * cause->bad;
+    return links < TRIES ||
+           cause->good + evidence_count_good_aside(verdict, cause) > DIP_RATE * cause->bad;
 }
 
 /* A host is not drained for being slow only under load, or only now and then; nor for any other
@@ -310,7 +169,9 @@ static void blame_link(struct inquiry *inquiry, uint32_t number)
     finding.other = sample->to;
     finding.ways = finding.part == PART_LINK ? WAY_OUT : 0;
     finding.link_count = finding.part == PART_LINK;
-    finding_add(verdict, finding, "%s", word_sample(verdict, number));
+    finding_add_if_confirmed(verdict, finding,
+                             link->bad > 1 || !symptom_may_be_chance(inquiry->fit.symptom),
+                             word_sample(verdict, number));
 }
 
 /* A link that has never done well is blamed, and is measured again until that is sure. Of many such
@@ -325,7 +186,7 @@ static void blame_links(struct inquiry *inquiry)
         bool is_new = !link->example;
         link->example = *number + 1;
         double odds = fit_odds_on_link(verdict, link->bad, link->good);
-        if (may_be_chance(symptom) && (link->good > 0 || symptom_is_loss(symptom)) &&
+        if (symptom_may_be_chance(symptom) && (link->good > 0 || symptom_is_loss(symptom)) &&
             odds <= ODDS_TO_BLAME) {
             if (!is_new || link->bad < 2 || odds < ODDS_TO_DOUBT)
                 continue;
@@ -340,13 +201,10 @@ static void blame_links(struct inquiry *inquiry)
             continue;
         }
         verdict->grades[*number].blamed = true;
-        if (may_be_chance(symptom) && link->bad == 1 && verdict->cluster->is_merged)
-            verdict_leave_open(
-                verdict, "%s has only one sample left, which is bad: %s; run again on its hosts",
-                word_ends(verdict, &samples[*number]), word_sample(verdict, *number));
-        else if (is_new)
+        if (is_new)
             blame_link(inquiry, *number);
-        if (is_new && may_be_chance(symptom) && link->good == 0 && link->bad_alone < TRIES - 1)
+        if (is_new && symptom_may_be_chance(symptom) && link->good == 0 &&
+            link->bad_alone < TRIES - 1)
             wish_add(verdict, (struct wish){*number, .alone = link->bad > 1 || verdict->congested ||
                                                               inquiry->bad_count <= TRIES});
     }
@@ -403,15 +261,13 @@ static void inquire(struct inquiry *inquiry)
      * So their loss counts only against a part below the switches that always has it. */
     inquiry->companies_aside = 0;
     if (symptom_is_loss(symptom) && verdict->fabric.leaves.count > 1) {
-        gather_and_fit(inquiry);
+        evidence_fit(inquiry);
         FOR_EACH (struct cause, cause, inquiry->fit.causes, inquiry->fit.cause_count)
             if (cause_is_steady(cause) && parts_kind_of(cause->kind) >= PART_RAIL)
                 blame_cause(inquiry, cause);
         inquiry->companies_aside = 1U << COMPANY_ON_UPLINK;
     }
-    do
-        gather_and_fit(inquiry);
-    while (symptom == SYMPTOM_SLOW && find_congestion(inquiry));
+    evidence_fit(inquiry);
     FOR_EACH (struct cause, cause, inquiry->fit.causes, inquiry->fit.cause_count)
         blame_cause(inquiry, cause);
     /* Only where heavy loss is rare does it show a single link to be bad. */
@@ -421,7 +277,7 @@ static void inquire(struct inquiry *inquiry)
     else if (symptom == SYMPTOM_LOSSY && inquiry->bad_count > 0 && !inquiry->fit.likeliest)
         verdict_remark(verdict, "%zu samples lose packets, and no part stands out for it",
                        inquiry->bad_count);
-    if (may_be_chance(symptom))
+    if (symptom_may_be_chance(symptom))
         settle_doubts(inquiry);
 }
 

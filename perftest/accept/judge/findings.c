@@ -46,6 +46,23 @@ void finding_add(struct verdict *verdict, struct finding finding, const char *fo
     verdict->findings[verdict->finding_count++] = finding;
 }
 
+void finding_add_if_confirmed(struct verdict *verdict, struct finding finding, bool is_confirmed,
+                              const char *text)
+{
+    const unsigned *leaves = verdict->fabric.leaves.of;
+    bool is_thinned = verdict->has_retired[finding.rank] ||
+                      (finding.part == PART_LINK && verdict->has_retired[finding.other]);
+    for (unsigned rank = 0; finding.part == PART_SWITCH && rank < verdict->cluster->rank_count;
+         rank++)
+        is_thinned |= verdict->has_retired[rank] && leaves[rank] == leaves[finding.rank];
+    if (is_confirmed || !is_thinned)
+        finding_add(verdict, finding, "%s", text);
+    else
+        verdict_leave_open(
+            verdict, "%s has too few samples left to decide by: %s; run again on %s hosts",
+            word_part(verdict, &finding), text, finding.part == PART_SWITCH ? "all" : "its");
+}
+
 struct names verdict_hosts_to_drain(const struct verdict *verdict)
 {
     struct names hosts = {0};

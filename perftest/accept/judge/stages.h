@@ -83,6 +83,10 @@ void wish_through(struct verdict *verdict, enum cause_kind kind, enum zone zone,
 struct finding finding_about(const struct verdict *verdict, enum part part, unsigned rank);
 void finding_add(struct verdict *verdict, struct finding finding, const char *format, ...)
     PRINTF_LIKE(3);
+/* A run repeats what is bad until that is confirmed. Where a retest has retired samples of the
+ * part, too few may be left for that, and the result is undecided instead. */
+void finding_add_if_confirmed(struct verdict *verdict, struct finding finding, bool is_confirmed,
+                              const char *text);
 
 /* Whether the sample counts, and no finding about one of its ends accounts for it. */
 static inline bool sample_is_open(const struct verdict *verdict, const struct sample *sample)

@@ -121,7 +121,10 @@ static void find_company(struct verdict *verdict)
 
 void judge_find_symptoms(struct verdict *verdict)
 {
-    FOR_EACH_SAMPLE (sample, verdict->cluster)
+    FOR_EACH_SAMPLE (sample, verdict->cluster) {
         grade_of(verdict, sample)->symptoms = (uint8_t)symptoms_of(verdict, sample);
+        verdict->has_retired[sample->from] |= sample->retired;
+        verdict->has_retired[sample->to] |= sample->retired;
+    }
     find_company(verdict);
 }

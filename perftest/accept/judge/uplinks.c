@@ -171,15 +171,10 @@ static void judge_leaf(struct verdict *verdict, const struct verdict *former, un
         verdict->uplinks[leaf].is_wished_alone =
             load->tries < 2 * TRIES && verdict->fabric.leaves.count > 2;
         verdict->wants_uplinks_again |= load->tries < 2 * TRIES;
-        const char *text =
+        finding_add_if_confirmed(
+            verdict, finding, load->tries >= 2 * TRIES,
             VERDICT_TEXT(verdict, "its uplink is %.1f:1 with %u NICs at once, where %s %.1f:1",
-                         load->ratio, load->nics, sources[i], expected[i]);
-        if (load->tries < 2 * TRIES && verdict->cluster->is_merged)
-            verdict_leave_open(verdict,
-                               "%s has too few loads left to decide by: %s; run again on all hosts",
-                               name, text);
-        else
-            finding_add(verdict, finding, "%s", text);
+                         load->ratio, load->nics, sources[i], expected[i]));
         return;
     }
     if (load->nics * limit < nics && limit > 0)

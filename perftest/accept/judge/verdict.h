@@ -126,6 +126,7 @@ struct verdict {
     struct names classes;
     unsigned congested;     /* a bit for each company in which healthy links slow each other */
     uint8_t *blamed;        /* by rank: a bit for each zone in which a finding accounts for it */
+    bool *has_retired;      /* by rank: a retest has retired some of its samples */
     struct uplink *uplinks; /* by leaf */
     double link_rate;       /* of the best links over the network; or 0 */
     size_t cause_count, finding_count, wish_count;
