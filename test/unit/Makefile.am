@@ -11,6 +11,7 @@ check_PROGRAMS += \
     test/unit/test_arguments \
     test/unit/test_blocks \
     test/unit/test_judge \
+    test/unit/test_campaign \
     test/unit/test_causes \
     test/unit/test_ceiling \
     test/unit/test_compat \

@@ -30,7 +30,7 @@
 #define HEAVY_LOSS 100
 /* The samples, each taken alone, that confirm a fault or show that load was the cause. */
 #define TRIES 4
-/* So many samples meet a fault that is there 15% of the time, in 999 runs of 1,000. */
+/* So many samples meet a fault that is there 20% of the time thrice, in 998 runs of 1,000. */
 #define SAMPLES_A_NIC 48
 /* A leaf has up to one uplink for each NIC, and within these bounds. So many samples for each miss
  * a bad one in 1 run of 3,000. */

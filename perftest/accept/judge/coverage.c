@@ -13,12 +13,15 @@ void wish_add(struct verdict *verdict, struct wish wish)
     verdict->wishes[verdict->wish_count++] = wish;
 }
 
-/* Whether, beside others, it would be set aside. */
+/* Whether, beside others, it might not count. */
 static bool meets_congestion(const struct verdict *verdict, const struct sample *sample)
 {
     struct junction junctions[JUNCTIONS_A_RANK];
     size_t count = fabric_junctions(&verdict->fabric, sample, junctions);
-    return verdict->congested >> junctions[count - 1].company & 1;
+    FOR_EACH (const struct junction, junction, junctions, count)
+        if (company_hides_faults(verdict, junction->company))
+            return true;
+    return false;
 }
 
 /* It goes round the parts' links. Those that can run side by side are quicker, so they go first. */
@@ -66,7 +69,7 @@ static void wish_for_watch(struct verdict *verdict)
         *lacking = SAMPLES_AN_UPLINK * (int)fmin(fmax(*lacking, UPLINKS_LEAST), UPLINKS_MOST);
     FOR_EACH_SAMPLE (sample, verdict->cluster) {
         bool counts = sample->state == LINK_MEASURED && !sample->retired &&
-                      !(verdict->congested >> grade_of(verdict, sample)->company & 1);
+                      !company_hides_faults(verdict, grade_of(verdict, sample)->company);
         if (!test_is_of_link(sample->test) || sample_zone(verdict->cluster, sample) != ZONE_NETWORK)
             continue;
         for (int end = 0; end < 2; end++) {

@@ -27,7 +27,6 @@ static void gather_and_fit(struct inquiry *inquiry)
     const struct verdict *verdict = inquiry->verdict;
     const struct cluster *cluster = verdict->cluster;
     enum symptom symptom = inquiry->fit.symptom;
-    unsigned companies_aside = verdict->congested | inquiry->companies_aside;
     fit_release(&inquiry->fit);
     memset(inquiry->links, 0, cluster->sample_count * sizeof *inquiry->links);
     inquiry->bad_count = 0;
@@ -40,7 +39,9 @@ static void gather_and_fit(struct inquiry *inquiry)
         struct tally *link = &inquiry->links[sample->first];
         bool is_alone = grade->company == COMPANY_NONE;
         /* A good sample speaks for its own link in any company. */
-        bool is_set_aside = symptom_may_be_chance(symptom) && companies_aside >> grade->company & 1;
+        bool is_set_aside =
+            symptom_may_be_chance(symptom) &&
+            (grade_is_set_aside(verdict, grade) || inquiry->companies_aside >> grade->company & 1);
         inquiry->fit.states[i] = (uint8_t)(is_set_aside ? EVIDENCE_NONE : state);
         state = is_set_aside && state == EVIDENCE_BAD ? EVIDENCE_NONE : state;
         link->good += state == EVIDENCE_GOOD;
@@ -100,7 +101,8 @@ static bool find_congestion(struct inquiry *inquiry)
         const struct cause *cause = NULL;
         for (size_t i = 0; !cause && i < fit->cause_count; i++)
             cause = cause_holds(verdict, &fit->causes[i], sample) ? &fit->causes[i] : NULL;
-        if (cause && is_own_fault(verdict, cause, company))
+        if (verdict->grades[*number].is_too_slow_for_company ||
+            (cause && is_own_fault(verdict, cause, company)))
             continue;
         counts[company].bad++;
         counts[company].explained += cause && link->good_alone > link->bad_alone;
@@ -127,7 +129,7 @@ uint32_t evidence_count_good_aside(const struct verdict *verdict, const struct c
     uint32_t good = 0;
     for (size_t i = 0; verdict->congested && i < verdict->cluster->sample_count; i++) {
         const struct sample *sample = &verdict->cluster->samples[i];
-        good += verdict->congested >> verdict->grades[i].company & 1 &&
+        good += grade_is_set_aside(verdict, &verdict->grades[i]) &&
                 state_of(verdict, sample, cause->symptom) == EVIDENCE_GOOD &&
                 cause_holds(verdict, cause, sample);
     }

@@ -78,13 +78,12 @@ static unsigned symptoms_of(const struct verdict *verdict, const struct sample *
 }
 
 /* A wire sets the speed between hosts, so a wait for a CPU explains only a small loss. */
-static bool can_explain(const struct verdict *verdict, enum company company,
-                        const struct sample *sample)
+static bool is_too_slow_for_company(const struct verdict *verdict, const struct sample *sample)
 {
+    const struct grade *grade = grade_of(verdict, sample);
     double slack = 1 - verdict->criteria->tolerances[LINK_BANDWIDTH];
-    return company != COMPANY_ON_CPUS ||
-           sample->speed.bytes_per_second >=
-               slack * grade_of(verdict, sample)->bars[LINK_BANDWIDTH];
+    return grade->company == COMPANY_ON_CPUS &&
+           sample->speed.bytes_per_second < slack * grade->bars[LINK_BANDWIDTH];
 }
 
 static void find_company(struct verdict *verdict)
@@ -108,8 +107,7 @@ static void find_company(struct verdict *verdict)
                                    ? 0
                                    : fabric_junctions(&verdict->fabric, sample, junctions);
                 FOR_EACH (const struct junction, junction, junctions, count)
-                    if ((users[junction->number] += step) > 1 && step == 0 &&
-                        can_explain(verdict, junction->company, sample))
+                    if ((users[junction->number] += step) > 1 && step == 0)
                         verdict->grades[at - 1].company = (uint8_t)junction->company;
             }
         }
@@ -121,10 +119,12 @@ static void find_company(struct verdict *verdict)
 
 void judge_find_symptoms(struct verdict *verdict)
 {
+    find_company(verdict);
     FOR_EACH_SAMPLE (sample, verdict->cluster) {
+        grade_of(verdict, sample)->is_too_slow_for_company =
+            is_too_slow_for_company(verdict, sample);
         grade_of(verdict, sample)->symptoms = (uint8_t)symptoms_of(verdict, sample);
         verdict->has_retired[sample->from] |= sample->retired;
         verdict->has_retired[sample->to] |= sample->retired;
     }
-    find_company(verdict);
 }

@@ -182,7 +182,7 @@ static double share_of_bad_paths(const struct verdict *verdict)
         bool counts =
             test_is_of_link(sample->test) && sample->state != LINK_PLANNED && !sample->retired &&
             sample_zone(cluster, sample) == ZONE_NETWORK &&
-            !(verdict->congested >> verdict->grades[i].company & 1) &&
+            !grade_is_set_aside(verdict, &verdict->grades[i]) &&
             (verdict->fabric.leaves.count < 2 || grouping_parts(&verdict->fabric.leaves, sample));
         all += counts;
         bad += counts && verdict->grades[i].blamed;
