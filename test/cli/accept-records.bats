@@ -400,3 +400,15 @@ setup() {
     judged 5 "" "" --from first --from retest
     contains "$output" "link n4 GPU 0 -> n5 GPU 0 has too few samples left"
 }
+
+@test "a port that receives slowly is not drained where other links show a bad path like it" {
+    local into='slow(between_hosts and .to_host == "n1" and .to_place == 3; 0.25)'
+    local path='.from_host == "n1" and .to_host == "n3" and .to_place == 3 and .from_place < 2'
+    make_up a 4 4 0 "$into | slow($path; 0.6)"
+    exits 1 accept --from a --drain drain
+    same "$(cat drain)" n1
+    make_up a 4 4 0 "$into | slow($path; 0.25)"
+    exits 1 accept --from a --drain drain
+    same "$(cat drain)" ""
+    contains "$output" "NIC mlx5_3:1 of n1" "a part outside this host would explain that as well"
+}

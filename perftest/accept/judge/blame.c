@@ -97,10 +97,18 @@ static struct finding name_cause(const struct verdict *verdict, const struct cau
 
 /* A slow port slows every link through it, even one that was set aside, and to one level each way.
  * If some are well, or few share that level, then switches and cables that the job cannot see may
- * explain them too. */
-static bool may_be_outside(const struct verdict *verdict, const struct cause *cause,
+ * explain them too. So may a bad path that other links show at the same level, since static routes
+ * bring all that a port receives over one cable. */
+static bool may_be_outside(const struct inquiry *inquiry, const struct cause *cause,
                            const struct claim *claim)
 {
+    const struct verdict *verdict = inquiry->verdict;
+    size_t own = fit_depth(verdict, &verdict->cluster->samples[cause->example], cause->symptom);
+    uint32_t elsewhere = 0;
+    for (size_t depth = own - (own > 0); depth <= own + 1 && depth < DEPTHS; depth++)
+        elsewhere += inquiry->bad_paths[depth];
+    if (!verdict->fabric.knows_leaves && cause->ways == WAY_IN && elsewhere > 1)
+        return true;
     uint32_t links = fit_count_alike(claim->by_depth[0]) + fit_count_alike(claim->by_depth[1]);
     return links < TRIES ||
            cause->good + evidence_count_good_aside(verdict, cause) > DIP_RATE * cause->bad;
@@ -135,7 +143,7 @@ static void blame_cause(struct inquiry *inquiry, struct cause *cause)
     finding.link_count = claim.links;
     finding.of_network = cause->zone == ZONE_NETWORK;
     if (finding.drains && is_speed && finding.of_network && finding.when == WHEN_ALWAYS)
-        cause->singled_out &= !may_be_outside(verdict, cause, &claim);
+        cause->singled_out &= !may_be_outside(inquiry, cause, &claim);
     bool is_unsure = finding.drains && !cause->singled_out && finding.when == WHEN_ALWAYS;
     finding.drains &=
         cause->singled_out &&

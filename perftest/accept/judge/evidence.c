@@ -81,6 +81,15 @@ static bool is_own_fault(const struct verdict *verdict, const struct cause *caus
            !cause_needs_load(cause);
 }
 
+static const struct cause *first_cause_of(const struct inquiry *inquiry,
+                                          const struct sample *sample)
+{
+    FOR_EACH (const struct cause, cause, inquiry->fit.causes, inquiry->fit.cause_count)
+        if (cause_holds(inquiry->verdict, cause, sample))
+            return cause;
+    return NULL;
+}
+
 /* Where links are slow together and well alone, they slow each other. Samples in such company say
  * nothing against any part, so they are set aside. Links are taken to do that if more are slow than
  * dips explain, or if a part stands out for it. */
@@ -98,9 +107,7 @@ static bool find_congestion(struct inquiry *inquiry)
         const struct sample *sample = &verdict->cluster->samples[*number];
         const struct tally *link = &inquiry->links[sample->first];
         enum company company = verdict->grades[*number].company;
-        const struct cause *cause = NULL;
-        for (size_t i = 0; !cause && i < fit->cause_count; i++)
-            cause = cause_holds(verdict, &fit->causes[i], sample) ? &fit->causes[i] : NULL;
+        const struct cause *cause = first_cause_of(inquiry, sample);
         if (verdict->grades[*number].is_too_slow_for_company ||
             (cause && is_own_fault(verdict, cause, company)))
             continue;
@@ -117,11 +124,26 @@ static bool find_congestion(struct inquiry *inquiry)
     return verdict->congested != before;
 }
 
+static void count_bad_paths(struct inquiry *inquiry)
+{
+    const struct verdict *verdict = inquiry->verdict;
+    memset(inquiry->bad_paths, 0, sizeof inquiry->bad_paths);
+    FOR_EACH (const uint32_t, number, inquiry->bad, inquiry->bad_count) {
+        const struct sample *sample = &verdict->cluster->samples[*number];
+        const struct cause *cause = first_cause_of(inquiry, sample);
+        if (sample->first == *number && inquiry->links[*number].good == 0 &&
+            sample_zone(verdict->cluster, sample) == ZONE_NETWORK &&
+            (!cause || parts_kind_of(cause->kind) < PART_HOST))
+            inquiry->bad_paths[fit_depth(verdict, sample, inquiry->fit.symptom)]++;
+    }
+}
+
 void evidence_fit(struct inquiry *inquiry)
 {
     do
         gather_and_fit(inquiry);
     while (inquiry->fit.symptom == SYMPTOM_SLOW && find_congestion(inquiry));
+    count_bad_paths(inquiry);
 }
 
 uint32_t evidence_count_good_aside(const struct verdict *verdict, const struct cause *cause)
