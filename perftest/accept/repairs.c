@@ -52,7 +52,7 @@ static bool is_repaired(const struct verdict *earlier, const struct rerun *rerun
         const struct grade *grade = &earlier->grades[i];
         if (!has_own_figure(rerun, cluster, sample) || !cause_holds(earlier, cause, sample) ||
             (needs_load && grade->company == COMPANY_NONE) ||
-            (grade->symptoms && earlier->congested >> grade->company & 1))
+            (grade->symptoms && grade_is_set_aside(earlier, grade)))
             continue;
         struct cause way = *cause;
         for (way.ways = WAY_OUT; way.ways <= WAY_IN; way.ways++)

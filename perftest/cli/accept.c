@@ -126,7 +126,7 @@ static enum status coordinate(struct acceptance *run, struct bootstrap *bootstra
     coordinator->instrument.may_shorten_timeout = !run->has_timeout;
     coordinator->campaign = (struct campaign){
         {settings->scope, (unsigned)settings->rounds, (unsigned)settings->incast, settings->soak,
-         .skips_watch = settings->soak == 0 && arguments_have(run->given, "soak"),
+         .repeats_only_doubts = settings->soak == 0 && arguments_have(run->given, "soak"),
          .serial = settings->serial,
          .loops_back =
              settings->local == OPTION_UNSET || (settings->local && settings->deadline > 0),

@@ -98,7 +98,7 @@ static const struct option_row rows[] = {
     {"incast", 0, "RANKS", &value_index, AT(incast), .min = 2, .max = 256,
      .help = "also have this many ranks send to one, on each host"},
     {"soak", 0, "TIME", &value_duration, AT(soak), .max = 1e7,
-     .help = "repeat the rounds for at least this long; each NIC gets 48 samples in any case, unless this is 0"},
+     .help = "repeat the rounds for this long, and then until each NIC has 48 samples; 0 repeats only what is in doubt"},
     {"deadline", 0, "TIME", &value_duration, AT(deadline), .min = 0.5, .max = 1e7,
      .help = "end with a verdict by then; what is not measured does not pass"},
     {"serial", 0, NULL, &value_flag, AT(serial), .help = "run one pair at a time"},

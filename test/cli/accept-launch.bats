@@ -203,5 +203,6 @@ server_under_mpirun() {
         PERFTEST_NODE_NAME=n0 start_rank 0 2 "${ACCEPT[@]}" --soak "${soak%:*}"
         ranks_exit 0 0 1
         same "$(count_of '.kind == "link" or .kind == "retest"')" "${soak#*:}"
+        same "$(grep -c "too few samples" <<<"$output")" $((${soak#*:} < 48))
     done
 }

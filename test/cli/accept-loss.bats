@@ -76,7 +76,7 @@ setup() {
     for seed in {1..8}; do
         make_up a 8 1 0 "link(noise(.from; .to; $seed) > 1.004; $LOSES)"
         judged 0 "" "" --from a
-        same "$(field '.remarks | length')" 1
+        same "$(field '[.remarks[] | select(contains("lose packets"))] | length')" 1
         contains "$output" "no part stands out"
     done
 }

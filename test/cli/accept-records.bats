@@ -128,6 +128,9 @@ setup() {
     make_up a 12 1 4 'slow(.kind == "flow"; 0.5)'
     judged 0 "" "" --from a
     contains "$(field '.remarks[]')" "2.0:1"
+    make_up uneven 12 1 4 'slow(.kind == "flow"; 0.5 - 0.03 * (.leaf // 0))'
+    judged 0 "" "" --from uneven
+    same "$(grep -c 'some uplinks are' <<<"$output")" 1
     judged 0 "" "" --from a --oversubscription 2
     judged 1 cluster "" --from a --oversubscription 1
 }
@@ -392,13 +395,13 @@ setup() {
     judged 1 "host n0" n0 --from a
 }
 
-@test "a finding becomes undecided only where a retest has taken samples away" {
+@test "a finding becomes undecided only where a retest has replaced samples of its ends" {
     make_up first 6 1 0 'slow([.from, .to] == [4, 5]; 0.5)'
     make_up elsewhere 3 1 0
     make_up retest 3 1 0 'rename(sub("n2"; "n4"))'
     judged 1 "link n4 GPU 0 -> n5 GPU 0" "" --from first --from elsewhere
     judged 5 "" "" --from first --from retest
-    contains "$output" "link n4 GPU 0 -> n5 GPU 0 has too few samples left"
+    contains "$output" "link n4 GPU 0 -> n5 GPU 0 has too few samples to decide by"
 }
 
 @test "a port that receives slowly is not drained where other links show a bad path like it" {
@@ -411,4 +414,20 @@ setup() {
     exits 1 accept --from a --drain drain
     same "$(cat drain)" ""
     contains "$output" "NIC mlx5_3:1 of n1" "a part outside this host would explain that as well"
+    make_up a 4 4 0 "$into | slow($path; 0.25) | again(between_hosts; \"retest\"; 3; .) |
+        slow(.kind == \"link\" and between_hosts and .round % 4 == 0; 0.5)"
+    exits 1 accept --from a --drain drain
+    same "$(cat drain)" ""
+    make_up a 4 3 0 'slow(between_hosts and .to_host == "n1" or ranks_are(0; 9); 0.25)'
+    exits 1 accept --from a --drain drain
+    same "$(cat drain)" n1
+}
+
+@test "too few CPUs make no retest look like a repair" {
+    local crowd='rank(true; .crowded = true | .switch = "leaf")'
+    make_up first 8 1 0 "$crowd | again(touches(\"n0\") | not; \"retest\"; 3; .) |
+        slow(.kind == \"link\" and (touches(\"n0\") | not) and .from < .to; 0.75) | slow(touches(\"n0\"); 0.3)"
+    make_up retest 4 1 0 "$crowd | slow(joins(\"n0\"; \"n1\"); 0.3)"
+    exits 1 accept --from first --from retest
+    contains "$output" "host n0"
 }

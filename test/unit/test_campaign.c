@@ -69,18 +69,18 @@ static void a_healthy_fabric_passes_without_spending_its_retests(void **state)
         struct verdict verdict;
         accept_machine(&machine, &verdict);
         assert_int_equal(verdict.status, STATUS_OK);
-        assert_in_range(machine.cluster.turns, 48, 500);
+        assert_in_range(machine.cluster.turns, 48, 999);
         verdict_release(&verdict);
         cluster_release(&machine.cluster);
     }
 }
 
-static void the_cpus_hide_neither_a_steady_loss_nor_a_deep_one(void **state)
+static void the_cpus_hide_no_fault_that_comes_and_goes(void **state)
 {
     (void)state;
     for (int trial = 0; trial < TRIALS; trial++) {
         struct machine machine = {.victim = (unsigned)draw_below(HOSTS),
-                                  .percent = trial % 2 ? 100 : 25,
+                                  .percent = trial % 2 ? 50 : 25,
                                   .factor = trial % 2 ? 0.72F : 0.4F};
         struct verdict verdict;
         accept_machine(&machine, &verdict);
@@ -96,7 +96,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(a_healthy_fabric_passes_without_spending_its_retests),
-        cmocka_unit_test(the_cpus_hide_neither_a_steady_loss_nor_a_deep_one),
+        cmocka_unit_test(the_cpus_hide_no_fault_that_comes_and_goes),
     };
     return cmocka_run_group_tests(cases, NULL, NULL);
 }

@@ -114,7 +114,8 @@ static void queue_wishes(const struct campaign *campaign, const struct verdict *
                          bool is_late, struct queue *waiting)
 {
     const struct cluster *cluster = campaign->cluster;
-    for (int routine = 0; waiting->count == 0 && routine <= !campaign->plan.skips_watch; routine++)
+    for (int routine = 0; waiting->count == 0 && routine <= !campaign->plan.repeats_only_doubts;
+         routine++)
         FOR_EACH (const struct wish, wish, verdict->wishes, verdict->wish_count)
             if (wish->routine == routine && (!is_late || verdict->grades[wish->like].blamed) &&
                 sample_ends_are_fit(cluster, &cluster->samples[wish->like]))

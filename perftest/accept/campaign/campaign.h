@@ -27,7 +27,7 @@ struct campaign_plan {
     unsigned scope, sample; /* as for schedule_plan() */
     unsigned incast;
     double soak_seconds;
-    bool skips_watch; /* for faults that come and go, so only what is in doubt is repeated */
+    bool repeats_only_doubts;
     bool serial, loops_back, has_gpus;
 };
 

@@ -122,8 +122,9 @@ struct turn_counts campaign_count_turns(const struct campaign *campaign)
     bool has_gpus = plan->has_gpus && plan->scope & LINKS_INTRA;
     FOR_EACH (const struct sample, link, cluster->samples, cluster->link_count)
         ends += 2 * (sample_zone(cluster, link) == ZONE_NETWORK);
-    double repeats =
-        ends > 0 && !plan->skips_watch ? SAMPLES_A_NIC * campaign->fabric.nics.count / ends - 1 : 0;
+    double repeats = ends > 0 && !plan->repeats_only_doubts
+                         ? SAMPLES_A_NIC * campaign->fabric.nics.count / ends - 1
+                         : 0;
     double host_turns = plan->serial ? hosts->count : 1;
     return (struct turn_counts){
         count_turns(campaign, false), repeats > 0 ? repeats * count_turns(campaign, true) : 0,

@@ -43,9 +43,9 @@ static struct claim claim_samples(struct inquiry *inquiry, const struct cause *c
             continue;
         }
         verdict->grades[*number].blamed = blames;
-        if (link->is_seen)
+        if (link->is_claimed)
             continue;
-        link->is_seen = true;
+        link->is_claimed = true;
         bool is_tried = link->good_alone + link->bad_alone > 0 &&
                         link->good + link->bad >= (cause_is_steady(cause) ? 2 : TRIES);
         tried += is_tried;
@@ -107,7 +107,8 @@ static bool may_be_outside(const struct inquiry *inquiry, const struct cause *ca
     uint32_t elsewhere = 0;
     for (size_t depth = own - (own > 0); depth <= own + 1 && depth < DEPTHS; depth++)
         elsewhere += inquiry->bad_paths[depth];
-    if (!verdict->fabric.knows_leaves && cause->ways == WAY_IN && elsewhere > 1)
+    if (!verdict->fabric.knows_leaves && cause->symptom == SYMPTOM_SLOW &&
+        cause->kind != KIND_HOST && cause->ways == WAY_IN && elsewhere > 1)
         return true;
     uint32_t links = fit_count_alike(claim->by_depth[0]) + fit_count_alike(claim->by_depth[1]);
     return links < TRIES ||

@@ -13,13 +13,13 @@ void wish_add(struct verdict *verdict, struct wish wish)
     verdict->wishes[verdict->wish_count++] = wish;
 }
 
-/* Whether, beside others, it might not count. */
+/* Whether, beside others, it might be set aside. */
 static bool meets_congestion(const struct verdict *verdict, const struct sample *sample)
 {
     struct junction junctions[JUNCTIONS_A_RANK];
     size_t count = fabric_junctions(&verdict->fabric, sample, junctions);
     FOR_EACH (const struct junction, junction, junctions, count)
-        if (company_hides_faults(verdict, junction->company))
+        if (verdict->congested >> junction->company & 1)
             return true;
     return false;
 }
@@ -69,7 +69,7 @@ static void wish_for_watch(struct verdict *verdict)
         *lacking = SAMPLES_AN_UPLINK * (int)fmin(fmax(*lacking, UPLINKS_LEAST), UPLINKS_MOST);
     FOR_EACH_SAMPLE (sample, verdict->cluster) {
         bool counts = sample->state == LINK_MEASURED && !sample->retired &&
-                      !company_hides_faults(verdict, grade_of(verdict, sample)->company);
+                      !grade_is_set_aside(verdict, grade_of(verdict, sample));
         if (!test_is_of_link(sample->test) || sample_zone(verdict->cluster, sample) != ZONE_NETWORK)
             continue;
         for (int end = 0; end < 2; end++) {
@@ -83,8 +83,13 @@ static void wish_for_watch(struct verdict *verdict)
         if (has_collisions && crosses[leaf] && leaves[leaf] > 0 && verdict->finding_count == 0)
             verdict_leave_open(verdict, "links between leaves slow each other, and too few ran "
                                         "alone to tell that from a bad path");
+    size_t before = verdict->wish_count;
     wish_through(verdict, KIND_UPLINK, ZONE_NETWORK, leaves, !has_collisions);
     wish_through(verdict, KIND_NIC, ZONE_NETWORK, nics, true);
+    if (verdict->wish_count > before && verdict->finding_count == 0)
+        verdict_remark(
+            verdict,
+            "some NICs or uplinks have too few samples to show a fault that comes and goes");
     free(crosses);
     free(leaves);
     free(nics);

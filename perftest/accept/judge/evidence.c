@@ -131,10 +131,12 @@ static void count_bad_paths(struct inquiry *inquiry)
     FOR_EACH (const uint32_t, number, inquiry->bad, inquiry->bad_count) {
         const struct sample *sample = &verdict->cluster->samples[*number];
         const struct cause *cause = first_cause_of(inquiry, sample);
-        if (sample->first == *number && inquiry->links[*number].good == 0 &&
+        struct tally *link = &inquiry->links[sample->first];
+        if (!link->is_counted && link->good == 0 &&
             sample_zone(verdict->cluster, sample) == ZONE_NETWORK &&
             (!cause || parts_kind_of(cause->kind) < PART_HOST))
             inquiry->bad_paths[fit_depth(verdict, sample, inquiry->fit.symptom)]++;
+        link->is_counted = true;
     }
 }
 

@@ -8,7 +8,7 @@
 struct tally {
     uint32_t good, bad, good_alone, bad_alone;
     uint32_t example; /* a bad sample that no cause has taken, plus 1 */
-    bool is_seen;
+    bool is_counted, is_claimed;
 };
 
 struct inquiry {

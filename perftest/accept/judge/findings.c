@@ -59,7 +59,7 @@ void finding_add_if_confirmed(struct verdict *verdict, struct finding finding, b
         finding_add(verdict, finding, "%s", text);
     else
         verdict_leave_open(
-            verdict, "%s has too few samples left to decide by: %s; run again on %s hosts",
+            verdict, "%s has too few samples to decide by: %s; run again on %s hosts",
             word_part(verdict, &finding), text, finding.part == PART_SWITCH ? "all" : "its");
 }
 

@@ -149,8 +149,9 @@ static double ratio_in_baseline(const struct verdict *verdict, const struct verd
     return INFINITY;
 }
 
-static void judge_leaf(struct verdict *verdict, const struct verdict *former, unsigned leaf,
-                       unsigned nics)
+/* Returns its ratio if nothing says what that should be, and else 0. */
+static double judge_leaf(struct verdict *verdict, const struct verdict *former, unsigned leaf,
+                         unsigned nics)
 {
     const struct uplink_load *load = uplink_worse_way(&verdict->uplinks[leaf]);
     unsigned rank = verdict->fabric.leaves.first[leaf];
@@ -175,8 +176,9 @@ static void judge_leaf(struct verdict *verdict, const struct verdict *former, un
             verdict, finding, load->tries >= 2 * TRIES,
             VERDICT_TEXT(verdict, "its uplink is %.1f:1 with %u NICs at once, where %s %.1f:1",
                          load->ratio, load->nics, sources[i], expected[i]));
-        return;
+        return 0;
     }
+    verdict->wants_uplinks_again |= is_unclear && limit == 0 && load->tries < TRIES;
     if (load->nics * limit < nics && limit > 0)
         verdict_leave_open(verdict,
                            "--oversubscription cannot be judged for %s, which was loaded by only "
@@ -188,16 +190,9 @@ static void judge_leaf(struct verdict *verdict, const struct verdict *former, un
             "the uplink of %s is %.1f:1, and only leaves of other sizes do better; give "
             "--oversubscription",
             name, load->ratio);
-    else if (load->ratio * slack > 1 && limit == 0 && isinf(expected[1]) &&
-             verdict->fabric.leaves_inferred)
-        verdict_leave_open(verdict,
-                           "the hosts fall into groups whose uplinks are %.1f:1, which may be by "
-                           "design; give --topology or --oversubscription",
-                           load->ratio);
-    else if (load->ratio * slack > 1 && limit == 0)
-        verdict_remark(verdict, "some uplinks are %.1f:1; --oversubscription holds them to a ratio",
-                       load->ratio);
-    verdict->wants_uplinks_again |= is_unclear && limit == 0 && load->tries < TRIES;
+    else if (load->ratio * slack > 1 && limit == 0 && isinf(expected[1]))
+        return load->ratio;
+    return 0;
 }
 
 void judge_uplinks(struct verdict *verdict)
@@ -228,8 +223,20 @@ void judge_uplinks(struct verdict *verdict)
     for (unsigned slot = 0; slot < fabric->slots.count; slot++)
         nics[fabric->leaves.of[fabric->slots.first[slot]]] +=
             !verdict->cluster->ranks[fabric->slots.first[slot]].retired;
+    double ratio = 0;
     for (unsigned leaf = 0; leaf < fabric->leaves.count; leaf++)
-        judge_leaf(verdict, criteria->baseline ? &former : NULL, leaf, nics[leaf]);
+        ratio =
+            fmax(ratio, judge_leaf(verdict, criteria->baseline ? &former : NULL, leaf, nics[leaf]));
+    if (ratio > 0 && fabric->leaves_inferred)
+        verdict_leave_open(
+            verdict,
+            "the hosts fall into groups whose uplinks are up to %.1f:1, which may be by "
+            "design; give --topology or --oversubscription",
+            ratio);
+    else if (ratio > 0)
+        verdict_remark(verdict,
+                       "some uplinks are up to %.1f:1; --oversubscription holds them to a ratio",
+                       ratio);
     if (criteria->baseline)
         verdict_release(&former);
     free(nics);

@@ -35,7 +35,7 @@ struct grade {
     uint8_t bases[LINK_METRIC_COUNT], yardstick_basis; /* enum basis */
     uint8_t symptoms;                                  /* a bit for each */
     uint8_t company;                                   /* enum company */
-    bool is_too_slow_for_company;                      /* that cannot explain so deep a loss */
+    bool is_too_slow_for_company;
     bool in_baseline, blamed;
 };
 
@@ -150,18 +150,10 @@ struct verdict {
 #define verdict_leave_open(verdict, ...) \
     ((verdict)->undecided = true, verdict_remark(verdict, __VA_ARGS__))
 
-/* Whether no sample counts in this company. Too few CPUs excuse only a small loss, so a sample that
- * shares them would still show a deep one. */
-static inline bool company_hides_faults(const struct verdict *verdict, enum company company)
-{
-    return verdict->congested >> company & 1 && company != COMPANY_ON_CPUS;
-}
-
+/* Whether it ran where healthy links slow each other, so that it says nothing about any part. */
 static inline bool grade_is_set_aside(const struct verdict *verdict, const struct grade *grade)
 {
-    return company_hides_faults(verdict, grade->company) ||
-           (verdict->congested >> grade->company & 1 && grade->symptoms >> SYMPTOM_SLOW & 1 &&
-            !grade->is_too_slow_for_company);
+    return verdict->congested >> grade->company & 1 && !grade->is_too_slow_for_company;
 }
 
 static inline const struct uplink_load *uplink_worse_way(const struct uplink *uplink)
