@@ -76,8 +76,8 @@ setup() {
     for seed in {1..8}; do
         make_up a 8 1 0 "link(noise(.from; .to; $seed) > 1.004; $LOSES)"
         judged 0 "" "" --from a
-        same "$(field '[.remarks[] | select(contains("lose packets"))] | length')" 1
-        contains "$output" "no part stands out"
+        same "$(field '.remarks | length')" 2
+        contains "$output" "no part stands out" "too few samples to show a fault that comes and goes"
     done
 }
 

@@ -142,9 +142,11 @@ static void count_bad_paths(struct inquiry *inquiry)
 
 void evidence_fit(struct inquiry *inquiry)
 {
-    do
+    gather_and_fit(inquiry);
+    if (inquiry->fit.symptom != SYMPTOM_SLOW)
+        return;
+    while (find_congestion(inquiry))
         gather_and_fit(inquiry);
-    while (inquiry->fit.symptom == SYMPTOM_SLOW && find_congestion(inquiry));
     count_bad_paths(inquiry);
 }
 

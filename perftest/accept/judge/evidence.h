@@ -19,7 +19,7 @@ struct inquiry {
     struct tally *links; /* by first sample */
     size_t bad_count;
     uint32_t *bad; /* the samples that no cause has taken yet */
-    /* By depth: network links that were never good, and that no host, NIC or GPU explains. */
+    /* By depth: network links that were always slow, and that no host, NIC or GPU explains. */
     uint32_t bad_paths[DEPTHS];
 };
 

@@ -83,8 +83,8 @@ void wish_through(struct verdict *verdict, enum cause_kind kind, enum zone zone,
 struct finding finding_about(const struct verdict *verdict, enum part part, unsigned rank);
 void finding_add(struct verdict *verdict, struct finding finding, const char *format, ...)
     PRINTF_LIKE(3);
-/* A run confirms what is bad, unless a wider part explains it. So once a retest has retired samples
- * of the part's ranks, one that is not confirmed leaves the result undecided instead. */
+/* Adds the finding, unless it is not confirmed and a retest has retired samples of its ranks. Those
+ * may have been what explained it, so the result is then undecided. */
 void finding_add_if_confirmed(struct verdict *verdict, struct finding finding, bool is_confirmed,
                               const char *text);
 
