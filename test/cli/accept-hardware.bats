@@ -106,6 +106,12 @@ setup() {
     judged 1 "host n4" n4 --from a
 }
 
+@test "racks that all leave their links unused are one finding, and drain no host" {
+    make_up a 8 4 0 'rank(true; .gpu_domain = "rack\(.rank / 8 | floor)")'
+    judged 1 cluster "" --from a
+    same "$(field '.findings | length')" 1
+}
+
 @test "rails of unequal rates pass, and so do two ports behind one PCIe link" {
     local uses_second='between_hosts and (.from_place == 1 or .to_place == 1)'
     local unequal="rank(true; .ports[1].gigabits = 200) | link($uses_second; route(\"network\"; null; 25; 24))"

@@ -97,18 +97,16 @@ static struct finding name_cause(const struct verdict *verdict, const struct cau
 
 /* A slow port slows every link through it, even one that was set aside, and to one level each way.
  * If some are well, or few share that level, then switches and cables that the job cannot see may
- * explain them too. So may a bad path that other links show at the same level, since static routes
- * bring all that a port receives over one cable. */
+ * explain them too. So may a bad path that other links show at the same level. */
 static bool may_be_outside(const struct inquiry *inquiry, const struct cause *cause,
                            const struct claim *claim)
 {
     const struct verdict *verdict = inquiry->verdict;
     size_t own = fit_depth(verdict, &verdict->cluster->samples[cause->example], cause->symptom);
-    uint32_t elsewhere = 0;
+    int64_t elsewhere = 0;
     for (size_t depth = own - (own > 0); depth <= own + 1 && depth < DEPTHS; depth++)
-        elsewhere += inquiry->bad_paths[depth];
-    if (!verdict->fabric.knows_leaves && cause->symptom == SYMPTOM_SLOW &&
-        cause->kind != KIND_HOST && cause->ways == WAY_IN && elsewhere > 1)
+        elsewhere += (int64_t)inquiry->bad_paths[depth] - claim->by_depth[1][depth];
+    if (!verdict->fabric.knows_leaves && cause_may_be_route(cause) && elsewhere > 1)
         return true;
     uint32_t links = fit_count_alike(claim->by_depth[0]) + fit_count_alike(claim->by_depth[1]);
     return links < TRIES ||

@@ -132,9 +132,11 @@ static void count_bad_paths(struct inquiry *inquiry)
         const struct sample *sample = &verdict->cluster->samples[*number];
         const struct cause *cause = first_cause_of(inquiry, sample);
         struct tally *link = &inquiry->links[sample->first];
-        if (!link->is_counted && link->good == 0 &&
-            sample_zone(verdict->cluster, sample) == ZONE_NETWORK &&
-            (!cause || parts_kind_of(cause->kind) < PART_HOST))
+        bool may_be_path = cause && parts_kind_of(cause->kind) >= PART_HOST
+                               ? cause_may_be_route(cause)
+                               : link->good == 0;
+        if (!link->is_counted && may_be_path &&
+            sample_zone(verdict->cluster, sample) == ZONE_NETWORK)
             inquiry->bad_paths[fit_depth(verdict, sample, inquiry->fit.symptom)]++;
         link->is_counted = true;
     }

@@ -19,7 +19,7 @@ struct inquiry {
     struct tally *links; /* by first sample */
     size_t bad_count;
     uint32_t *bad; /* the samples that no cause has taken yet */
-    /* By depth: network links that were always slow, and that no host, NIC or GPU explains. */
+    /* By depth: network links that were always slow, and that a bad path could explain. */
     uint32_t bad_paths[DEPTHS];
 };
 
@@ -33,6 +33,14 @@ uint32_t evidence_count_good_aside(const struct verdict *verdict, const struct c
 double cause_rate_under_load(const struct cause *cause);
 /* Whether far more of its samples that ran alone are good than that rate allows. */
 bool cause_needs_load(const struct cause *cause);
+
+/* Static routes bring all that a port receives over one cable, so a bad path looks like a port that
+ * only receives slowly. */
+static inline bool cause_may_be_route(const struct cause *cause)
+{
+    return cause->symptom == SYMPTOM_SLOW && cause->kind != KIND_HOST && cause->ways == WAY_IN &&
+           cause_is_steady(cause);
+}
 
 /* A busy neighbour may slow a link. But a failure or a wrong path is no chance. */
 static inline bool symptom_may_be_chance(enum symptom symptom)

@@ -25,17 +25,23 @@ struct suspect {
     double gain;      /* NAN when it must be worked out again */
 };
 
+struct link_counts {
+    uint32_t good, bad; /* the latter counts the samples that no part has taken */
+    uint32_t last;      /* the place of its last bad sample, plus 1 */
+};
+
 struct search {
     const struct verdict *verdict;
     struct fit *fit;
     size_t bad_count, suspect_count;
     uint32_t *bad;    /* the samples' numbers */
+    uint32_t *before; /* by place in `bad`: that of the link's bad sample before it, plus 1 */
     uint32_t *takers; /* by place in `bad`: a cause's number plus 1, BY_LINK, or 0 */
     uint32_t *numbers[KIND_COUNT][ZONE_COUNT]; /* of suspects, plus 1; by part and ways */
     struct suspect *suspects;
     double totals[ZONE_COUNT][2];   /* of good samples, and of bad ones that are not taken */
     double goods_taken[ZONE_COUNT]; /* those of the parts that have been taken */
-    uint32_t (*links)[2];           /* by first sample: how many are good, and bad and not taken */
+    struct link_counts *links;      /* by first sample */
 };
 
 /* The logarithm of how likely the counts are at an unknown rate, with Jeffreys' prior. */
@@ -86,8 +92,16 @@ uint32_t fit_count_alike(const uint32_t by_depth[DEPTHS])
     return most;
 }
 
-/* Any network may lose packets everywhere, so loss is held against that of the other samples. A
- * fault slows its samples to one level, which chance seldom does. */
+/* A fault slows its samples to one level, which chance seldom does. */
+static double gain_with_depths(enum symptom symptom, double bad, double good,
+                               const uint32_t by_depth[DEPTHS])
+{
+    double alike = symptom == SYMPTOM_SLOW ? fit_count_alike(by_depth) : 0;
+    return fmax(fit_gain(bad, good, DIP_RATE),
+                fit_gain(alike, good, DIP_RATE * SAME_DEPTH) + log(SAME_DEPTH));
+}
+
+/* Any network may lose packets everywhere, so loss is held against that of the other samples. */
 static double gain_of(const struct search *search, struct suspect *suspect)
 {
     const double *totals = search->totals[suspect->cause.zone];
@@ -96,11 +110,8 @@ static double gain_of(const struct search *search, struct suspect *suspect)
         return fit_gain_over_rest(
             bad, good, totals[1] - bad,
             fmax(0, totals[0] - search->goods_taken[suspect->cause.zone] - good));
-    if (!isnan(suspect->gain))
-        return suspect->gain;
-    double alike = search->fit->symptom == SYMPTOM_SLOW ? fit_count_alike(suspect->by_depth) : 0;
-    suspect->gain = fmax(fit_gain(bad, good, DIP_RATE),
-                         fit_gain(alike, good, DIP_RATE * SAME_DEPTH) + log(SAME_DEPTH));
+    if (isnan(suspect->gain))
+        suspect->gain = gain_with_depths(search->fit->symptom, bad, good, suspect->by_depth);
     return suspect->gain;
 }
 
@@ -135,11 +146,12 @@ static void count_sample(struct search *search, uint32_t number, int change)
     const struct verdict *verdict = search->verdict;
     const struct sample *sample = &verdict->cluster->samples[number];
     const struct grade *grade = &verdict->grades[number];
-    struct cause cause = {.zone = (uint8_t)sample_zone(verdict->cluster, sample),
+    struct cause cause = {.zone = (uint8_t)sample_suspect_zone(verdict, sample),
                           .symptom = (uint8_t)search->fit->symptom};
     size_t depth = change ? fit_depth(verdict, sample, cause.symptom) : 0;
     search->totals[cause.zone][change != 0] += change ? change : 1;
-    search->links[sample->first][change != 0] += (uint32_t)(change ? change : 1);
+    search->links[sample->first].bad += (uint32_t)change;
+    search->links[sample->first].good += !change;
     for (cause.kind = 0; cause.kind < KIND_COUNT; cause.kind++) {
         uint32_t parts[2];
         parts_of(verdict, cause.kind, cause.zone, sample, parts);
@@ -202,8 +214,8 @@ static bool spans_links(const struct search *search, struct suspect *suspect)
             continue;
         if (i >= suspect->place_count) {
             lacking -= worst && !is_same_pair(sample, worst) &&
-                       (any_counts || search->links[sample->first][0] > 0);
-        } else if (!worst || search->links[sample->first][1] > search->links[worst->first][1]) {
+                       (any_counts || search->links[sample->first].good > 0);
+        } else if (!worst || search->links[sample->first].bad > search->links[worst->first].bad) {
             worst = sample;
             cause->example = search->bad[place];
         }
@@ -292,29 +304,39 @@ static double take_parts(struct search *search, enum part widest, struct fit *fo
     }
 }
 
+/* Adds the link's good samples, and its bad ones that are not taken. */
+static void count_link(const struct search *search, uint32_t first, struct suspect *pair)
+{
+    pair->cause.good += search->links[first].good;
+    pair->cause.bad += search->links[first].bad;
+    for (uint32_t at = search->links[first].last; at > 0; at = search->before[at - 1])
+        pair->by_depth[fit_depth(search->verdict, bad_sample(search, at - 1),
+                                 search->fit->symptom)] += !search->takers[at - 1];
+}
+
 /* The same for links, which are no causes: the caller finds them among the samples that are left.
  */
 static double take_links(struct search *search)
 {
     const struct cluster *cluster = search->verdict->cluster;
+    enum symptom symptom = search->fit->symptom;
     bool *is_blamed = alloc_zeroed(cluster->sample_count, sizeof *is_blamed);
     double total = 0;
-    for (size_t i = 0; !symptom_is_loss(search->fit->symptom) && i < search->bad_count; i++) {
+    for (size_t i = 0; !symptom_is_loss(symptom) && i < search->bad_count; i++) {
         const struct sample *sample = bad_sample(search, i);
-        const uint32_t *own = search->links[sample->first];
-        if (search->takers[i] || (own[1] < 2 && !is_blamed[sample->first]))
+        const struct link_counts *own = &search->links[sample->first];
+        if (own->last != i + 1 || own->bad < 2 || is_blamed[sample->first])
             continue;
         uint32_t back =
             cluster_find(cluster, &(struct sample){sample->to, sample->from, .test = sample->test});
-        back = back == NO_SAMPLE || search->links[back][1] == 0 ? sample->first : back;
-        double both = back != sample->first;
-        double net = fit_odds_on_link(search->verdict, own[1] + both * search->links[back][1],
-                                      own[0] + both * search->links[back][0]) -
-                     ODDS_TO_BLAME;
-        /* A link's samples also agree in depth, as a part's do. */
-        if (search->fit->symptom == SYMPTOM_SLOW)
-            net -= (own[1] + both * search->links[back][1] - 1) * log(SAME_DEPTH);
-        if (!is_blamed[sample->first] && net > 0) {
+        back = back == NO_SAMPLE || search->links[back].bad == 0 ? sample->first : back;
+        struct suspect pair = {0};
+        count_link(search, sample->first, &pair);
+        if (back != sample->first)
+            count_link(search, back, &pair);
+        double net = gain_with_depths(symptom, pair.cause.bad, pair.cause.good, pair.by_depth) -
+                     log1p((double)cluster->link_count) - ODDS_TO_BLAME;
+        if (net > 0) {
             is_blamed[sample->first] = is_blamed[back] = true;
             total += net;
         }
@@ -391,7 +413,11 @@ void fit_run(const struct verdict *verdict, struct fit *fit)
         if (fit->states[i] != EVIDENCE_BAD)
             continue;
         search.bad = alloc_grow(search.bad, search.bad_count, sizeof *search.bad);
+        search.before = alloc_grow(search.before, search.bad_count, sizeof *search.before);
+        struct link_counts *link = &search.links[verdict->cluster->samples[i].first];
+        search.before[search.bad_count] = link->last;
         search.bad[search.bad_count++] = i;
+        link->last = (uint32_t)search.bad_count;
         count_sample(&search, i, 1);
     }
     if (search.bad_count > 1) {
@@ -408,6 +434,7 @@ void fit_run(const struct verdict *verdict, struct fit *fit)
     free(search.suspects);
     free(search.links);
     free(search.takers);
+    free(search.before);
     free(search.bad);
 }
 

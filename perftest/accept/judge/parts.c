@@ -86,7 +86,7 @@ bool cause_holds(const struct verdict *verdict, const struct cause *cause,
                  const struct sample *sample)
 {
     uint32_t parts[2];
-    if (sample_zone(verdict->cluster, sample) != cause->zone)
+    if (sample_suspect_zone(verdict, sample) != cause->zone)
         return false;
     parts_of(verdict, cause->kind, cause->zone, sample, parts);
     return (cause->ways & WAY_OUT && parts[0] == cause->part) ||

@@ -88,13 +88,6 @@ void finding_add(struct verdict *verdict, struct finding finding, const char *fo
 void finding_add_if_confirmed(struct verdict *verdict, struct finding finding, bool is_confirmed,
                               const char *text);
 
-/* Whether the sample counts, and no finding about one of its ends accounts for it. */
-static inline bool sample_is_open(const struct verdict *verdict, const struct sample *sample)
-{
-    unsigned zones = verdict->blamed[sample->from] | verdict->blamed[sample->to];
-    return !sample->retired && !(zones && zones >> sample_zone(verdict->cluster, sample) & 1);
-}
-
 static inline struct grade *grade_of(const struct verdict *verdict, const struct sample *sample)
 {
     return &verdict->grades[sample - verdict->cluster->samples];
@@ -103,6 +96,25 @@ static inline struct grade *grade_of(const struct verdict *verdict, const struct
 static inline bool grade_has(const struct grade *grade, enum symptom symptom)
 {
     return grade->symptoms >> symptom & 1;
+}
+
+/* Where its fault is looked for. A sample that took the network within a rack is evidence about the
+ * GPU links that it avoided. */
+static inline enum zone sample_suspect_zone(const struct verdict *verdict,
+                                            const struct sample *sample)
+{
+    enum zone zone = sample_zone(verdict->cluster, sample);
+    return zone == ZONE_NETWORK && grade_has(grade_of(verdict, sample), SYMPTOM_PATH) &&
+                   cluster_same_domain(verdict->cluster, sample->from, sample->to)
+               ? ZONE_RACK
+               : zone;
+}
+
+/* Whether the sample counts, and no finding about one of its ends accounts for it. */
+static inline bool sample_is_open(const struct verdict *verdict, const struct sample *sample)
+{
+    unsigned zones = verdict->blamed[sample->from] | verdict->blamed[sample->to];
+    return !sample->retired && !(zones && zones >> sample_suspect_zone(verdict, sample) & 1);
 }
 
 static inline bool symptom_is_loss(enum symptom symptom)
