@@ -168,6 +168,10 @@ void fabric_init(struct fabric *fabric, const struct cluster *cluster)
         keys[rank] = cluster->ranks[rank].host ? count + cluster->ranks[rank].host : hostless++;
     grouping_set(&fabric->hosts, keys, count);
     fabric->known_hosts = fabric->hosts.count - hostless;
+    for (unsigned rank = 0; rank < count; rank++)
+        keys[rank] = cluster->ranks[rank].domain ? count + cluster->ranks[rank].domain
+                                                 : fabric->hosts.of[rank];
+    grouping_set(&fabric->racks, keys, count);
     join_sharers(fabric, keys);
     grouping_set(&fabric->nics, keys, count);
     for (unsigned rank = 0; rank < count; rank++)
@@ -182,9 +186,9 @@ void fabric_init(struct fabric *fabric, const struct cluster *cluster)
 
 void fabric_release(struct fabric *fabric)
 {
-    struct grouping *groupings[] = {&fabric->all,    &fabric->ranks,   &fabric->hosts,
-                                    &fabric->nics,   &fabric->slots,   &fabric->rails,
-                                    &fabric->leaves, &fabric->parents, &fabric->leaf_rails};
+    struct grouping *groupings[] = {
+        &fabric->all,   &fabric->ranks,  &fabric->hosts,   &fabric->nics,       &fabric->slots,
+        &fabric->rails, &fabric->leaves, &fabric->parents, &fabric->leaf_rails, &fabric->racks};
     for (unsigned leaf = 0; fabric->leaves_inferred && leaf < fabric->leaves.count; leaf++)
         free(fabric->inferred_names[leaf]);
     free((void *)fabric->inferred_names);

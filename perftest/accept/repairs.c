@@ -92,7 +92,7 @@ static void decide_by_ranks(const struct verdict *earlier, const struct rerun *r
     uint8_t(*zones)[2] = alloc_zeroed(cluster->rank_count, sizeof *zones);
     for (size_t i = cluster->sample_count; i-- > 0;) {
         const struct sample *sample = &cluster->samples[i];
-        unsigned zone = 1U << sample_zone(cluster, sample);
+        unsigned zone = 1U << earlier->grades[i].zone;
         for (int end = 0; end < 2; end++) {
             unsigned rank = end ? sample->to : sample->from;
             if (i >= rerun->old_count && has_own_figure(rerun, cluster, sample))

@@ -96,22 +96,6 @@ setup() {
     judged 1 "host n2" n2 --from a --min-bw 44GB/s
 }
 
-@test "two NVLink racks pass, unless a host leaves its rack's links unused" {
-    local racks='rank(true; .gpu_domain = "rack\(.rank / 6 | floor)")'
-    local in_rack='(leaves(3) | .[0] == .[1])' nvlink='.transports = "cuda_ipc" | route("nvlink"; 18; 900; 746)'
-    make_up a 6 2 0 "$racks | link($in_rack; $nvlink)"
-    judged 0 "" "" --from a
-    judged 0 "" "" --from a --min-bw-inter 370Gb/s
-    make_up a 6 2 0 "$racks | link($in_rack and (within_host or (touches(\"n4\") | not)); $nvlink)"
-    judged 1 "host n4" n4 --from a
-}
-
-@test "racks that all leave their links unused are one finding, and drain no host" {
-    make_up a 8 4 0 'rank(true; .gpu_domain = "rack\(.rank / 8 | floor)")'
-    judged 1 cluster "" --from a
-    same "$(field '.findings | length')" 1
-}
-
 @test "rails of unequal rates pass, and so do two ports behind one PCIe link" {
     local uses_second='between_hosts and (.from_place == 1 or .to_place == 1)'
     local unequal="rank(true; .ports[1].gigabits = 200) | link($uses_second; route(\"network\"; null; 25; 24))"

@@ -48,17 +48,17 @@ is_not_failed() {
     is_not_failed 1556
 }
 
-# scores SEED WORLD: the numbers of stray findings and of healthy hosts that were drained.
+# scores SEED WORLD: the counts of false passes, faults named, stray findings and wrong drains.
 scores() {
-    fabrics --seed "$1" --first "$2" 1 128 | awk 'NR > 1 { print $10, $11 }' | sort -u
+    fabrics --seed "$1" --first "$2" 1 128 | awk 'NR > 1 { print $7, $9, $10, $11 }' | sort -u
 }
 
 @test "a bad spine under hashed routes is not put down to the links that were hashed onto it" {
-    [[ $(scores 6000 112) == "0 0" && $(scores 6000 617) == "0 0" ]]
+    [[ $(scores 6000 112) == "0 2 0 0" && $(scores 6000 617) == "0 3 0 0" ]]
 }
 
 @test "a static route over a bad spine drains no host, even one whose neighbour is dead" {
-    [[ $(scores 7000 589 | cut -d ' ' -f 2 | sort -u) == 0 ]]
+    [[ $(scores 7000 589 | cut -d ' ' -f 1,4 | sort -u) == "0 0" ]]
 }
 
 @test "a world does not depend on those that are run with it" {

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SLOW_WEIGHT (-3)
 #define PASSES_MAX 8
 /* The table of weights is quadratic. */
 #define HOSTS_MAX 4096
@@ -109,7 +108,8 @@ static bool is_clear(const struct verdict *verdict, enum symptom sign, const uns
         fit_gain_over_rest(counts[1][1], counts[1][0], counts[0][1], counts[0][0]) <
             ODDS_TO_BLAME + fabric->hosts.count * log(group_count))
         return false;
-    return counts[1][1] >= TRIES && between >= 0.4 && between >= 5 * inside;
+    return counts[1][1] >= TRIES && between >= SLOW_BETWEEN_LEAVES &&
+           between >= LEAF_CONTRAST * inside;
 }
 
 static void infer_leaves(struct verdict *verdict, enum symptom sign)

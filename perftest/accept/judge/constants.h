@@ -17,6 +17,8 @@
 #define DIP_RATE 0.02
 /* The share of those dips that come to the same depth by chance. */
 #define SAME_DEPTH (1.0 / 6)
+/* One step of depth is this much of the logarithm of a shortfall. */
+#define DEPTH_STEP 0.12
 /* Logarithms of odds: for a finding, beyond the number of candidates; over any rival, for a host to
  * be drained; and for a part to be measured more. */
 #define ODDS_TO_BLAME 5
@@ -37,6 +39,12 @@
 #define UPLINKS_LEAST 8
 #define UPLINKS_MOST 64
 #define SAMPLES_AN_UPLINK 8
+
+/* Where leaves are inferred, a slow link weighs this much against a fast one. Groups are leaves if
+ * this share of the links between them is slow, and so many times the share within them. */
+#define SLOW_WEIGHT (-3)
+#define SLOW_BETWEEN_LEAVES 0.4
+#define LEAF_CONTRAST 5
 
 /* A healthy link pauses for less than this, and the time that its socket buffers take to drain. */
 #define STALL_SECONDS 1

@@ -106,7 +106,7 @@ static void check_for_gaps(struct verdict *verdict)
     for (int pass = 0; pass < 2; pass++) {
         FOR_EACH_SAMPLE (sample, cluster) {
             const struct grade *grade = grade_of(verdict, sample);
-            enum zone zone = sample_zone(cluster, sample);
+            enum zone zone = grade->zone;
             bool *sent = &ends[sample->from][0][zone], *received = &ends[sample->to][1][zone];
             if (sample->state == LINK_PLANNED || !test_has_own_figure(sample->test) ||
                 cluster->ranks[sample->from].retired || cluster->ranks[sample->to].retired)

@@ -22,6 +22,8 @@ struct finding finding_about(const struct verdict *verdict, enum part part, unsi
         finding.name = cluster_text(cluster, rank_nic(&cluster->ranks[rank]));
     else if (part == PART_HOST)
         finding.name = cluster_host_name(cluster, rank);
+    else if (part == PART_RACK)
+        finding.name = cluster_text(cluster, cluster->ranks[rank].domain);
     else if (part == PART_RAIL)
         finding.name = VERDICT_TEXT(verdict, "%u", fabric_rail_number(fabric, rank));
     /* With only two leaves, all traffic between them crosses both uplinks, so both are named. */
@@ -228,6 +230,7 @@ void judge_group_findings(struct verdict *verdict)
         {PART_CLUSTER, &fabric->all, &fabric->hosts, host | nic | rank, 2, false},
         {PART_SWITCH, &fabric->leaf_rails, &fabric->nics, fabric->knows_leaves ? nic : 0, 3, true},
         {PART_SWITCH, &fabric->leaves, &fabric->hosts, fabric->knows_leaves ? host : 0, 3, true},
+        {PART_RACK, &fabric->racks, &fabric->hosts, host | rank, 3, false},
         {PART_PATHS, &fabric->all, &fabric->leaves, 1U << PART_SWITCH, 3, true},
         {PART_CLUSTER, &fabric->all, &fabric->leaves, 1U << PART_SWITCH, 3, false},
     };

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One step of depth is this much of the logarithm of a shortfall. */
-#define DEPTH_STEP 0.12
 #define BOTH_WAYS (WAY_OUT | WAY_IN)
 #define BY_LINK UINT32_MAX
 
@@ -146,8 +144,7 @@ static void count_sample(struct search *search, uint32_t number, int change)
     const struct verdict *verdict = search->verdict;
     const struct sample *sample = &verdict->cluster->samples[number];
     const struct grade *grade = &verdict->grades[number];
-    struct cause cause = {.zone = (uint8_t)sample_suspect_zone(verdict, sample),
-                          .symptom = (uint8_t)search->fit->symptom};
+    struct cause cause = {.zone = grade->zone, .symptom = (uint8_t)search->fit->symptom};
     size_t depth = change ? fit_depth(verdict, sample, cause.symptom) : 0;
     search->totals[cause.zone][change != 0] += change ? change : 1;
     search->links[sample->first].bad += (uint32_t)change;

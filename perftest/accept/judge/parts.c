@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-const char *const part_names[PART_COUNT] = {"cluster", "paths", "switch", "rail",
+const char *const part_names[PART_COUNT] = {"cluster", "paths", "switch", "rack", "rail",
                                             "host",    "nic",   "rank",   "link"};
 
 #define GROUPS(name) offsetof(struct fabric, name)
@@ -23,6 +23,7 @@ static const struct kind {
     [KIND_PATHS] = {PART_PATHS, NETWORK, GROUPS(all), GROUPS(leaves)},
     [KIND_PARENT] = {PART_SWITCH, NETWORK, GROUPS(parents), GROUPS(parents)},
     [KIND_UPLINK] = {PART_SWITCH, NETWORK, GROUPS(leaves), GROUPS(leaves)},
+    [KIND_RACK] = {PART_RACK, 1U << ZONE_INSIDE | 1U << ZONE_RACK, GROUPS(racks), 0},
     [KIND_RAIL] = {PART_RAIL, NETWORK, GROUPS(rails), 0},
     [KIND_NIC] = {PART_NIC, NETWORK, GROUPS(nics), 0},
     [KIND_HOST] = {PART_HOST, ANY_ZONE, GROUPS(hosts), 0},
@@ -57,6 +58,8 @@ void parts_of(const struct verdict *verdict, enum cause_kind kind, enum zone zon
     parts[0] = parts[1] = NO_PART;
     if (!(row->zones >> zone & 1) || (row->part < PART_HOST && fabric->known_hosts < 2) ||
         (row->part == PART_SWITCH && fabric->leaves.count < 2) ||
+        (row->part == PART_RACK && fabric->racks.size[fabric->racks.of[sample->from]] <=
+                                       fabric->hosts.size[fabric->hosts.of[sample->from]]) ||
         (row->part == PART_RAIL && fabric->rails.count < 2) ||
         (row->crossing && !grouping_parts(grouping_at(verdict, row->crossing), sample)))
         return;
@@ -86,7 +89,7 @@ bool cause_holds(const struct verdict *verdict, const struct cause *cause,
                  const struct sample *sample)
 {
     uint32_t parts[2];
-    if (sample_suspect_zone(verdict, sample) != cause->zone)
+    if (grade_of(verdict, sample)->zone != cause->zone)
         return false;
     parts_of(verdict, cause->kind, cause->zone, sample, parts);
     return (cause->ways & WAY_OUT && parts[0] == cause->part) ||

@@ -27,6 +27,7 @@ enum cause_kind {
     KIND_PATHS,
     KIND_PARENT,
     KIND_UPLINK,
+    KIND_RACK,
     KIND_RAIL,
     KIND_NIC,
     KIND_HOST,
@@ -98,23 +99,11 @@ static inline bool grade_has(const struct grade *grade, enum symptom symptom)
     return grade->symptoms >> symptom & 1;
 }
 
-/* Where its fault is looked for. A sample that took the network within a rack is evidence about the
- * GPU links that it avoided. */
-static inline enum zone sample_suspect_zone(const struct verdict *verdict,
-                                            const struct sample *sample)
-{
-    enum zone zone = sample_zone(verdict->cluster, sample);
-    return zone == ZONE_NETWORK && grade_has(grade_of(verdict, sample), SYMPTOM_PATH) &&
-                   cluster_same_domain(verdict->cluster, sample->from, sample->to)
-               ? ZONE_RACK
-               : zone;
-}
-
 /* Whether the sample counts, and no finding about one of its ends accounts for it. */
 static inline bool sample_is_open(const struct verdict *verdict, const struct sample *sample)
 {
     unsigned zones = verdict->blamed[sample->from] | verdict->blamed[sample->to];
-    return !sample->retired && !(zones && zones >> sample_suspect_zone(verdict, sample) & 1);
+    return !sample->retired && !(zones && zones >> grade_of(verdict, sample)->zone & 1);
 }
 
 static inline bool symptom_is_loss(enum symptom symptom)

@@ -121,9 +121,13 @@ void judge_find_symptoms(struct verdict *verdict)
 {
     find_company(verdict);
     FOR_EACH_SAMPLE (sample, verdict->cluster) {
-        grade_of(verdict, sample)->is_too_slow_for_company =
-            is_too_slow_for_company(verdict, sample);
-        grade_of(verdict, sample)->symptoms = (uint8_t)symptoms_of(verdict, sample);
+        struct grade *grade = grade_of(verdict, sample);
+        grade->is_too_slow_for_company = is_too_slow_for_company(verdict, sample);
+        grade->symptoms = (uint8_t)symptoms_of(verdict, sample);
+        grade->zone = (uint8_t)sample_zone(verdict->cluster, sample);
+        if (grade->zone == ZONE_NETWORK && grade_has(grade, SYMPTOM_PATH) &&
+            cluster_same_domain(verdict->cluster, sample->from, sample->to))
+            grade->zone = ZONE_RACK;
         verdict->has_retired[sample->from] |= sample->retired;
         verdict->has_retired[sample->to] |= sample->retired;
     }

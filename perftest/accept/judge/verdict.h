@@ -35,6 +35,9 @@ struct grade {
     uint8_t bases[LINK_METRIC_COUNT], yardstick_basis; /* enum basis */
     uint8_t symptoms;                                  /* a bit for each */
     uint8_t company;                                   /* enum company */
+    /* The enum zone that it is evidence about. For a sample that took the network within a rack,
+     * that is the rack, whose links it avoided. */
+    uint8_t zone;
     bool is_too_slow_for_company;
     bool in_baseline, blamed;
 };
@@ -43,6 +46,7 @@ enum part {
     PART_CLUSTER,
     PART_PATHS, /* above the leaves */
     PART_SWITCH,
+    PART_RACK, /* the switches that join the GPUs of several hosts */
     PART_RAIL,
     PART_HOST,
     PART_NIC,

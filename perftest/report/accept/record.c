@@ -112,7 +112,8 @@ static bool is_under(const struct verdict *verdict, const struct finding *findin
 static bool holds_rank(const struct verdict *verdict, const struct finding *finding, unsigned rank)
 {
     const struct fabric *fabric = &verdict->fabric;
-    const struct grouping *groups[PART_COUNT] = {[PART_RAIL] = &fabric->rails,
+    const struct grouping *groups[PART_COUNT] = {[PART_RACK] = &fabric->racks,
+                                                 [PART_RAIL] = &fabric->rails,
                                                  [PART_HOST] = &fabric->hosts,
                                                  [PART_NIC] = &fabric->nics,
                                                  [PART_RANK] = &fabric->ranks};
@@ -132,7 +133,7 @@ static void add_devices(struct names *devices, const struct cluster *cluster,
     const char *nic = cluster_text(cluster, rank_nic(rank));
     if (rank->pci && (part == PART_RANK || is_within_host))
         names_add_printable(devices, "GPU %s", cluster_text(cluster, rank->pci));
-    if (!*nic || is_within_host || part == PART_NIC || part == PART_SWITCH)
+    if (!*nic || is_within_host || part == PART_NIC || part == PART_SWITCH || part == PART_RACK)
         return;
     if (part == PART_LINK && finding->ways)
         names_add_printable(devices, "%s of %s", nic, cluster_text(cluster, rank->host));

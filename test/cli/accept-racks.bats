@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# perftest accept --from, on made-up records of NVLink racks. Each has three hosts of two GPUs.
+# shellcheck disable=SC2154 # bats and the helpers set output and stderr
+
+load helpers
+load cases
+load cluster
+load made-up
+
+RACKS='rank(true; .gpu_domain = "r\(.rank / 6 | floor)")'
+IN_RACK='(leaves(3) | .[0] == .[1])'
+IN_SECOND='(leaves(3) == [1, 1])'
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# detoured CONDITION: the links between hosts that meet it take the network, and not the NVLinks.
+detoured() {
+    echo "$RACKS | link($IN_RACK and (within_host or ($1 | not));
+        .transports = \"cuda_ipc\" | route(\"nvlink\"; 18; 900; 746))"
+}
+
+@test "two racks pass, unless a host leaves its rack's links unused" {
+    make_up a 6 2 0 "$(detoured false)"
+    judged 0 "" "" --from a
+    judged 0 "" "" --from a --min-bw-inter 370Gb/s
+    make_up a 6 2 0 "$(detoured 'touches("n4")')"
+    judged 1 "host n4" n4 --from a
+}
+
+@test "racks that all leave their links unused are one finding, and drain no host" {
+    make_up a 12 2 0 "$(detoured true)"
+    judged 1 cluster "" --from a
+    same "$(field '.findings | length')" 1
+}
+
+@test "a rack whose links are all unused, slow or down is named, and drains no host" {
+    local fault
+    for fault in "$(detoured "$IN_SECOND")" "$(detoured false) | slow($IN_SECOND; 0.5)" \
+        "$(detoured false) | slow($IN_SECOND and between_hosts; 0.5)" \
+        "$(detoured false) | rank(.gpu_domain == \"r1\"; .gpu_links_up = 16 | .gpu_links_down = 2)"; do
+        make_up a 9 2 0 "$fault"
+        judged 1 "rack r1" "" --from a
+        same "$(field '.findings[] | .part, .hosts')" "rack n[3-5]"
+        fits_schema
+    done
+}
+
+@test "a retest of one rack does not clear another" {
+    make_up a 6 2 0 "$(detoured true)"
+    make_up b 3 2 0 "$(detoured false)"
+    judged 5 "" "" --from a --from b
+    make_up b 6 2 0 "$(detoured false)"
+    judged 0 "" "" --from a --from b
+}
+
+@test "a host whose NVLinks were down passes once it has used them, even in a lone rack" {
+    local down='rank(.host == "n1"; .gpu_links_up = 0 | .gpu_links_down = 18)' hosts
+    for hosts in 3 6; do
+        make_up a "$hosts" 2 0 "$(detoured 'touches("n1")') | $down"
+        judged 1 "host n1" n1 --from a
+        make_up b 3 2 0 "$(detoured false)"
+        judged 0 "" "" --from a --from b
+    done
+}
