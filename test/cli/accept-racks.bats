@@ -47,6 +47,13 @@ detoured() {
     done
 }
 
+@test "a dead host does not get its rack blamed, though no other link of that was measured" {
+    make_up a 5 2 0 "$(detoured false) | cut(touches(\"n4\"))"
+    judged 1 "host n4" n4 --from a
+    make_up a 9 2 0 "$(detoured false) | cut(touches(\"n4\")) | link(joins(\"n3\"; \"n5\"); empty)"
+    judged 1 "host n4" n4 --from a
+}
+
 @test "a retest of one rack does not clear another" {
     make_up a 6 2 0 "$(detoured true)"
     make_up b 3 2 0 "$(detoured false)"

@@ -54,7 +54,11 @@ scores() {
 }
 
 @test "a bad spine under hashed routes is not put down to the links that were hashed onto it" {
-    [[ $(scores 6000 112) == "0 2 0 0" && $(scores 6000 617) == "0 3 0 0" ]]
+    [[ $(scores 6000 112) == "0 3 0 0" && $(scores 6000 617) == "0 3 0 0" ]]
+}
+
+@test "a bad cable is found on a leaf that has more uplinks than NICs" {
+    [[ $(scores 10000 1000) == "0 1 0 0" ]]
 }
 
 @test "a static route over a bad spine drains no host, even one whose neighbour is dead" {

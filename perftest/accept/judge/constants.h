@@ -34,8 +34,8 @@
 #define TRIES 4
 /* So many samples meet a fault that is there 20% of the time thrice, in 998 runs of 1,000. */
 #define SAMPLES_A_NIC 48
-/* A leaf has up to one uplink for each NIC, and within these bounds. So many samples for each miss
- * a bad one in 1 run of 3,000. */
+/* A leaf has up to one uplink for each NIC of the fullest leaf, and within these bounds. So many
+ * samples for each miss a bad one in 1 run of 3,000. */
 #define UPLINKS_LEAST 8
 #define UPLINKS_MOST 64
 #define SAMPLES_AN_UPLINK 8

@@ -61,12 +61,14 @@ static void wish_for_watch(struct verdict *verdict)
         *leaves = alloc_zeroed(fabric->leaves.count, sizeof *leaves);
     bool *crosses = alloc_zeroed(fabric->leaves.count, sizeof *crosses);
     bool has_collisions = verdict->congested >> COMPANY_ON_UPLINK & 1 || fabric->leaves_inferred;
+    /* A leaf with few hosts may have as many uplinks as the fullest. */
+    double uplinks = UPLINKS_LEAST;
     for (unsigned nic = 0; nic < fabric->nics.count; nic++) {
         nics[nic] = SAMPLES_A_NIC;
-        leaves[fabric->leaves.of[fabric->nics.first[nic]]]++;
+        uplinks = fmax(uplinks, ++leaves[fabric->leaves.of[fabric->nics.first[nic]]]);
     }
     FOR_EACH (int, lacking, leaves, fabric->leaves.count)
-        *lacking = SAMPLES_AN_UPLINK * (int)fmin(fmax(*lacking, UPLINKS_LEAST), UPLINKS_MOST);
+        *lacking = SAMPLES_AN_UPLINK * (int)fmin(uplinks, UPLINKS_MOST);
     FOR_EACH_SAMPLE (sample, verdict->cluster) {
         bool counts = sample->state == LINK_MEASURED && !sample->retired &&
                       !grade_is_set_aside(verdict, grade_of(verdict, sample));

@@ -220,6 +220,22 @@ static bool spans_links(const struct search *search, struct suspect *suspect)
     return lacking == 0;
 }
 
+/* A rack may have so few hosts that one of them spoils all its samples. So it needs bad samples
+ * beside those of either end of its example. */
+static bool spans_hosts(const struct search *search, const struct suspect *suspect)
+{
+    const unsigned *hosts = search->verdict->fabric.hosts.of;
+    const struct sample *example = &search->verdict->cluster->samples[suspect->cause.example];
+    const unsigned ends[] = {hosts[example->from], hosts[example->to]};
+    bool avoids[2] = {false, false};
+    FOR_EACH (const uint32_t, place, suspect->places, suspect->place_count) {
+        const struct sample *sample = bad_sample(search, *place);
+        for (int end = 0; end < 2 && !search->takers[*place]; end++)
+            avoids[end] |= hosts[sample->from] != ends[end] && hosts[sample->to] != ends[end];
+    }
+    return avoids[0] && avoids[1];
+}
+
 static bool is_on_host_of(const struct search *search, const struct cause *cause, uint32_t rank)
 {
     enum part part = parts_kind_of(cause->kind);
@@ -270,6 +286,20 @@ static void single_out(struct search *search, struct cause *cause, uint32_t take
     free(bad);
 }
 
+/* Of two that explain the samples equally well, the earlier kind wins. Next comes one whose host is
+ * already at fault in another zone. */
+static bool wins_tie(const struct search *search, const struct fit *found,
+                     const struct cause *cause, const struct cause *best)
+{
+    if (cause->kind != best->kind)
+        return cause->kind < best->kind;
+    FOR_EACH (const struct cause, known, found->causes, found->cause_count)
+        if (known->zone != cause->zone &&
+            is_on_host_of(search, known, parts_rank_of(search->verdict, cause)))
+            return parts_kind_of(cause->kind) >= PART_HOST;
+    return false;
+}
+
 /* Takes parts for as long as one is beyond its margin, and returns how far beyond they all were. A
  * sporadic part is taken only if it is no wider than `widest`. */
 static double take_parts(struct search *search, enum part widest, struct fit *found)
@@ -284,7 +314,8 @@ static double take_parts(struct search *search, enum part widest, struct fit *fo
                 (!cause_is_steady(cause) && parts_kind_of(cause->kind) < widest))
                 continue;
             double net = gain_of(search, suspect) - choices_for(search, cause) - ODDS_TO_BLAME;
-            if (net > most || (best && net == most && cause->kind < best->cause.kind)) {
+            if (net > most ||
+                (best && net == most && wins_tie(search, found, cause, &best->cause))) {
                 most = net;
                 best = suspect;
             }
@@ -294,7 +325,8 @@ static double take_parts(struct search *search, enum part widest, struct fit *fo
             return total;
         }
         passed_over[best - search->suspects] = true;
-        if (spans_links(search, best)) {
+        if (spans_links(search, best) &&
+            (best->cause.kind != KIND_RACK || spans_hosts(search, best))) {
             take(search, best, found);
             total += most;
         }
