@@ -14,6 +14,7 @@ struct machine {
     struct cluster cluster;
     unsigned victim, percent; /* that host is slow in so many of its samples */
     float factor;
+    bool has_bad_spine; /* it slows an eighth of the samples between leaves, and none dips */
 };
 
 /* The CPUs cost a fifth of the samples in a wide turn 25%, and any sample may dip deeply. */
@@ -24,8 +25,9 @@ static bool measure(void *context, const struct turn *turn, struct error *error)
     FOR_EACH (struct sample, link, turn->samples, turn->count) {
         bool is_hit = (link->from == machine->victim || link->to == machine->victim) &&
                       draw_below(100) < machine->percent;
-        float share = is_hit                                  ? machine->factor
-                      : link->test == TEST_UPLINK             ? 1
+        is_hit |= machine->has_bad_spine && link->from / 4 != link->to / 4 && draw_below(8) == 0;
+        float share = is_hit                                                ? machine->factor
+                      : link->test == TEST_UPLINK || machine->has_bad_spine ? 1
                       : draw_below(200) == 0                  ? 0.2F + (float)draw_below(40) / 100
                       : turn->count > 2 && draw_below(5) == 0 ? 0.75F
                                                               : 1;
@@ -92,11 +94,27 @@ static void the_cpus_hide_no_fault_that_comes_and_goes(void **state)
     }
 }
 
+/* In some runs, the first slow samples all happen to cross one leaf. */
+static void a_bad_spine_is_not_put_down_to_a_leaf(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < 3 * TRIALS; trial++) {
+        struct machine machine = {.factor = 0.1F, .has_bad_spine = true};
+        struct verdict verdict;
+        accept_machine(&machine, &verdict);
+        assert_int_equal(verdict.finding_count, 1);
+        assert_int_equal(verdict.findings->part, PART_PATHS);
+        verdict_release(&verdict);
+        cluster_release(&machine.cluster);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(a_healthy_fabric_passes_without_spending_its_retests),
         cmocka_unit_test(the_cpus_hide_no_fault_that_comes_and_goes),
+        cmocka_unit_test(a_bad_spine_is_not_put_down_to_a_leaf),
     };
     return cmocka_run_group_tests(cases, NULL, NULL);
 }

@@ -254,6 +254,22 @@ static void take(struct search *search, const struct suspect *suspect, struct fi
     search->goods_taken[cause.zone] += cause.good;
 }
 
+/* Of a few bad paths, all may by chance cross one leaf. Only the samples that avoid that leaf can
+ * tell, so the wider part stays in doubt until the narrower leads by the odds for a finding. */
+static bool stays_in_doubt(const struct search *search, const struct cause *cause,
+                           const struct cause *rival, double lead)
+{
+    return cause->symptom == SYMPTOM_SLOW && cause->kind == KIND_UPLINK &&
+           rival->kind == KIND_PATHS && !cause_is_steady(cause) && rival->ways == BOTH_WAYS &&
+           rival->good > cause->good && lead < choices_for(search, cause) + ODDS_TO_BLAME;
+}
+
+static void add_doubt(struct fit *fit, const struct cause *cause)
+{
+    fit->doubts = alloc_grow(fit->doubts, fit->doubt_count, sizeof *fit->doubts);
+    fit->doubts[fit->doubt_count++] = *cause;
+}
+
 /* With the other causes in place, a rival is any part that would gain nearly as much by the samples
  * of this one. */
 static void single_out(struct search *search, struct cause *cause, uint32_t taker)
@@ -273,10 +289,14 @@ static void single_out(struct search *search, struct cause *cause, uint32_t take
     cause->singled_out = true;
     for (size_t i = 0; i < search->suspect_count; i++) {
         struct suspect *rival = &search->suspects[i];
-        if (rival->cause.bad > bad[i] &&
-            gain_of(search, rival) - without[i] > gain - ODDS_TO_SINGLE_OUT &&
+        if (rival->cause.bad <= bad[i])
+            continue;
+        double lead = gain - (gain_of(search, rival) - without[i]);
+        if (lead < ODDS_TO_SINGLE_OUT &&
             !is_on_host_of(search, &rival->cause, parts_rank_of(search->verdict, cause)))
             cause->singled_out = false;
+        if (stays_in_doubt(search, cause, &rival->cause, lead))
+            add_doubt(search->fit, &rival->cause);
     }
     search->goods_taken[cause->zone] += cause->good;
     FOR_EACH (const uint32_t, place, own->places, own->place_count)
@@ -389,7 +409,8 @@ static double explain(struct search *search, enum part widest, bool links_first,
     return total + take_links(search);
 }
 
-static void list_doubts(struct search *search, struct fit *fit)
+/* Returns the number of the likeliest plus 1, or 0 if none is likelier than not. */
+static size_t list_doubts(struct search *search, struct fit *fit)
 {
     double most = 0;
     size_t likeliest = 0;
@@ -397,13 +418,12 @@ static void list_doubts(struct search *search, struct fit *fit)
         double gain = suspect->cause.bad < 2 ? -INFINITY : gain_of(search, suspect);
         if (gain < ODDS_TO_DOUBT || !spans_links(search, suspect))
             continue;
-        fit->doubts = alloc_grow(fit->doubts, fit->doubt_count, sizeof *fit->doubts);
-        fit->doubts[fit->doubt_count++] = suspect->cause;
+        add_doubt(fit, &suspect->cause);
         double odds = gain - choices_for(search, &suspect->cause) - ODDS_TO_SINGLE_OUT;
         likeliest = odds > most ? fit->doubt_count : likeliest;
         most = fmax(most, odds);
     }
-    fit->likeliest = likeliest ? &fit->doubts[likeliest - 1] : NULL;
+    return likeliest;
 }
 
 static void find_best_explanation(struct search *search, struct fit *fit)
@@ -426,12 +446,13 @@ static void find_best_explanation(struct search *search, struct fit *fit)
             break;
     }
     explain(search, orders[best].widest, orders[best].links_first, fit);
-    list_doubts(search, fit);
+    size_t likeliest = list_doubts(search, fit);
     for (size_t i = 0; i < search->bad_count; i++)
         if (search->takers[i] == BY_LINK)
             set_taker(search, i, 0);
     for (uint32_t i = 0; i < fit->cause_count; i++)
         single_out(search, &fit->causes[i], i + 1);
+    fit->likeliest = likeliest ? &fit->doubts[likeliest - 1] : NULL;
 }
 
 void fit_run(const struct verdict *verdict, struct fit *fit)
