@@ -57,7 +57,7 @@ static struct claim claim_samples(struct inquiry *inquiry, const struct cause *c
         struct cause out = *cause;
         out.ways = WAY_OUT;
         claim.by_depth[!cause_holds(verdict, &out, sample)]
-                      [fit_depth(verdict, sample, cause->symptom)]++;
+                      [odds_depth(verdict, sample, cause->symptom)]++;
         claim.links++;
         claim.example = *number;
     }
@@ -102,13 +102,13 @@ static bool may_be_outside(const struct inquiry *inquiry, const struct cause *ca
                            const struct claim *claim)
 {
     const struct verdict *verdict = inquiry->verdict;
-    size_t own = fit_depth(verdict, &verdict->cluster->samples[cause->example], cause->symptom);
+    size_t own = odds_depth(verdict, &verdict->cluster->samples[cause->example], cause->symptom);
     int64_t elsewhere = 0;
     for (size_t depth = own - (own > 0); depth <= own + 1 && depth < DEPTHS; depth++)
         elsewhere += (int64_t)inquiry->bad_paths[depth] - claim->by_depth[1][depth];
     if (!verdict->fabric.knows_leaves && cause_may_be_route(cause) && elsewhere > 1)
         return true;
-    uint32_t links = fit_count_alike(claim->by_depth[0]) + fit_count_alike(claim->by_depth[1]);
+    uint32_t links = odds_count_alike(claim->by_depth[0]) + odds_count_alike(claim->by_depth[1]);
     return links < TRIES ||
            cause->good + evidence_count_good_aside(verdict, cause) > DIP_RATE * cause->bad;
 }
@@ -192,7 +192,7 @@ static void blame_links(struct inquiry *inquiry)
         struct tally *link = &inquiry->links[samples[*number].first];
         bool is_new = !link->example;
         link->example = *number + 1;
-        double odds = fit_odds_on_link(verdict, link->bad, link->good);
+        double odds = odds_on_link(verdict, link->bad, link->good);
         if (symptom_may_be_chance(symptom) && (link->good > 0 || symptom_is_loss(symptom)) &&
             odds <= ODDS_TO_BLAME) {
             if (!is_new || link->bad < 2 || odds < ODDS_TO_DOUBT)

@@ -105,7 +105,7 @@ static bool is_clear(const struct verdict *verdict, enum symptom sign, const uns
     double inside = counts[0][1] / (counts[0][0] + counts[0][1]);
     double between = counts[1][1] / (counts[1][0] + counts[1][1]);
     if (sign == SYMPTOM_LOSSY &&
-        fit_gain_over_rest(counts[1][1], counts[1][0], counts[0][1], counts[0][0]) <
+        odds_gain_over_rest(counts[1][1], counts[1][0], counts[0][1], counts[0][0]) <
             ODDS_TO_BLAME + fabric->hosts.count * log(group_count))
         return false;
     return counts[1][1] >= TRIES && between >= SLOW_BETWEEN_LEAVES &&

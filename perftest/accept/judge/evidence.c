@@ -119,7 +119,7 @@ static bool find_congestion(struct inquiry *inquiry)
     for (unsigned i = COMPANY_NONE + 1; i < COMPANY_COUNT; i++)
         if (counts[i].cleared > 1 && 2 * counts[i].cleared >= counts[i].repeated &&
             (counts[i].explained > 1 ||
-             fit_gain(counts[i].bad, counts[i].good, DIP_RATE) > ODDS_TO_SINGLE_OUT))
+             odds_gain(counts[i].bad, counts[i].good, DIP_RATE) > ODDS_TO_SINGLE_OUT))
             verdict->congested |= 1U << i;
     return verdict->congested != before;
 }
@@ -137,7 +137,7 @@ static void count_bad_paths(struct inquiry *inquiry)
                                : link->good == 0;
         if (!link->is_counted && may_be_path &&
             sample_zone(verdict->cluster, sample) == ZONE_NETWORK)
-            inquiry->bad_paths[fit_depth(verdict, sample, inquiry->fit.symptom)]++;
+            inquiry->bad_paths[odds_depth(verdict, sample, inquiry->fit.symptom)]++;
         link->is_counted = true;
     }
 }

@@ -42,74 +42,17 @@ struct search {
     struct link_counts *links;      /* by first sample */
 };
 
-/* The logarithm of how likely the counts are at an unknown rate, with Jeffreys' prior. */
-static double likelihood(double bad, double good)
-{
-    return lgamma(bad + 0.5) + lgamma(good + 0.5) - lgamma(bad + good + 1) - log(M_PI);
-}
-
-/* The same for a fault, half of which are steady. */
-static double likelihood_of_fault(double bad, double good)
-{
-    return (good > 0 ? likelihood(bad, good) : log1p(exp(likelihood(bad, good)))) - M_LN2;
-}
-
-double fit_gain(double bad, double good, double usual_rate)
-{
-    if (bad <= usual_rate * (bad + good))
-        return -INFINITY;
-    return likelihood_of_fault(bad, good) - bad * log(usual_rate) - good * log1p(-usual_rate);
-}
-
-double fit_gain_over_rest(double bad, double good, double other_bad, double other_good)
-{
-    if (bad * other_good <= LOSS_ODDS * other_bad * good)
-        return -INFINITY;
-    return fmin(fit_gain(bad, good, DIP_RATE), likelihood_of_fault(bad, good) +
-                                                   likelihood(other_bad, other_good) -
-                                                   likelihood(bad + other_bad, good + other_good));
-}
-
-double fit_odds_on_link(const struct verdict *verdict, double bad, double good)
-{
-    return fit_gain(bad, good, DIP_RATE) - log1p((double)verdict->cluster->link_count);
-}
-
-size_t fit_depth(const struct verdict *verdict, const struct sample *sample, enum symptom symptom)
-{
-    double bar = grade_of(verdict, sample)->bars[LINK_BANDWIDTH];
-    double shortfall = symptom == SYMPTOM_SLOW ? log(bar / sample->speed.bytes_per_second) : 0;
-    return (size_t)fmin(DEPTHS - 1, shortfall / DEPTH_STEP);
-}
-
-uint32_t fit_count_alike(const uint32_t by_depth[DEPTHS])
-{
-    uint32_t most = 0;
-    for (size_t depth = 1; depth < DEPTHS; depth++)
-        most = (uint32_t)fmax(most, by_depth[depth - 1] + by_depth[depth]);
-    return most;
-}
-
-/* A fault slows its samples to one level, which chance seldom does. */
-static double gain_with_depths(enum symptom symptom, double bad, double good,
-                               const uint32_t by_depth[DEPTHS])
-{
-    double alike = symptom == SYMPTOM_SLOW ? fit_count_alike(by_depth) : 0;
-    return fmax(fit_gain(bad, good, DIP_RATE),
-                fit_gain(alike, good, DIP_RATE * SAME_DEPTH) + log(SAME_DEPTH));
-}
-
 /* Any network may lose packets everywhere, so loss is held against that of the other samples. */
 static double gain_of(const struct search *search, struct suspect *suspect)
 {
     const double *totals = search->totals[suspect->cause.zone];
     double bad = suspect->cause.bad, good = suspect->cause.good;
     if (symptom_is_loss(search->fit->symptom))
-        return fit_gain_over_rest(
+        return odds_gain_over_rest(
             bad, good, totals[1] - bad,
             fmax(0, totals[0] - search->goods_taken[suspect->cause.zone] - good));
     if (isnan(suspect->gain))
-        suspect->gain = gain_with_depths(search->fit->symptom, bad, good, suspect->by_depth);
+        suspect->gain = odds_gain_with_depths(search->fit->symptom, bad, good, suspect->by_depth);
     return suspect->gain;
 }
 
@@ -145,7 +88,7 @@ static void count_sample(struct search *search, uint32_t number, int change)
     const struct sample *sample = &verdict->cluster->samples[number];
     const struct grade *grade = &verdict->grades[number];
     struct cause cause = {.zone = grade->zone, .symptom = (uint8_t)search->fit->symptom};
-    size_t depth = change ? fit_depth(verdict, sample, cause.symptom) : 0;
+    size_t depth = change ? odds_depth(verdict, sample, cause.symptom) : 0;
     search->totals[cause.zone][change != 0] += change ? change : 1;
     search->links[sample->first].bad += (uint32_t)change;
     search->links[sample->first].good += !change;
@@ -359,8 +302,8 @@ static void count_link(const struct search *search, uint32_t first, struct suspe
     pair->cause.good += search->links[first].good;
     pair->cause.bad += search->links[first].bad;
     for (uint32_t at = search->links[first].last; at > 0; at = search->before[at - 1])
-        pair->by_depth[fit_depth(search->verdict, bad_sample(search, at - 1),
-                                 search->fit->symptom)] += !search->takers[at - 1];
+        pair->by_depth[odds_depth(search->verdict, bad_sample(search, at - 1),
+                                  search->fit->symptom)] += !search->takers[at - 1];
 }
 
 /* The same for links, which are no causes: the caller finds them among the samples that are left.
@@ -383,8 +326,9 @@ static double take_links(struct search *search)
         count_link(search, sample->first, &pair);
         if (back != sample->first)
             count_link(search, back, &pair);
-        double net = gain_with_depths(symptom, pair.cause.bad, pair.cause.good, pair.by_depth) -
-                     log1p((double)cluster->link_count) - ODDS_TO_BLAME;
+        double net =
+            odds_gain_with_depths(symptom, pair.cause.bad, pair.cause.good, pair.by_depth) -
+            log1p((double)cluster->link_count) - ODDS_TO_BLAME;
         if (net > 0) {
             is_blamed[sample->first] = is_blamed[back] = true;
             total += net;

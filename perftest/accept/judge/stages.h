@@ -62,17 +62,22 @@ struct fit {
 };
 void fit_run(const struct verdict *verdict, struct fit *fit);
 void fit_release(struct fit *fit);
-/* Bad samples are counted by their depth, which is how far they fall short if they are slow. */
+
+/* odds.c. Bad samples are counted by their depth, which is how far they fall short if they are
+ * slow. */
 #define DEPTHS 32
-size_t fit_depth(const struct verdict *verdict, const struct sample *sample, enum symptom symptom);
+size_t odds_depth(const struct verdict *verdict, const struct sample *sample, enum symptom symptom);
 /* The most that are of about one depth. */
-uint32_t fit_count_alike(const uint32_t by_depth[DEPTHS]);
+uint32_t odds_count_alike(const uint32_t by_depth[DEPTHS]);
 /* The logarithm of how much likelier these counts are if they have a rate of their own. */
-double fit_gain(double bad, double good, double usual_rate);
+double odds_gain(double bad, double good, double usual_rate);
+/* The same against dips. A fault slows its samples to one depth, which chance seldom does. */
+double odds_gain_with_depths(enum symptom symptom, double bad, double good,
+                             const uint32_t by_depth[DEPTHS]);
 /* The same against other samples, whose rate is not known either. */
-double fit_gain_over_rest(double bad, double good, double other_bad, double other_good);
+double odds_gain_over_rest(double bad, double good, double other_bad, double other_good);
 /* The logarithm of the odds that one link with these counts is at fault, among all links. */
-double fit_odds_on_link(const struct verdict *verdict, double bad, double good);
+double odds_on_link(const struct verdict *verdict, double bad, double good);
 
 /* coverage.c */
 void wish_add(struct verdict *verdict, struct wish wish);
