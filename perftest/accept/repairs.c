@@ -105,6 +105,26 @@ static void decide_by_ranks(const struct verdict *earlier, const struct rerun *r
     free(zones);
 }
 
+/* A link or check that was blamed, and has that symptom in every later sample, is not repaired. The
+ * rerun may lack the peers to see that, and so have too few samples to confirm it alone. */
+static void decide_by_links(const struct verdict *earlier, const struct rerun *rerun,
+                            uint8_t *fates)
+{
+    const struct cluster *cluster = earlier->cluster;
+    uint8_t *spared = alloc_zeroed(cluster->sample_count, 1); /* symptoms, by first sample */
+    for (size_t i = cluster->sample_count; i-- > 0;) {
+        const struct sample *sample = &cluster->samples[i];
+        const struct grade *grade = &earlier->grades[i];
+        if (i >= rerun->old_count && has_own_figure(rerun, cluster, sample))
+            spared[sample->first] |=
+                grade_is_set_aside(earlier, grade) ? UINT8_MAX : (uint8_t)~grade->symptoms;
+        else if (i < rerun->old_count && fates[i] == FATE_OPEN && grade->blamed &&
+                 test_has_own_figure(sample->test) && grade->symptoms & ~spared[sample->first])
+            fates[i] = FATE_KEPT;
+    }
+    free(spared);
+}
+
 void repairs_apply(struct cluster *cluster, const struct verdict *earlier,
                    const struct rerun *rerun)
 {
@@ -114,6 +134,7 @@ void repairs_apply(struct cluster *cluster, const struct verdict *earlier,
     bool has_uplinks = false;
     decide_by_causes(earlier, rerun, fates);
     decide_by_ranks(earlier, rerun, fates);
+    decide_by_links(earlier, rerun, fates);
     for (size_t i = cluster->sample_count; i-- > rerun->old_count;) {
         samples[i].retired = false;
         has_uplinks |= samples[i].test == TEST_UPLINK && samples[i].state == LINK_MEASURED;
