@@ -65,6 +65,14 @@ scores() {
     [[ $(scores 7000 589 | cut -d ' ' -f 1,4 | sort -u) == "0 0" ]]
 }
 
+@test "a retest clears a repaired NIC that shares a slot which the ranks cannot see" {
+    [[ $(scores 12000 1020) == "0 0 0 0" ]]
+}
+
+@test "a host that still collapses fails its retest, though that has no host like it" {
+    [[ $(scores 9000 1626) == "0 1 0 0" && $(scores 13000 1093) == "0 1 0 0" ]]
+}
+
 @test "a world does not depend on those that are run with it" {
     local together apart
     together=$(fabrics --kinds 20 32 | awk 'NF == 5 { sum += NR * $3 + $4 } END { print sum }')

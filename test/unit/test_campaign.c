@@ -15,6 +15,7 @@ struct machine {
     unsigned victim, percent; /* that host is slow in so many of its samples */
     float factor;
     bool has_bad_spine; /* it slows an eighth of the samples between leaves, and none dips */
+    bool is_crowded;    /* no switch is known, and links that run at once get half each */
 };
 
 /* The CPUs cost a fifth of the samples in a wide turn 25%, and any sample may dip deeply. */
@@ -31,6 +32,8 @@ static bool measure(void *context, const struct turn *turn, struct error *error)
                       : draw_below(200) == 0                  ? 0.2F + (float)draw_below(40) / 100
                       : turn->count > 2 && draw_below(5) == 0 ? 0.75F
                                                               : 1;
+        if (machine->is_crowded)
+            share = is_hit || turn->count > 1 ? 0.5F : 1;
         link->state = LINK_MEASURED;
         link->transports = cluster_intern(&machine->cluster, "tcp");
         link->kind = cluster_intern(&machine->cluster, "network");
@@ -54,7 +57,7 @@ static void accept_machine(struct machine *machine, struct verdict *verdict)
         TEXT_FORMAT(name, "n%u", rank);
         cluster->ranks[rank].host = cluster_intern(cluster, name);
         TEXT_FORMAT(name, "leaf%u", rank / 4);
-        cluster->ranks[rank].leaf = cluster_intern(cluster, name);
+        cluster->ranks[rank].leaf = machine->is_crowded ? 0 : cluster_intern(cluster, name);
         cluster->ranks[rank].oversubscribed = true;
     }
     campaign_plan(&campaign);
@@ -109,12 +112,28 @@ static void a_bad_spine_is_not_put_down_to_a_leaf(void **state)
     }
 }
 
+static void links_that_all_slow_each_other_hide_no_slow_host(void **state)
+{
+    (void)state;
+    for (unsigned victim = 0; victim < HOSTS; victim++) {
+        struct machine machine = {.victim = victim, .percent = 100, .is_crowded = true};
+        struct verdict verdict;
+        accept_machine(&machine, &verdict);
+        assert_int_equal(verdict.finding_count, 1);
+        assert_int_equal(verdict.findings->part, PART_HOST);
+        assert_int_equal(verdict.findings->rank, victim);
+        verdict_release(&verdict);
+        cluster_release(&machine.cluster);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
         cmocka_unit_test(a_healthy_fabric_passes_without_spending_its_retests),
         cmocka_unit_test(the_cpus_hide_no_fault_that_comes_and_goes),
         cmocka_unit_test(a_bad_spine_is_not_put_down_to_a_leaf),
+        cmocka_unit_test(links_that_all_slow_each_other_hide_no_slow_host),
     };
     return cmocka_run_group_tests(cases, NULL, NULL);
 }

@@ -97,6 +97,38 @@ static void wish_for_watch(struct verdict *verdict)
     free(nics);
 }
 
+/* Peers that all ran side by side may all have slowed each other, and would hide a slow part. So a
+ * few pairs of each class run alone, and as many again while the best of those beat their peers. */
+static void wish_for_lone_peers(struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    double slack = 1 - verdict->criteria->tolerances[LINK_BANDWIDTH];
+    struct {
+        unsigned alone, faster, wished;
+    } *classes = alloc_zeroed(verdict->classes.count, sizeof *classes);
+    bool *ran_alone = alloc_zeroed(cluster->sample_count, sizeof *ran_alone);
+    FOR_EACH_SAMPLE (sample, cluster) {
+        const struct grade *grade = grade_of(verdict, sample);
+        if (!test_is_of_link(sample->test) || grade->peers == 0 || grade->company != COMPANY_NONE)
+            continue;
+        ran_alone[sample->first] = true;
+        classes[grade->class].alone += !grade_has(grade, SYMPTOM_SLOW);
+        classes[grade->class].faster += slack * sample->speed.bytes_per_second > grade->peers;
+    }
+    FOR_EACH_SAMPLE (sample, cluster) {
+        const struct grade *grade = grade_of(verdict, sample);
+        if (sample->test != TEST_ROUND || sample->from > sample->to || grade->peers == 0 ||
+            grade->blamed || ran_alone[sample->first] || !sample_is_open(verdict, sample))
+            continue;
+        unsigned alone = classes[grade->class].alone;
+        unsigned wanted = BEST_PART * classes[grade->class].faster > alone ? 2 * alone : TRIES;
+        if (alone + classes[grade->class].wished++ < wanted)
+            wish_add(verdict, (struct wish){sample->first, .alone = true, .routine = true});
+    }
+    free(ran_alone);
+    free(classes);
+}
+
 /* Samples that were set aside or retired leave gaps. Each rank must still have sent and received
  * well in each zone. So must each link within a host, which is a part of its own, and each that
  * shared only CPUs. */
@@ -230,6 +262,7 @@ void judge_coverage(struct verdict *verdict)
     STRING(looser);
     count_links(verdict);
     check_for_gaps(verdict);
+    wish_for_lone_peers(verdict);
     wish_for_watch(verdict);
     for (int kind = 0; kind < PENDING_KINDS; kind++)
         if (cluster->pending & 1U << kind)
