@@ -109,7 +109,8 @@ struct perftest_link_group {
 struct perftest_gpu_links {
     char kind[16]; /* "xgmi" or "nvlink" */
     /* GPUs that have the same text reach each other through their switches, even between hosts. If
-     * it is empty, the switches join only the GPUs of one host. */
+     * it is empty, the switches join only the GPUs of one host. Where they can be split into
+     * partitions, a dot and the partition's name end the text. */
     char domain[64];
     /* The most that a copy over these links can reach, if the copy engine is narrower than they
      * are; otherwise 0. The module's own copies use that engine only above `engine_above_size`. */

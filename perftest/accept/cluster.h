@@ -62,6 +62,7 @@ struct rank {
     struct counter_rise *counters; /* of its ports and its GPU, over `seconds` */
     float seconds;
     float seconds_owed; /* that a retest must last, since an earlier run found it intermittent */
+    uint16_t shared_faults; /* as in the verdict on its last run, if others have run since */
 };
 
 enum link_state {

@@ -75,13 +75,20 @@ static bool number_ranks(const struct cluster *cluster, const struct cluster *la
            fail(error, STATUS_USAGE, "together they have over %d ranks", CLUSTER_RANKS_MAX);
 }
 
-/* By rank of `later`: whether a transfer of its own went through its NIC. */
-static bool *find_nic_users(const struct cluster *later)
+/* By rank of `later`: whether a transfer of its own went through its NIC. A loopback tries no
+ * cable, so it counts only if no earlier link did either. */
+static bool *find_nic_users(const struct cluster *cluster, const struct cluster *later)
 {
+    bool has_cables = false;
+    FOR_EACH (const struct sample, sample, cluster->samples, cluster->sample_count)
+        has_cables |= sample->state != LINK_PLANNED &&
+                      sample_zone(cluster, sample) == ZONE_NETWORK &&
+                      !cluster_same_domain(cluster, sample->from, sample->to);
     bool *users = alloc_zeroed(later->rank_count, sizeof *users);
     FOR_EACH (const struct sample, sample, later->samples, later->sample_count) {
         enum zone zone = sample_zone(later, sample);
-        if (sample->state != LINK_PLANNED && (zone == ZONE_NETWORK || zone == ZONE_LOOPBACK))
+        if (sample->state != LINK_PLANNED &&
+            (zone == ZONE_NETWORK || (zone == ZONE_LOOPBACK && !has_cables)))
             users[sample->from] = users[sample->to] = true;
     }
     return users;
@@ -146,7 +153,7 @@ static bool shares_a_host(const struct cluster *cluster, const unsigned *numbers
 static bool *merge_ranks(struct cluster *cluster, const struct cluster *later,
                          const unsigned *numbers)
 {
-    bool *users = find_nic_users(later);
+    bool *users = find_nic_users(cluster, later);
     bool *nics = alloc_zeroed(cluster->rank_count + later->rank_count, sizeof *nics);
     for (unsigned i = 0; i < later->rank_count; i++) {
         struct rank rank = copy_rank(&later->ranks[i]), *old = &cluster->ranks[numbers[i]];
@@ -242,6 +249,8 @@ static void join(struct cluster *cluster, const struct cluster *later, const uns
     cluster->interrupted = false;
     judge_cluster(cluster, criteria, &earlier);
     demand_long_retests(cluster, &earlier);
+    for (unsigned rank = 0; rank < known; rank++)
+        cluster->ranks[rank].shared_faults |= earlier.shared_faults[earlier.fabric.hosts.of[rank]];
     rerun.nics = merge_ranks(cluster, later, numbers);
     for (size_t i = rerun.old_count; i < cluster->sample_count; i++)
         missing -= planned_all && missing > 0 && cluster->samples[i].test == TEST_ROUND &&

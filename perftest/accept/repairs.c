@@ -118,8 +118,8 @@ static void decide_by_links(const struct verdict *earlier, const struct rerun *r
         if (i >= rerun->old_count && has_own_figure(rerun, cluster, sample))
             spared[sample->first] |=
                 grade_is_set_aside(earlier, grade) ? UINT8_MAX : (uint8_t)~grade->symptoms;
-        else if (i < rerun->old_count && fates[i] == FATE_OPEN && grade->blamed &&
-                 test_has_own_figure(sample->test) && grade->symptoms & ~spared[sample->first])
+        else if (i < rerun->old_count && fates[i] == FATE_OPEN &&
+                 test_has_own_figure(sample->test) && grade->blamed & ~spared[sample->first])
             fates[i] = FATE_KEPT;
     }
     free(spared);

@@ -72,6 +72,19 @@ found() {
     [[ $output != *mlx5_2* ]]
 }
 
+@test "each host of a lone rack loops back through its compute port, since no link takes it" {
+    local rank
+    fast_port mlx5_0 0000:10:00.0
+    for rank in 0 1; do
+        FAKEGPU_COUNT=1 FAKEGPU_RACK=1 UCX_TLS=tcp,cuda_copy UCX_NET_DEVICES=lo,mlx5_0:1 \
+            PERFTEST_NODE_NAME=n$rank start_rank "$rank" 2 "$TOP/test/lane" cuda "$PERFTEST" accept \
+            --rendezvous "127.0.0.1:$PORT" -m cuda --nic ucx -s 4k --duration 2ms \
+            "${ANY_GPU_SPEED[@]}" --soak 0 --json "$RECORDS"
+    done
+    ranks_exit 1 0 1
+    same "$(field 'select(.test == "loopback") | .from_host' | tr ' ' '\n' | sort -u | xargs)" "n0 n1"
+}
+
 # bats test_tags=timed
 @test "eight GPUs on one CPU do not pass, and their noise drains nothing" {
     require_lane rocm

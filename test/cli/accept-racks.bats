@@ -71,3 +71,60 @@ detoured() {
         judged 0 "" "" --from a --from b
     done
 }
+
+@test "a host that has not joined its rack is named, and a split rack is undecided" {
+    local hosts
+    for hosts in 3 6; do
+        make_up a "$hosts" 2 0 "$(detoured 'touches("n1")') | rank(.host == \"n1\"; del(.gpu_domain))"
+        judged 1 "host n1" n1 --from a
+        make_up a "$hosts" 2 0 "$(detoured 'touches("n1")') | rank(true; .gpu_domain += \".0\") |
+            rank(.host == \"n1\"; .gpu_domain = \"r0.7\")"
+        judged 5 "" "" --from a
+        contains "$output" "r0.7 on n1" "split into partitions"
+    done
+}
+
+@test "a lone rack does not pass on ports that carried nothing, or only its old detours" {
+    local ports='rank(true; .ports[.place].compute = true)'
+    make_up a 3 2 0 "$ports | $(detoured true)"
+    make_up b 3 2 0 "$ports | $(detoured false)"
+    judged 5 "" "" --from b
+    judged 5 "" "" --from a --from b
+    contains "$output" "port mlx5_0:1 carried nothing"
+}
+
+@test "a rack is not named for faults that its switches cannot cause" {
+    make_up a 9 2 0 "$(detoured false) |
+        rank(.rank | IN(6, 8, 10); .pcie = \"Gen5 x8\" | .pcie_degraded = true)"
+    exits 1 accept --from a --json "$RECORDS"
+    same "$(field '.findings[].part, .drain[]')" "rank rank rank n3 n4 n5"
+}
+
+@test "unknown switches above a rack explain its network links, so its hosts are not drained" {
+    local ends
+    for ends in 'touches("n\(3, 4, 5)")' 'touches("n\(3, 4, 5)"; 0)'; do
+        make_up a 12 2 0 "$(detoured false) | slow(.link == \"network\" and ([$ends] | any); 0.5)"
+        judged 1 "rack r1" "" --from a
+    done
+}
+
+@test "slow hosts in half of a rack are named, and nothing wider" {
+    local IN_RACK='(leaves(6) | .[0] == .[1])' RACKS='rank(true; .gpu_domain = "r\(.rank / 12 | floor)")'
+    make_up a 12 2 0 "$(detoured false) | slow($IN_RACK and ([touches(\"n\\(6, 7, 9)\")] | any); 0.5)"
+    judged 1 "host n6 host n7 host n9" "n6 n7 n9" --from a
+}
+
+@test "hosts that share a fault are not drained because others were lost or have been retested" {
+    local down='.gpu_links_up = 16 | .gpu_links_down = 2'
+    make_up a 9 2 0 "$(detoured false) | rank(.gpu_domain == \"r0\"; $down)"
+    make_up b 2 2 0 "$(detoured false)"
+    judged 1 "host n2" "" --from a --from b
+    make_up b 3 2 0 "$(detoured false) | rank(.host == \"n2\"; $down)"
+    judged 1 "host n2" n2 --from a --from b
+    make_up a 8 2 0 "rank(true; $down)"
+    make_up b 6 2 0
+    judged 1 "host n6 host n7" "" --from a --from b
+    make_up a 4 2 0 "rank(.host != \"n3\"; $down) | cut(touches(\"n3\")) |
+        rank(.host == \"n3\"; .status = \"failed\" | .reason = \"no GPU\")"
+    judged 1 "cluster host n3" n3 --from a
+}

@@ -264,6 +264,22 @@ setup() {
     judged 1 "GPU 1 (0000:11:00.0) of n0" n0 --from a --min-bw 370Gb/s --min-bw-copy 1B/s
 }
 
+@test "a repaired link is cleared, though it has the light loss that all links have" {
+    local loss='link(between_hosts; .counters = {"tcp/RetransSegs": 30})' link='.from == 0 and .to == 2'
+    make_up a 6 2 0 "$loss | slow($link; 0.4) | again($link; \"retest\"; 3; .)"
+    make_up b 3 2 0 "$loss"
+    judged 1 "link n0 GPU 0 -> n1 GPU 0" "" --from a
+    judged 0 "" "" --from a --from b
+}
+
+@test "a loopback does not clear the errors of a cable" {
+    make_up a 4 2 0 'rank(.rank == 0; .counters = {"mlx5_0:1/link_downed": 9})'
+    make_up b 1 2 0 '., (select(.kind == "link") | .kind = "flow" | .test = "loopback" | .to = .from |
+        .to_place = .from_place | .devices = "mlx5_\(.from):1" | .transports = "rc_mlx5" |
+        route("network"; null; 50; 48))'
+    judged 1 "NIC mlx5_0:1 of n0" n0 --from a --from b
+}
+
 @test "only a retest of some length clears an intermittent fault" {
     make_up first 4 1 0 'rank(true; .seconds = 1800) |
         rank(.host == "n1"; .counters = {"mlx5_0:1/link_downed": 9})'

@@ -157,11 +157,14 @@ static bool retest(struct campaign *campaign, struct error *error)
 
 void campaign_plan(struct campaign *campaign)
 {
-    const struct campaign_plan *plan = &campaign->plan;
+    struct campaign_plan *plan = &campaign->plan;
     struct cluster *cluster = campaign->cluster;
     campaign_pause(campaign, (double)cluster->rank_count * cluster->rank_count);
     campaign->rounds = schedule_plan(cluster, plan->scope, plan->sample);
     fabric_init(&campaign->fabric, cluster);
+    /* No link of a lone rack takes a port, so only a loopback tests those. */
+    plan->loops_back |= plan->has_gpus && plan->scope & ~LINKS_INTRA &&
+                        campaign->fabric.racks.count == 1 && campaign->fabric.hosts.count > 1;
     cluster->pending =
         (campaign->fabric.leaves.count > 1 && plan->scope & LINKS_INTER ? PENDING_UPLINKS : 0) |
         (plan->incast ? PENDING_INCAST : 0) |

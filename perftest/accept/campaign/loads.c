@@ -242,8 +242,8 @@ static void plan_check(struct campaign *campaign, struct queue *waiting, enum sa
     queue_add(waiting, (struct wish){.like = cluster_add(campaign->cluster, check)->first});
 }
 
-/* Each GPU copies to and from its host, and then the host is loaded as a whole. A health check also
- * has each compute port loop back, from a GPU that is nearest to it. */
+/* Each GPU copies to and from its host, and then the host is loaded as a whole. If the plan says
+ * so, each compute port also loops back, from a GPU that is nearest to it. */
 bool loads_check_hosts(struct campaign *campaign, struct error *error)
 {
     struct cluster *cluster = campaign->cluster;
@@ -265,7 +265,7 @@ bool loads_check_hosts(struct campaign *campaign, struct error *error)
         const struct rank *rank = &cluster->ranks[number];
         FOR_EACH (const struct rank_port, port, rank->ports, rank->fault ? 0 : rank->port_count)
             if (campaign->plan.loops_back && port->compute && !port->down &&
-                names_add(&ports, cluster_text(cluster, port->name))->uses == 1)
+                names_add_printable(&ports, "%u %u", hosts->of[number], port->name)->uses == 1)
                 plan_check(campaign, &waiting, TEST_LOOPBACK, number, port->name);
     }
     while (going && waiting.count > 0) {

@@ -42,7 +42,7 @@ static struct claim claim_samples(struct inquiry *inquiry, const struct cause *c
             inquiry->bad[kept++] = *number;
             continue;
         }
-        verdict->grades[*number].blamed = blames;
+        verdict->grades[*number].blamed = (uint8_t)(blames << cause->symptom);
         if (link->is_claimed)
             continue;
         link->is_claimed = true;
@@ -140,8 +140,10 @@ static void blame_cause(struct inquiry *inquiry, struct cause *cause)
         finding.when = cause->zone == ZONE_NODE ? WHEN_UNDER_LOAD : WHEN_ALWAYS;
     finding.nature = NATURE_SYMPTOM + cause->symptom;
     finding.link_count = claim.links;
-    finding.of_network = cause->zone == ZONE_NETWORK;
-    if (finding.drains && is_speed && finding.of_network && finding.when == WHEN_ALWAYS)
+    finding.switches = cause->zone == ZONE_NETWORK         ? SWITCHES_OF_NETWORK
+                       : GPU_LINK_ZONES >> cause->zone & 1 ? SWITCHES_OF_RACK
+                                                           : SWITCHES_NONE;
+    if (finding.drains && is_speed && cause->zone == ZONE_NETWORK && finding.when == WHEN_ALWAYS)
         cause->singled_out &= !may_be_outside(inquiry, cause, &claim);
     bool is_unsure = finding.drains && !cause->singled_out && finding.when == WHEN_ALWAYS;
     finding.drains &=
@@ -207,7 +209,7 @@ static void blame_links(struct inquiry *inquiry)
                                    link->bad + link->good, word_sample(verdict, *number));
             continue;
         }
-        verdict->grades[*number].blamed = true;
+        verdict->grades[*number].blamed = (uint8_t)(1 << symptom);
         if (is_new)
             blame_link(inquiry, *number);
         if (is_new && symptom_may_be_chance(symptom) && link->good == 0 &&
@@ -317,8 +319,8 @@ void judge_blame(struct verdict *verdict)
         FOR_EACH_SAMPLE (sample, cluster) {
             struct grade *grade = grade_of(verdict, sample);
             symptoms |= test_is_of_host(sample->test) == whole ? grade->symptoms : 0;
-            grade->blamed |=
-                grade->symptoms && !sample->retired && !sample_is_open(verdict, sample);
+            if (!sample->retired && !sample_is_open(verdict, sample))
+                grade->blamed = grade->symptoms;
         }
         for (inquiry.fit.symptom = 0; inquiry.fit.symptom < SYMPTOM_COUNT; inquiry.fit.symptom++)
             if (symptoms >> inquiry.fit.symptom & 1)

@@ -95,7 +95,6 @@ static void join_same_parts(struct verdict *verdict)
             known->ways |= own.part == PART_LINK && own.rank != known->rank ? WAY_IN : own.ways;
             known->when = own.when < known->when ? own.when : known->when;
             known->drains |= own.drains;
-            known->of_network &= own.of_network;
             known->link_count += own.link_count;
         }
         if (names_add(&part->members, own.text)->uses == 1)
@@ -113,29 +112,34 @@ static void join_same_parts(struct verdict *verdict)
 struct widening {
     enum part part;
     const struct grouping *wholes, *pieces;
-    unsigned parts; /* a bit for each kind of finding that counts */
-    unsigned least; /* pieces; fewer may well be at fault each by itself */
-    bool of_network;
+    unsigned parts;         /* a bit for each kind of finding that counts */
+    unsigned least;         /* pieces; fewer may well be at fault each by itself */
+    enum switches switches; /* if any, only findings that they could cause count */
 };
 
 static bool counts_towards(const struct widening *rule, enum nature nature,
                            const struct finding *finding)
 {
     return finding->nature == nature && rule->parts >> finding->part & 1 &&
-           finding->rank != NO_RANK && (finding->of_network || !rule->of_network);
+           finding->rank != NO_RANK && (!rule->switches || finding->switches == rule->switches);
 }
 
-/* Of five pieces or more, two may be spared: it may as well be those that are odd. */
+/* Of five pieces or more, two may be spared: it may as well be those that are odd. A piece whose
+ * ranks were all lost says nothing against the wider part. */
 static void widen(struct verdict *verdict, const struct widening *rule, enum nature nature)
 {
     unsigned(*counts)[2] = alloc_zeroed(rule->wholes->count, sizeof *counts); /* all, at fault */
     bool *is_marked = alloc_zeroed(rule->pieces->count, sizeof *is_marked);
+    bool *took_part = alloc_zeroed(rule->pieces->count, sizeof *took_part);
+    for (unsigned rank = 0; rank < verdict->cluster->rank_count; rank++)
+        took_part[rule->pieces->of[rank]] |=
+            !verdict->cluster->ranks[rank].retired && !verdict->cluster->ranks[rank].fault;
     FOR_EACH (const struct finding, finding, verdict->findings, verdict->finding_count)
         if (counts_towards(rule, nature, finding))
             is_marked[rule->pieces->of[finding->rank]] = true;
     for (unsigned piece = 0; piece < rule->pieces->count; piece++) {
         unsigned rank = rule->pieces->first[piece];
-        counts[rule->wholes->of[rank]][0] += !verdict->cluster->ranks[rank].retired;
+        counts[rule->wholes->of[rank]][0] += took_part[piece] || is_marked[piece];
         counts[rule->wholes->of[rank]][1] += is_marked[piece];
     }
     FOR_EACH (struct finding, finding, verdict->findings, verdict->finding_count) {
@@ -146,12 +150,15 @@ static void widen(struct verdict *verdict, const struct widening *rule, enum nat
         if (count[1] < rule->least || count[1] + spared < count[0])
             continue;
         struct finding wide = finding_about(verdict, rule->part, finding->rank);
+        verdict->shared_faults[verdict->fabric.hosts.of[finding->rank]] |=
+            (uint16_t)(!wide.drains << nature);
         finding->text = VERDICT_TEXT(verdict, "%s: %s", word_part(verdict, finding), finding->text);
         finding->part = wide.part;
         finding->name = wide.name;
         finding->rank = wide.rank;
         finding->drains &= wide.drains;
     }
+    free(took_part);
     free(is_marked);
     free(counts);
 }
@@ -168,7 +175,7 @@ static void absorb(const struct verdict *verdict, struct finding *finding,
                                 .when = into->when,
                                 .nature = into->nature,
                                 .drains = into->drains,
-                                .of_network = into->of_network,
+                                .switches = into->switches,
                                 .link_count = finding->link_count,
                                 .text = text};
 }
@@ -218,24 +225,42 @@ static void absorb_leftovers(struct verdict *verdict)
     free(owners);
 }
 
+/* A retest that clears some hosts of a wider part's fault does not make it the others' own. */
+static void spare_hosts_not_retested(struct verdict *verdict)
+{
+    FOR_EACH (struct finding, finding, verdict->findings, verdict->finding_count) {
+        if (!finding->drains ||
+            !(verdict->cluster->ranks[finding->rank].shared_faults >> finding->nature & 1))
+            continue;
+        finding->drains = false;
+        verdict_remark(verdict, "some hosts shared their fault with a wider part, and have not run "
+                                "since; run again on them");
+    }
+}
+
 /* A fault that every host has is one of design, set-up or criteria. Draining them mends nothing. */
 void judge_group_findings(struct verdict *verdict)
 {
     const struct fabric *fabric = &verdict->fabric;
     const unsigned nic = 1U << PART_NIC, rank = 1U << PART_RANK, host = 1U << PART_HOST;
+    const enum switches network = SWITCHES_OF_NETWORK;
     const struct widening rules[] = {
-        {PART_HOST, &fabric->hosts, &fabric->ranks, rank, 2, false},
-        {PART_HOST, &fabric->hosts, &fabric->nics, nic, 2, false},
-        {PART_RAIL, &fabric->rails, &fabric->nics, fabric->rails.count > 1 ? nic : 0, 2, true},
-        {PART_CLUSTER, &fabric->all, &fabric->hosts, host | nic | rank, 2, false},
-        {PART_SWITCH, &fabric->leaf_rails, &fabric->nics, fabric->knows_leaves ? nic : 0, 3, true},
-        {PART_SWITCH, &fabric->leaves, &fabric->hosts, fabric->knows_leaves ? host : 0, 3, true},
-        {PART_RACK, &fabric->racks, &fabric->hosts, host | rank, 3, false},
-        {PART_PATHS, &fabric->all, &fabric->leaves, 1U << PART_SWITCH, 3, true},
-        {PART_CLUSTER, &fabric->all, &fabric->leaves, 1U << PART_SWITCH, 3, false},
+        {PART_HOST, &fabric->hosts, &fabric->ranks, rank, 2, SWITCHES_NONE},
+        {PART_HOST, &fabric->hosts, &fabric->nics, nic, 2, SWITCHES_NONE},
+        {PART_RAIL, &fabric->rails, &fabric->nics, fabric->rails.count > 1 ? nic : 0, 2, network},
+        {PART_CLUSTER, &fabric->all, &fabric->hosts, host | nic | rank, 2, SWITCHES_NONE},
+        {PART_SWITCH, &fabric->leaf_rails, &fabric->nics, fabric->knows_leaves ? nic : 0, 3,
+         network},
+        {PART_SWITCH, &fabric->leaves, &fabric->hosts, fabric->knows_leaves ? host : 0, 3, network},
+        {PART_RACK, &fabric->racks, &fabric->hosts, host | rank, 3, SWITCHES_OF_RACK},
+        {PART_RACK, &fabric->racks, &fabric->hosts, fabric->knows_leaves ? 0 : host | nic, 3,
+         network},
+        {PART_PATHS, &fabric->all, &fabric->leaves, 1U << PART_SWITCH, 3, network},
+        {PART_CLUSTER, &fabric->all, &fabric->leaves, 1U << PART_SWITCH, 3, SWITCHES_NONE},
     };
     absorb_leftovers(verdict);
     for (size_t i = 0; verdict->finding_count > 1 && i < COUNT_OF(rules) * NATURE_COUNT; i++)
         widen(verdict, &rules[i / NATURE_COUNT], i % NATURE_COUNT);
+    spare_hosts_not_retested(verdict);
     join_same_parts(verdict);
 }

@@ -139,14 +139,16 @@ static bool is_same_pair(const struct sample *a, const struct sample *b)
 
 /* One link cannot say which of its ends is at fault, so a part needs bad samples beside those of
  * its worst link: one if it is steady, and else two. Each link within a host is a part of its own,
- * so only those that have also done well show a fault there to come and go. Sets `example`. */
+ * so only those that have also done well show a fault there to come and go. A wrong path
+ * may be a setting that spoils the same few links of every host. Sets `example`. */
 static bool spans_links(const struct search *search, struct suspect *suspect)
 {
     struct cause *cause = &suspect->cause;
     const struct sample *worst = NULL;
     unsigned lacking = cause_is_steady(cause) ? 1 : 2;
     bool any_counts = lacking == 1 || cause->zone != ZONE_INSIDE ||
-                      parts_kind_of(cause->kind) < PART_HOST || symptom_is_loss(cause->symptom);
+                      symptom_is_loss(cause->symptom) ||
+                      (cause->symptom == SYMPTOM_PATH && parts_kind_of(cause->kind) < PART_HOST);
     for (size_t i = 0; i < 2 * suspect->place_count && lacking > 0; i++) {
         size_t place = suspect->places[i % suspect->place_count];
         const struct sample *sample = bad_sample(search, place);

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* One property of one part of a host. Facts of the same subject are compared. */
 struct fact {
@@ -21,7 +22,7 @@ struct fact {
 struct host {
     struct names ports, gpus, used_ports;
     unsigned ranks_with_gpu, visible_gpus, active_ports;
-    bool has_traffic; /* through a port */
+    bool has_traffic; /* with another host, or through a port */
 };
 
 struct inventory {
@@ -77,14 +78,19 @@ static void note_traffic(struct inventory *inventory)
     text_id *last = alloc_zeroed(cluster->rank_count, sizeof *last);
     FOR_EACH_SAMPLE (sample, cluster) {
         enum zone zone = sample_zone(cluster, sample);
-        for (int end = 0; end < 2 && (zone == ZONE_NETWORK || zone == ZONE_LOOPBACK); end++) {
+        bool is_of_port = zone == ZONE_NETWORK || zone == ZONE_LOOPBACK;
+        /* Once a rack's detours are mended, they no longer stand for its ports. */
+        bool is_of_rack =
+            zone == ZONE_RACK ||
+            (sample->retired && grade_of(inventory->verdict, sample)->zone == ZONE_RACK);
+        for (int end = 0; end < 2 && (is_of_port || is_of_rack); end++) {
             unsigned rank = end ? sample->to : sample->from;
             struct host *host = &inventory->hosts[inventory->verdict->fabric.hosts.of[rank]];
             text_id devices =
                 sample->devices[end] ? sample->devices[end] : cluster->ranks[rank].nic;
             struct transports names;
             host->has_traffic = true;
-            if (devices == last[rank])
+            if (is_of_rack || devices == last[rank])
                 continue;
             names.count = 0;
             transports_add_list(&names, cluster_text(cluster, last[rank] = devices));
@@ -122,11 +128,17 @@ static void survey_rank(struct inventory *inventory, unsigned number, struct hos
     const char *place = VERDICT_TEXT(verdict, "%u", rank->place);
     struct finding gpu = finding_about(verdict, PART_RANK, number);
     add_pcie(inventory, place, &rank->gpu_pcie, gpu);
-    /* A link that is dead may read as one that was never wired, but not on every host. */
-    if (rank->gpu_links && rank->links_down == 0)
-        add_fact(inventory, place,
-                 (struct fact){0, "the number of links",
-                               VERDICT_TEXT(verdict, "%u", rank->links_up), rank->links_up, gpu});
+    if (!rank->gpu_links || rank->links_down > 0)
+        return;
+    /* A link that is dead may read as one that was never wired, and a GPU that could not join its
+     * rack as one that has none, but not on every host. */
+    gpu.switches = SWITCHES_OF_RACK;
+    add_fact(inventory, place,
+             (struct fact){0, "the number of links", VERDICT_TEXT(verdict, "%u", rank->links_up),
+                           rank->links_up, gpu});
+    add_fact(inventory, place,
+             (struct fact){0, "the GPU", rank->domain ? "in an NVLink rack" : "in no NVLink rack",
+                           rank->domain != 0, gpu});
 }
 
 /* One name means one port only on hosts that have the same names, which `which` lists. */
@@ -151,7 +163,7 @@ static void check_port(struct inventory *inventory, unsigned number, const struc
         finding_add(verdict, nic, "it runs at %s", cluster_text(verdict->cluster, port->pcie.text));
     else if (!port->down)
         add_pcie(inventory, which, &port->pcie, nic);
-    nic.of_network = true;
+    nic.switches = SWITCHES_OF_NETWORK;
     if (is_bad && port->down)
         finding_add(verdict, nic, "it is down, though --nic or UCX_NET_DEVICES names it");
     else
@@ -269,6 +281,30 @@ static void remark_on_variety(struct verdict *verdict, const char *what, const s
         verdict_remark(verdict, "the hosts differ in their %s: %s", what, text.text);
 }
 
+/* No GPU link joins two partitions of a rack, and nothing says whether that is meant. */
+static void check_partitions(struct verdict *verdict)
+{
+    const struct cluster *cluster = verdict->cluster;
+    NAMES(racks);
+    FOR_EACH (const struct rank, rank, cluster->ranks, cluster->rank_count) {
+        const char *domain = cluster_text(cluster, rank->domain);
+        if (rank->domain && !rank->retired) {
+            struct name *rack =
+                names_add_printable(&racks, "%.*s", (int)strcspn(domain, "."), domain);
+            names_add(&names_add(&rack->members, domain)->members,
+                      cluster_text(cluster, rank->host));
+        }
+    }
+    for (size_t i = 0; i < racks.count; i++) {
+        if (racks.items[i]->members.count == 1)
+            continue;
+        remark_on_variety(verdict, "NVLink partition", &racks.items[i]->members);
+        verdict_leave_open(
+            verdict,
+            "an NVLink rack is split into partitions; if that is meant, accept each by itself");
+    }
+}
+
 /* A host that is missing may be in another job, so it is not drained. */
 static void check_host_list(struct verdict *verdict, const struct names *present)
 {
@@ -334,6 +370,7 @@ void judge_inventory(struct verdict *verdict)
     }
     remark_on_variety(verdict, "GPUs", &models);
     remark_on_variety(verdict, "UCX", &versions);
+    check_partitions(verdict);
     if (verdict->criteria->hosts)
         check_host_list(verdict, &present);
     free(inventory.facts);

@@ -19,12 +19,14 @@ static void blame_nobody(struct verdict *verdict)
 void judge_classify(const struct cluster *cluster, const struct criteria *criteria,
                     struct verdict *verdict)
 {
-    *verdict = (struct verdict){.cluster = cluster,
-                                .criteria = criteria,
-                                .grades = alloc_zeroed(cluster->sample_count, sizeof(struct grade)),
-                                .blamed = alloc_zeroed(cluster->rank_count, 1),
-                                .has_retired = alloc_zeroed(cluster->rank_count, sizeof(bool)),
-                                .texts = alloc_zeroed(1, sizeof(struct names))};
+    *verdict =
+        (struct verdict){.cluster = cluster,
+                         .criteria = criteria,
+                         .grades = alloc_zeroed(cluster->sample_count, sizeof(struct grade)),
+                         .blamed = alloc_zeroed(cluster->rank_count, 1),
+                         .has_retired = alloc_zeroed(cluster->rank_count, sizeof(bool)),
+                         .shared_faults = alloc_zeroed(cluster->rank_count, sizeof(uint16_t)),
+                         .texts = alloc_zeroed(1, sizeof(struct names))};
     fabric_init(&verdict->fabric, cluster);
     judge_expect(verdict);
 }
@@ -55,8 +57,9 @@ void verdict_release(struct verdict *verdict)
     names_release(&verdict->classes);
     names_release(&verdict->remarks);
     names_release(verdict->texts);
-    void *owned[] = {verdict->grades,   verdict->blamed, verdict->uplinks, verdict->causes,
-                     verdict->findings, verdict->wishes, verdict->texts,   verdict->has_retired};
+    void *owned[] = {verdict->grades, verdict->blamed,      verdict->uplinks,
+                     verdict->causes, verdict->findings,    verdict->wishes,
+                     verdict->texts,  verdict->has_retired, verdict->shared_faults};
     for (size_t i = 0; i < COUNT_OF(owned); i++)
         free(owned[i]);
     fabric_release(&verdict->fabric);

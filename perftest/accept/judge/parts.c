@@ -23,7 +23,7 @@ static const struct kind {
     [KIND_PATHS] = {PART_PATHS, NETWORK, GROUPS(all), GROUPS(leaves)},
     [KIND_PARENT] = {PART_SWITCH, NETWORK, GROUPS(parents), GROUPS(parents)},
     [KIND_UPLINK] = {PART_SWITCH, NETWORK, GROUPS(leaves), GROUPS(leaves)},
-    [KIND_RACK] = {PART_RACK, 1U << ZONE_INSIDE | 1U << ZONE_RACK, GROUPS(racks), 0},
+    [KIND_RACK] = {PART_RACK, GPU_LINK_ZONES, GROUPS(racks), 0},
     [KIND_RAIL] = {PART_RAIL, NETWORK, GROUPS(rails), 0},
     [KIND_NIC] = {PART_NIC, NETWORK, GROUPS(nics), 0},
     [KIND_HOST] = {PART_HOST, ANY_ZONE, GROUPS(hosts), 0},

@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define ALL_ZONES 0xff
-#define GPU_LINK_ZONES (1U << ZONE_INSIDE | 1U << ZONE_RACK)
 #define PORT_ZONES (1U << ZONE_NETWORK | 1U << ZONE_LOOPBACK)
 
 static void blame_gpu(struct verdict *verdict, unsigned rank, unsigned zones, enum timing when,
@@ -21,6 +20,8 @@ static void blame_gpu(struct verdict *verdict, unsigned rank, unsigned zones, en
     struct finding finding = finding_about(verdict, PART_RANK, rank);
     finding.when = when;
     finding.nature = when == WHEN_ALWAYS ? NATURE_HARDWARE : NATURE_COUNTER;
+    /* A counter may be that of a GPU link. */
+    finding.switches = zones == ALL_ZONES ? SWITCHES_NONE : SWITCHES_OF_RACK;
     finding_add(verdict, finding, "%s", text);
     verdict->blamed[rank] |= (uint8_t)zones;
 }
@@ -54,7 +55,7 @@ static void check_counters(struct verdict *verdict, unsigned number)
             }
             finding.when = WHEN_INTERMITTENT;
             finding.nature = NATURE_COUNTER;
-            finding.of_network = true;
+            finding.switches = SWITCHES_OF_NETWORK;
             finding_add(verdict, finding, "%s", text);
             verdict->blamed[number] |= is_own ? PORT_ZONES : 0;
         }
@@ -105,7 +106,7 @@ static void blame_fault(struct verdict *verdict, unsigned number, bool is_partit
         is_explained |= port->named && port->down;
     verdict->blamed[number] = ALL_ZONES;
     finding.drains &= !rank->signalled && rank->fault != rank->obstacle;
-    finding.of_network = rank->unreachable;
+    finding.switches = rank->unreachable ? SWITCHES_OF_NETWORK : SWITCHES_NONE;
     finding.nature = NATURE_LOST_RANK;
     if (!is_explained)
         finding_add(verdict, finding, "%s", cluster_text(verdict->cluster, rank->fault));

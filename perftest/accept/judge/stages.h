@@ -5,6 +5,8 @@
 #include "accept/judge/constants.h"
 #include "accept/judge/judge.h"
 
+#define GPU_LINK_ZONES (1U << ZONE_INSIDE | 1U << ZONE_RACK)
+
 /* The stages, in their order. */
 void judge_expect(struct verdict *verdict);         /* yardsticks.c */
 void judge_find_symptoms(struct verdict *verdict);  /* symptoms.c */

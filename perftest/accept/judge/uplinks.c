@@ -209,7 +209,7 @@ void judge_uplinks(struct verdict *verdict)
     free(thin);
     /* Bad paths, or links that are all slow, lower what every uplink carries. */
     FOR_EACH (const struct finding, finding, verdict->findings, verdict->finding_count)
-        is_explained |= finding->of_network && finding->part <= PART_PATHS;
+        is_explained |= finding->switches == SWITCHES_OF_NETWORK && finding->part <= PART_PATHS;
     if (fabric->leaves.count < 2 && criteria->oversubscription > 0 && fabric->known_hosts > 1 &&
         !fabric->knows_leaves)
         verdict_leave_open(verdict, "--oversubscription judged nothing, since no switch is known; "

@@ -38,15 +38,15 @@ struct grade {
     /* The enum zone that it is evidence about. For a sample that took the network within a rack,
      * that is the rack, whose links it avoided. */
     uint8_t zone;
-    bool is_too_slow_for_company;
-    bool in_baseline, blamed;
+    uint8_t blamed; /* those of its symptoms that a finding accounts for */
+    bool is_too_slow_for_company, in_baseline;
 };
 
 enum part {
     PART_CLUSTER,
     PART_PATHS, /* above the leaves */
     PART_SWITCH,
-    PART_RACK, /* the switches that join the GPUs of several hosts */
+    PART_RACK, /* the switches that join the GPUs of several hosts, or unknown ones above those */
     PART_RAIL,
     PART_HOST,
     PART_NIC,
@@ -88,6 +88,13 @@ enum nature {
     NATURE_COUNT = NATURE_SYMPTOM + SYMPTOM_COUNT
 };
 
+/* The switches that could cause a finding too, as they could a port or a GPU link that is down. */
+enum switches {
+    SWITCHES_NONE,
+    SWITCHES_OF_NETWORK,
+    SWITCHES_OF_RACK
+};
+
 /* Its texts belong to the verdict or the cluster, so a finding can be copied freely. */
 struct finding {
     enum part part;
@@ -97,8 +104,8 @@ struct finding {
     unsigned ways;    /* 0 if it does not rest on links */
     enum timing when;
     enum nature nature;
-    bool drains;     /* its host is at fault itself */
-    bool of_network; /* a switch could cause it too, as it could a port that is down */
+    enum switches switches;
+    bool drains; /* its host is at fault itself */
     size_t link_count;
     const char *text;
 };
@@ -129,11 +136,12 @@ struct verdict {
     struct fabric fabric;
     struct grade *grades; /* by sample */
     struct names classes;
-    unsigned congested;     /* a bit for each company in which healthy links slow each other */
-    uint8_t *blamed;        /* by rank: a bit for each zone in which a finding accounts for it */
-    bool *has_retired;      /* by rank: a retest has retired some of its samples */
-    struct uplink *uplinks; /* by leaf */
-    double link_rate;       /* of the best links over the network; or 0 */
+    unsigned congested;      /* a bit for each company in which healthy links slow each other */
+    uint8_t *blamed;         /* by rank: a bit for each zone in which a finding accounts for it */
+    bool *has_retired;       /* by rank: a retest has retired some of its samples */
+    uint16_t *shared_faults; /* by host: a bit for each nature of finding that a wider part took */
+    struct uplink *uplinks;  /* by leaf */
+    double link_rate;        /* of the best links over the network; or 0 */
     size_t cause_count, finding_count, wish_count;
     struct cause *causes;
     struct finding *findings;
