@@ -17,7 +17,7 @@ from .process import Process, output_of
 
 FABRICS = 2000
 # The judge was not developed on this series of fabrics.
-UNSEEN_SEED = 6000
+UNSEEN_SEED = 15000
 RANKS_A_HOST = 8
 SLOW_HOST = 37
 # For four times the links. Linear growth gives 4, and the rest is room for noise.

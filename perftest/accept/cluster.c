@@ -171,6 +171,15 @@ bool sample_uses(const struct cluster *cluster, const struct sample *sample, con
     return transports_count_among(&names, list) > 0;
 }
 
+bool cluster_has_cables(const struct cluster *cluster)
+{
+    FOR_EACH (const struct sample, sample, cluster->samples, cluster->sample_count)
+        if (sample->state != LINK_PLANNED && sample_zone(cluster, sample) == ZONE_NETWORK &&
+            !cluster_same_domain(cluster, sample->from, sample->to))
+            return true;
+    return false;
+}
+
 const char *cluster_host_name(const struct cluster *cluster, unsigned rank)
 {
     return cluster->ranks[rank].host ? cluster_text(cluster, cluster->ranks[rank].host) : "?";

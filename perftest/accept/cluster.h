@@ -34,6 +34,7 @@ struct rank_port {
 struct counter_rise {
     text_id name; /* DEVICE/NAME */
     uint64_t rise;
+    float seconds; /* over which it rose; 0 if those are its rank's */
 };
 
 struct rank {
@@ -197,6 +198,9 @@ void sample_transports(const struct cluster *cluster, const struct sample *sampl
 bool sample_uses(const struct cluster *cluster, const struct sample *sample, const char *list);
 /* Whether its retransmissions are too many to be chance. */
 bool sample_loses_packets(const struct cluster *cluster, const struct sample *sample);
+
+/* Whether any sample had to take the network, because no rack joins its ends. */
+bool cluster_has_cables(const struct cluster *cluster);
 
 /* "?" for a rank that never arrived. */
 const char *cluster_host_name(const struct cluster *cluster, unsigned rank);

@@ -168,9 +168,13 @@ void fabric_init(struct fabric *fabric, const struct cluster *cluster)
         keys[rank] = cluster->ranks[rank].host ? count + cluster->ranks[rank].host : hostless++;
     grouping_set(&fabric->hosts, keys, count);
     fabric->known_hosts = fabric->hosts.count - hostless;
+    bool has_racks = false;
+    FOR_EACH (const struct rank, rank, cluster->ranks, count)
+        has_racks |= rank->domain != 0;
     for (unsigned rank = 0; rank < count; rank++)
-        keys[rank] = cluster->ranks[rank].domain ? count + cluster->ranks[rank].domain
-                                                 : fabric->hosts.of[rank];
+        keys[rank] = cluster->ranks[rank].domain || (has_racks && cluster->ranks[rank].gpu_links)
+                         ? count + cluster->ranks[rank].domain
+                         : fabric->hosts.of[rank];
     grouping_set(&fabric->racks, keys, count);
     join_sharers(fabric, keys);
     grouping_set(&fabric->nics, keys, count);

@@ -19,12 +19,14 @@ struct fabric {
     struct grouping slots;           /* NICs that a PCIe link cannot feed all at once are one */
     struct grouping rails;           /* by the lowest place on the host that has the same NIC */
     struct grouping leaves, parents; /* one group, unless every rank's switch is known */
-    struct grouping racks;           /* by NVLink domain; a host that has none is by itself */
-    struct grouping leaf_rails;      /* the NICs of one rail under one leaf */
-    bool knows_leaves;               /* the ranks have named their switches */
-    unsigned known_hosts;            /* without those of ranks that never arrived */
-    bool leaves_inferred;            /* from the figures, since no switch is known */
-    char **inferred_names;           /* by leaf */
+    /* By NVLink domain. Beside racks, the GPUs that have joined none may all be of one more. Any
+     * other host is by itself. */
+    struct grouping racks;
+    struct grouping leaf_rails; /* the NICs of one rail under one leaf */
+    bool knows_leaves;          /* the ranks have named their switches */
+    unsigned known_hosts;       /* without those of ranks that never arrived */
+    bool leaves_inferred;       /* from the figures, since no switch is known */
+    char **inferred_names;      /* by leaf */
 };
 
 void fabric_init(struct fabric *fabric, const struct cluster *cluster);

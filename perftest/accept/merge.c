@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "hardware/ports.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,11 +80,7 @@ static bool number_ranks(const struct cluster *cluster, const struct cluster *la
  * cable, so it counts only if no earlier link did either. */
 static bool *find_nic_users(const struct cluster *cluster, const struct cluster *later)
 {
-    bool has_cables = false;
-    FOR_EACH (const struct sample, sample, cluster->samples, cluster->sample_count)
-        has_cables |= sample->state != LINK_PLANNED &&
-                      sample_zone(cluster, sample) == ZONE_NETWORK &&
-                      !cluster_same_domain(cluster, sample->from, sample->to);
+    bool has_cables = cluster_has_cables(cluster);
     bool *users = alloc_zeroed(later->rank_count, sizeof *users);
     FOR_EACH (const struct sample, sample, later->samples, later->sample_count) {
         enum zone zone = sample_zone(later, sample);
@@ -110,15 +107,24 @@ static bool retests_nic(const struct cluster *later, const bool *users, unsigned
     return false;
 }
 
-static void keep_nic(struct rank *rank, const struct rank *old)
+/* What the earlier run knew of a NIC that was not tested again stays, and so does whether it shared
+ * that fault. Each counter keeps the time of its own run. */
+static void keep_nic(const struct cluster *cluster, struct rank *rank, const struct rank *old)
 {
+    size_t own_count = rank->counter_count;
     rank->nic = old->nic;
     rank->devices = old->devices;
-    rank->seconds += old->seconds;
-    rank->counters = alloc_resize(rank->counters, rank->counter_count + old->counter_count + 1,
-                                  sizeof *rank->counters);
-    for (size_t i = 0; i < old->counter_count; i++)
-        rank->counters[rank->counter_count++] = old->counters[i];
+    rank->shared_faults = old->shared_faults & ~(1U << NATURE_HARDWARE | 1U << NATURE_LOST_RANK);
+    rank->counters =
+        alloc_resize(rank->counters, own_count + old->counter_count + 1, sizeof *rank->counters);
+    FOR_EACH (const struct counter_rise, counter, old->counters, old->counter_count)
+        if (!old->pci ||
+            !strstr(cluster_text(cluster, counter->name), cluster_text(cluster, old->pci)))
+            rank->counters[rank->counter_count++] = *counter;
+    for (size_t i = 0; i < rank->counter_count; i++)
+        if (rank->counters[i].seconds == 0)
+            rank->counters[i].seconds = i < own_count ? rank->seconds : old->seconds;
+    rank->seconds = fmaxf(rank->seconds, old->seconds);
 }
 
 /* The first run says which ports are on trial, whichever a retest names. */
@@ -161,7 +167,7 @@ static bool *merge_ranks(struct cluster *cluster, const struct cluster *later,
         rank.seconds_owed = rank.seconds < old->seconds_owed ? old->seconds_owed : 0;
         keep_named_ports(&rank, old);
         if (!nics[numbers[i]] && rank_nic(old))
-            keep_nic(&rank, old);
+            keep_nic(cluster, &rank, old);
         if (!rank.leaf) {
             rank.leaf = old->leaf;
             rank.parent = old->parent;

@@ -199,7 +199,7 @@ static void read_counters(json_t *counters, void *item, void *cluster)
     rank->counters = alloc_zeroed(json_object_size(counters), sizeof *rank->counters);
     json_object_foreach (counters, name, value)
         rank->counters[rank->counter_count++] =
-            (struct counter_rise){cluster_intern(cluster, name), field_count(counters, name)};
+            (struct counter_rise){cluster_intern(cluster, name), field_count(counters, name), 0};
 }
 static const struct wire_codec as_counters = {write_counters, read_counters};
 

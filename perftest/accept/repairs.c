@@ -145,7 +145,12 @@ void repairs_apply(struct cluster *cluster, const struct verdict *earlier,
     for (size_t i = 0; i < rerun->old_count; i++) {
         bool is_repeated = fresh[samples[i].first] ||
                            (samples[i].test == TEST_UPLINK && has_uplinks && rerun->is_whole);
-        samples[i].retired |= fates[i] == FATE_RETIRED || (fates[i] == FATE_OPEN && is_repeated);
+        /* Its ends had no rack in common then, so it was no detour, and is no longer their way. */
+        bool has_joined = earlier->grades[i].zone == ZONE_NETWORK &&
+                          cluster_same_domain(cluster, samples[i].from, samples[i].to) &&
+                          grouping_parts(&earlier->fabric.racks, &samples[i]);
+        samples[i].retired |=
+            has_joined || fates[i] == FATE_RETIRED || (fates[i] == FATE_OPEN && is_repeated);
     }
     /* The first sample stands for its link, so the later run's takes that place. */
     for (size_t i = 0; i < rerun->old_count; i++) {

@@ -85,19 +85,42 @@ detoured() {
 }
 
 @test "a lone rack does not pass on ports that carried nothing, or only its old detours" {
-    local ports='rank(true; .ports[.place].compute = true)'
-    make_up a 3 2 0 "$ports | $(detoured true)"
-    make_up b 3 2 0 "$ports | $(detoured false)"
+    make_up a 3 2 0 "compute_ports | $(detoured true)"
+    make_up b 3 2 0 "compute_ports | $(detoured false)"
+    make_up c 3 2 0 "$(detoured false) | loopbacks"
+    judged 0 "" "" --from a --from c
     judged 5 "" "" --from b
     judged 5 "" "" --from a --from b
-    contains "$output" "port mlx5_0:1 carried nothing"
+    contains "$output" "no compute port of n0"
 }
 
 @test "a rack is not named for faults that its switches cannot cause" {
-    make_up a 9 2 0 "$(detoured false) |
-        rank(.rank | IN(6, 8, 10); .pcie = \"Gen5 x8\" | .pcie_degraded = true)"
-    exits 1 accept --from a --json "$RECORDS"
-    same "$(field '.findings[].part, .drain[]')" "rank rank rank n3 n4 n5"
+    local fault
+    for fault in '.pcie = "Gen5 x8" | .pcie_degraded = true' \
+        '.counters = {"0000:10:00.0/aer_dev_correctable": 5000}'; do
+        make_up a 9 2 0 "$(detoured false) | rank(.rank | IN(6, 8, 10); $fault)"
+        exits 1 accept --from a --json "$RECORDS"
+        same "$(field '.findings[].part, .drain[]')" "rank rank rank n3 n4 n5"
+    done
+}
+
+@test "a rack that no host has joined drains none of them" {
+    make_up a 9 2 0 "$(detoured "$IN_SECOND") | rank(.gpu_domain == \"r1\"; del(.gpu_domain))"
+    judged 1 "rack unknown" "" --from a
+    same "$(field '.findings[].hosts')" "n[3-5]"
+}
+
+@test "a host that has joined its rack passes a retest with a part of that rack" {
+    make_up a 6 2 0 "$(detoured 'touches("n1")') | rank(.host == \"n1\"; del(.gpu_domain))"
+    make_up b 2 2 0 "$(detoured false)"
+    judged 0 "" "" --from a --from b
+}
+
+@test "a new host that has run only within its rack leaves the result undecided" {
+    make_up a 6 2 0 "compute_ports | $(detoured false) | slow(.link == \"network\" and touches(\"n1\"); 0.3)"
+    make_up b 3 2 0 "$(detoured false) | loopbacks | rename(sub(\"n1\"; \"n9\"))"
+    judged 5 "" "" --from a --from b --hosts 'n[0,2-5,9]'
+    contains "$output" "no compute port of n9"
 }
 
 @test "unknown switches above a rack explain its network links, so its hosts are not drained" {

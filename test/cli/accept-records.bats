@@ -274,10 +274,31 @@ setup() {
 
 @test "a loopback does not clear the errors of a cable" {
     make_up a 4 2 0 'rank(.rank == 0; .counters = {"mlx5_0:1/link_downed": 9})'
-    make_up b 1 2 0 '., (select(.kind == "link") | .kind = "flow" | .test = "loopback" | .to = .from |
-        .to_place = .from_place | .devices = "mlx5_\(.from):1" | .transports = "rc_mlx5" |
-        route("network"; null; 50; 48))'
+    make_up b 1 2 0 'loopbacks | rank(true; .seconds = 600)'
     judged 1 "NIC mlx5_0:1 of n0" n0 --from a --from b
+    SEED=0 make_up a 4 2 0 'rank(.rank == 0; .counters = {"mlx5_0:1/symbol_error": 15})'
+    judged 1 "NIC mlx5_0:1 of n0" n0 --from a --from b
+}
+
+@test "a health check clears a GPU's errors, and does not make a rail's the host's own" {
+    make_up a 4 2 0 'rank(.rank == 0; .counters = {"0000:10:00.0/link_recoveries": 9})'
+    make_up b 1 2 0 loopbacks
+    judged 0 "" "" --from a --from b
+    make_up a 3 2 0 'rank(.place == 0; .counters = {"mlx5_0:1/link_downed": 1})'
+    make_up b 2 2 0
+    make_up c 1 2 0 'loopbacks | rename("n2")'
+    judged 1 "NIC mlx5_0:1 of n2" "" --from a --from b --from c
+}
+
+@test "a lost host does not make the faults of a few others the cluster's" {
+    local narrow='.pcie = "Gen5 x8" | .pcie_degraded = true' case hosts faulty
+    for case in '3 2' '8 5'; do
+        read -r hosts faulty <<<"$case"
+        make_up a "$hosts" 1 0 "rank(.rank > 0 and .rank <= $faulty; $narrow) | cut(touches(\"n0\")) |
+            rank(.rank == 0; .status = \"failed\" | .reason = \"no GPU\")"
+        exits 1 accept --from a --json "$RECORDS"
+        same "$(field '.drain | length')" $((faulty + 1))
+    done
 }
 
 @test "only a retest of some length clears an intermittent fault" {

@@ -52,6 +52,14 @@ def measured($seed):
          devices: "cuda", to_devices: "cuda"}
     end;
 
+# Makes each rank's own port a compute port, and gives it a loopback.
+def compute_ports: rank(true; .ports[.place].compute = true);
+def loopbacks:
+    compute_ports | ., (select(.kind == "rank") |
+        {kind: "flow", test: "loopback", turn: (5000 + .place), from: .rank, to: .rank,
+         from_host: .host, to_host: .host, from_place: .place, to_place: .place} | measured(7) |
+        .devices = "mlx5_\(.from_place):1" | .transports = "rc_mlx5" | route("network"; null; 50; 48));
+
 def pcie: {pcie: "Gen5 x16", pcie_bytes_per_second: 63e9, pcie_degraded: false};
 
 def ranks($hosts; $each):

@@ -226,7 +226,7 @@ static size_t count_findings(const char *nic, const char *folder, const char *fi
                           .seconds = 60};
     FOR_EACH (const struct device_counter, counter, readings.counters, readings.counter_count)
         rank->counters[rank->counter_count++] =
-            (struct counter_rise){cluster_intern(&cluster, counter->name), counter->rise};
+            (struct counter_rise){cluster_intern(&cluster, counter->name), counter->rise, 0};
     judge_cluster(&cluster, &(struct criteria){.tolerances = {0.2, 1}}, &verdict);
     size_t count = verdict.finding_count;
     verdict_release(&verdict);

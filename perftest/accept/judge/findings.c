@@ -23,7 +23,9 @@ struct finding finding_about(const struct verdict *verdict, enum part part, unsi
     else if (part == PART_HOST)
         finding.name = cluster_host_name(cluster, rank);
     else if (part == PART_RACK)
-        finding.name = cluster_text(cluster, cluster->ranks[rank].domain);
+        finding.name = cluster->ranks[rank].domain
+                           ? cluster_text(cluster, cluster->ranks[rank].domain)
+                           : "unknown";
     else if (part == PART_RAIL)
         finding.name = VERDICT_TEXT(verdict, "%u", fabric_rail_number(fabric, rank));
     /* With only two leaves, all traffic between them crosses both uplinks, so both are named. */
@@ -124,11 +126,13 @@ static bool counts_towards(const struct widening *rule, enum nature nature,
            finding->rank != NO_RANK && (!rule->switches || finding->switches == rule->switches);
 }
 
-/* Of five pieces or more, two may be spared: it may as well be those that are odd. A piece whose
- * ranks were all lost says nothing against the wider part. */
+/* Of five pieces or more, two may be spared: it may as well be those that are odd. Of three or
+ * more, those may be whose ranks were all lost. */
 static void widen(struct verdict *verdict, const struct widening *rule, enum nature nature)
 {
-    unsigned(*counts)[2] = alloc_zeroed(rule->wholes->count, sizeof *counts); /* all, at fault */
+    struct {
+        unsigned marked, spared, lost;
+    } *counts = alloc_zeroed(rule->wholes->count, sizeof *counts);
     bool *is_marked = alloc_zeroed(rule->pieces->count, sizeof *is_marked);
     bool *took_part = alloc_zeroed(rule->pieces->count, sizeof *took_part);
     for (unsigned rank = 0; rank < verdict->cluster->rank_count; rank++)
@@ -139,15 +143,21 @@ static void widen(struct verdict *verdict, const struct widening *rule, enum nat
             is_marked[rule->pieces->of[finding->rank]] = true;
     for (unsigned piece = 0; piece < rule->pieces->count; piece++) {
         unsigned rank = rule->pieces->first[piece];
-        counts[rule->wholes->of[rank]][0] += took_part[piece] || is_marked[piece];
-        counts[rule->wholes->of[rank]][1] += is_marked[piece];
+        unsigned whole = rule->wholes->of[rank];
+        if (is_marked[piece])
+            counts[whole].marked++;
+        else if (took_part[piece])
+            counts[whole].spared++;
+        else
+            counts[whole].lost += !verdict->cluster->ranks[rank].retired;
     }
     FOR_EACH (struct finding, finding, verdict->findings, verdict->finding_count) {
         if (!counts_towards(rule, nature, finding))
             continue;
-        const unsigned *count = counts[rule->wholes->of[finding->rank]];
-        unsigned spared = rule->part <= PART_PATHS && count[1] > 4 ? 2 : 0;
-        if (count[1] < rule->least || count[1] + spared < count[0])
+        unsigned whole = rule->wholes->of[finding->rank], marked = counts[whole].marked;
+        unsigned may_spare = rule->part <= PART_PATHS && marked > 4 ? 2 : 0;
+        if (marked < rule->least || ((counts[whole].spared > 0 || marked < 3) &&
+                                     counts[whole].spared + counts[whole].lost > may_spare))
             continue;
         struct finding wide = finding_about(verdict, rule->part, finding->rank);
         verdict->shared_faults[verdict->fabric.hosts.of[finding->rank]] |=

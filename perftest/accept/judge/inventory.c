@@ -28,6 +28,7 @@ struct host {
 struct inventory {
     struct verdict *verdict;
     struct host *hosts;
+    bool has_cables;
     struct names subjects, used_ports, port_lists;
     size_t fact_count;
     struct fact *facts;
@@ -72,25 +73,28 @@ static bool is_on_trial(const struct inventory *inventory, const struct rank *ra
                                     cluster_text(inventory->verdict->cluster, port->name));
 }
 
+/* A loopback stands for a port only where no link takes a cable. A rack's detours no longer do once
+ * they are mended. */
 static void note_traffic(struct inventory *inventory)
 {
     const struct cluster *cluster = inventory->verdict->cluster;
     text_id *last = alloc_zeroed(cluster->rank_count, sizeof *last);
     FOR_EACH_SAMPLE (sample, cluster) {
         enum zone zone = sample_zone(cluster, sample);
-        bool is_of_port = zone == ZONE_NETWORK || zone == ZONE_LOOPBACK;
-        /* Once a rack's detours are mended, they no longer stand for its ports. */
-        bool is_of_rack =
-            zone == ZONE_RACK ||
-            (sample->retired && grade_of(inventory->verdict, sample)->zone == ZONE_RACK);
-        for (int end = 0; end < 2 && (is_of_port || is_of_rack); end++) {
+        bool needs_port = zone == ZONE_NETWORK || zone == ZONE_RACK || zone == ZONE_LOOPBACK;
+        bool tests_port =
+            zone == ZONE_LOOPBACK
+                ? !inventory->has_cables
+                : zone == ZONE_NETWORK &&
+                      !(sample->retired && cluster_same_domain(cluster, sample->from, sample->to));
+        for (int end = 0; end < 2 && needs_port; end++) {
             unsigned rank = end ? sample->to : sample->from;
             struct host *host = &inventory->hosts[inventory->verdict->fabric.hosts.of[rank]];
             text_id devices =
                 sample->devices[end] ? sample->devices[end] : cluster->ranks[rank].nic;
             struct transports names;
             host->has_traffic = true;
-            if (is_of_rack || devices == last[rank])
+            if (!tests_port || devices == last[rank])
                 continue;
             names.count = 0;
             transports_add_list(&names, cluster_text(cluster, last[rank] = devices));
@@ -112,13 +116,19 @@ static void survey_rank(struct inventory *inventory, unsigned number, struct hos
         const char *name = cluster_text(cluster, port->name);
         if (is_on_trial(inventory, rank, port) && names_add(&host->ports, name)->uses == 1)
             host->active_ports += port->rdma && !port->down;
-        if (port->compute && !port->down && host->has_traffic && !rank->fault &&
-            !names_find(&host->used_ports, name))
+        if (!port->compute || port->down || !host->has_traffic || rank->fault ||
+            names_find(&host->used_ports, name))
+            continue;
+        if (host->used_ports.count == 0)
             verdict_leave_open(
-                verdict,
-                "the compute port %s carried nothing; start a rank for each port, or "
-                "name those that count with --nic",
-                name);
+                verdict, "no compute port of %s was tested; run again on it%s",
+                cluster_host_name(cluster, number),
+                inventory->has_cables ? " and on a host that it reaches over the network" : "");
+        else
+            verdict_leave_open(verdict,
+                               "the compute port %s carried nothing; start a rank for each port, "
+                               "or name those that count with --nic",
+                               name);
     }
     if (rank->pci)
         names_add(&host->gpus, cluster_text(cluster, rank->pci));
@@ -328,7 +338,7 @@ void judge_inventory(struct verdict *verdict)
     const struct cluster *cluster = verdict->cluster;
     const struct grouping *hosts = &verdict->fabric.hosts;
     struct inventory inventory = {verdict, alloc_zeroed(hosts->count, sizeof(struct host)),
-                                  .fact_count = 0};
+                                  .has_cables = cluster_has_cables(cluster)};
     NAMES(present);
     NAMES(models);
     NAMES(versions);

@@ -14,16 +14,16 @@
 #define ALL_ZONES 0xff
 #define PORT_ZONES (1U << ZONE_NETWORK | 1U << ZONE_LOOPBACK)
 
-static void blame_gpu(struct verdict *verdict, unsigned rank, unsigned zones, enum timing when,
+static void blame_gpu(struct verdict *verdict, unsigned rank, enum nature nature, bool of_links,
                       const char *text)
 {
     struct finding finding = finding_about(verdict, PART_RANK, rank);
-    finding.when = when;
-    finding.nature = when == WHEN_ALWAYS ? NATURE_HARDWARE : NATURE_COUNTER;
-    /* A counter may be that of a GPU link. */
-    finding.switches = zones == ALL_ZONES ? SWITCHES_NONE : SWITCHES_OF_RACK;
+    finding.when = nature == NATURE_COUNTER ? WHEN_INTERMITTENT : WHEN_ALWAYS;
+    finding.nature = nature;
+    finding.switches = of_links ? SWITCHES_OF_RACK : SWITCHES_NONE;
     finding_add(verdict, finding, "%s", text);
-    verdict->blamed[rank] |= (uint8_t)zones;
+    if (nature == NATURE_HARDWARE)
+        verdict->blamed[rank] |= of_links ? GPU_LINK_ZONES : ALL_ZONES;
 }
 
 /* A port that carried none of this rank's links, such as one for storage, is not on trial. */
@@ -34,8 +34,9 @@ static void check_counters(struct verdict *verdict, unsigned number)
     FOR_EACH (const struct counter_rise, counter, rank->counters, rank->counter_count) {
         const char *name = cluster_text(cluster, counter->name);
         enum counter_meaning meaning = counter_meaning(name);
+        double seconds = counter->seconds > 0 ? counter->seconds : rank->seconds;
         bool are_many = counter->rise >= LEAST_ERRORS &&
-                        (double)counter->rise > rank->seconds * ERRORS_AN_HOUR / 3600;
+                        (double)counter->rise > seconds * ERRORS_AN_HOUR / 3600;
         if (meaning == COUNTS_OUTAGES ? counter->rise == 0 : meaning != COUNTS_ERRORS || !are_many)
             continue;
         const char *device = VERDICT_TEXT(verdict, "%.*s", (int)strcspn(name, "/"), name);
@@ -46,7 +47,7 @@ static void check_counters(struct verdict *verdict, unsigned number)
         bool is_own =
             rank_nic(rank) && ports_list_selects(cluster_text(cluster, rank_nic(rank)), device);
         if (rank->pci && strstr(device, cluster_text(cluster, rank->pci))) {
-            blame_gpu(verdict, number, 0, WHEN_INTERMITTENT, text);
+            blame_gpu(verdict, number, NATURE_COUNTER, strstr(name, "/link_") != NULL, text);
         } else if (is_own || (port && port->compute)) {
             struct finding finding = finding_about(verdict, PART_NIC, number);
             if (!is_own) {
@@ -68,12 +69,12 @@ static void check_gpu(struct verdict *verdict, unsigned number)
     const struct rank *rank = &cluster->ranks[number];
     text_id pcie = rank->gpu_pcie.degraded ? rank->gpu_pcie.text : rank->slowed_pcie;
     if (rank->links_down > 0)
-        blame_gpu(verdict, number, GPU_LINK_ZONES, WHEN_ALWAYS,
+        blame_gpu(verdict, number, NATURE_HARDWARE, true,
                   VERDICT_TEXT(verdict, "it has %u of its %u %s up", rank->links_up,
                                rank->links_up + rank->links_down,
                                graph_links_name(cluster_text(cluster, rank->gpu_links))));
     if (pcie)
-        blame_gpu(verdict, number, ALL_ZONES, WHEN_ALWAYS,
+        blame_gpu(verdict, number, NATURE_HARDWARE, false,
                   VERDICT_TEXT(verdict, "it runs at %s", cluster_text(cluster, pcie)));
 }
 

@@ -143,7 +143,8 @@ const char *word_sample(const struct verdict *verdict, size_t number)
     if (grade_has(grade, SYMPTOM_PATH))
         symptoms_describe_path(verdict, number, &text);
     if (sample->retransmissions > 0)
-        string_join(&text, "; ", "%u retransmissions (%s)", sample->retransmissions,
+        string_join(&text, "; ", "%u retransmission%s (%s)", sample->retransmissions,
+                    sample->retransmissions == 1 ? "" : "s",
                     cluster_text(cluster, sample->counter));
     return test_is_of_link(sample->test)
                ? VERDICT_TEXT(verdict, "%s", text.text)

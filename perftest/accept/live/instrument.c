@@ -158,7 +158,7 @@ static struct counter_rise *counter_of(struct cluster *cluster, struct rank *ran
         if (counter->name == text)
             return counter;
     rank->counters = alloc_resize(rank->counters, rank->counter_count + 1, sizeof *rank->counters);
-    rank->counters[rank->counter_count] = (struct counter_rise){text, 0};
+    rank->counters[rank->counter_count] = (struct counter_rise){.name = text};
     return &rank->counters[rank->counter_count++];
 }
 

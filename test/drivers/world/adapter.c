@@ -56,7 +56,7 @@ static void take_rank(struct cluster *cluster, const struct world_rank *report, 
     FOR_EACH (const struct world_counter, counter, report->counters, report->counter_count)
         if (counter_is_of_port(counter->name))
             rank->counters[rank->counter_count++] =
-                (struct counter_rise){cluster_intern(cluster, counter->name), counter->rise};
+                (struct counter_rise){cluster_intern(cluster, counter->name), counter->rise, 0};
 }
 
 static void take_flow(struct cluster *cluster, const struct world_flow *flow, struct sample *link)
